@@ -1,0 +1,93 @@
+#pragma once
+
+#include <mpi.h>
+
+#include <cstdint>
+#include <functional>
+#include <initializer_list>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "faro/dataset.hpp"
+#include "faro/format.hpp"
+#include "faro/metrics.hpp"
+#include "faro/record.hpp"
+#include "faro/settings.hpp"
+
+namespace faro {
+
+/// One or more inputs: files, directories, FIFOs, or `-` for standard input. gzip and zstd are decoded.
+class Paths {
+ public:
+  // NOLINTBEGIN(google-explicit-constructor): a caller passes whichever of these is at hand
+  Paths(const char* path) : paths_{path} {}
+  Paths(std::string path) : paths_{std::move(path)} {}
+  Paths(std::vector<std::string> paths) : paths_(std::move(paths)) {}
+  Paths(std::initializer_list<std::string> paths) : paths_(paths) {}
+  // NOLINTEND(google-explicit-constructor)
+
+ private:
+  friend class Context;
+
+  std::vector<std::string> paths_;
+};
+
+/// A set of ranks that run jobs together. Several can live side by side.
+///
+/// It never initialises, finalises or aborts MPI, and installs no signal handler. The thread that calls an action
+/// makes every MPI call, so MPI_THREAD_FUNNELED is enough. Its datasets may outlive it, but their actions then throw.
+class Context {
+ public:
+  /// Collective over `communicator`, which is duplicated. The `memory` setting caps what faro itself allocates.
+  explicit Context(MPI_Comm communicator, const Settings& settings = {});
+  /// One rank, without MPI.
+  explicit Context(const Settings& settings = {});
+  /// Made by faro.
+  explicit Context(detail::EnginePtr engine) : engine_(std::move(engine)) {}
+  Context(const Context&) = delete;
+  Context& operator=(const Context&) = delete;
+  /// Collective, as MPI_Comm_free is. Writes the metrics file, and removes scratch.
+  ~Context();
+
+  [[nodiscard]] int rank() const;
+  [[nodiscard]] int size() const;
+
+  /// Every line, without its newline. The files are first looked at by the first action.
+  [[nodiscard]] Dataset<std::string> read_lines(Paths paths) const {
+    return make(detail::read_lines(std::move(paths.paths_)));
+  }
+
+  [[nodiscard]] Dataset<Record> read_records(Paths paths, const Format& format) const {
+    return make(detail::read_records(std::move(paths.paths_), format));
+  }
+
+  /// The numbers from 0 up to, but not including, `count`.
+  [[nodiscard]] Dataset<std::int64_t> range(std::int64_t count) const { return make(detail::range(count)); }
+
+  /// Every rank's `records`, in rank order.
+  template <class T>
+  [[nodiscard]] Dataset<T> from_local(std::vector<T> records) const {
+    static_assert(!detail::borrows<T>(), "from_local keeps its records, so they cannot be views or raw pointers");
+    return make(detail::ProducerPtr<T>(new detail::LocalSource<T>(std::move(records))));
+  }
+
+  /// Totals over all ranks, as of the last action that succeeded.
+  [[nodiscard]] Metrics metrics() const;
+
+  /// From any thread of any one rank: makes the running action, if there is one, fail on all ranks.
+  void cancel();
+
+  /// On rank 0, `callback` is called as each task finishes, on the thread that called the action.
+  void on_progress(std::function<void(const Progress&)> callback);
+
+ private:
+  template <class T>
+  [[nodiscard]] Dataset<T> make(detail::ProducerPtr<T> node) const {
+    return detail::DatasetAccess::make(engine_, std::move(node));
+  }
+
+  detail::EnginePtr engine_;
+};
+
+}  // namespace faro

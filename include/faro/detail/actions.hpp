@@ -1,0 +1,45 @@
+// The compiled half of each action. All are collective.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "faro/detail/graph.hpp"
+#include "faro/options.hpp"
+
+namespace faro::detail {
+
+using Consume = std::function<void(std::string_view)>;
+
+/// Runs `task` on each partition. Then every rank consumes the results that are not empty, in order.
+void gather(Engine& engine, Node& node, const char* name, const std::function<void(Task&, int, ByteWriter&)>& task,
+            const Consume& consume);
+
+/// Each consumes values on every rank, in order: all of them, the first `count`, or those of the `count` lowest keys.
+void collect(Engine& engine, const Feed& feed, const Consume& consume);
+void take(Engine& engine, const Feed& feed, std::size_t count, const Consume& consume);
+void take_lowest(Engine& engine, const Feed& feed, std::size_t count, const Consume& consume);
+
+/// A dataset whose partitions an action wants on certain ranks.
+struct Movable {
+  NodePtr node;
+  /// For when they are pinned elsewhere: returns a cache of the dataset, which the action's tasks then compute.
+  std::function<NodePtr()> unpin;
+};
+
+/// Gives each rank a run of partitions, in rank order. `begin` is told the first of this rank's, how many they are,
+/// and about how many records they have.
+void run_locally(Engine& engine, Movable data, const std::function<void(int, int, std::size_t)>& begin,
+                 const std::function<void(Task&, int)>& task);
+
+/// `task` writes a partition, and returns how many records that was.
+void write(Engine& engine, Movable data, const std::string& path, const WriteOptions& options,
+           const std::function<std::uint64_t(Task&, int, ByteWriter&)>& task);
+
+/// What follows each record of this layout's files.
+[[nodiscard]] std::string record_terminator(const Task& task, const Layout& layout);
+
+}  // namespace faro::detail

@@ -1,0 +1,149 @@
+#pragma once
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <string>
+#include <string_view>
+
+namespace faro::detail {
+
+static_assert(std::endian::native == std::endian::little, "faro's formats assume a little-endian machine");
+
+template <class T>
+[[nodiscard]] T load(const char* at) {
+  T value;
+  std::memcpy(&value, at, sizeof value);
+  return value;
+}
+
+template <class T>
+void store(char* at, const T& value) {
+  std::memcpy(at, &value, sizeof value);
+}
+
+/// Turns an unsigned integer to or from big-endian, in which byte order is numeric order.
+template <class T>
+[[nodiscard]] T swap_bytes(T value) {
+  return static_cast<T>(__builtin_bswap64(value) >> (64 - 8 * sizeof(T)));
+}
+
+constexpr std::size_t kMaxVarintBytes = 10;
+
+inline char* store_varint(char* at, std::uint64_t value) {
+  for (; value >= 0x80; value >>= 7) *at++ = static_cast<char>(value | 0x80);
+  *at++ = static_cast<char>(value);
+  return at;
+}
+
+/// Appends to a buffer that a subclass owns.
+class ByteWriter {
+ public:
+  ByteWriter() = default;
+  ByteWriter(const ByteWriter&) = delete;
+  ByteWriter& operator=(const ByteWriter&) = delete;
+  virtual ~ByteWriter() = default;
+
+  void append(std::string_view bytes) {
+    if (bytes.size() >= room()) return append_slowly(bytes);
+    cursor_ += bytes.copy(cursor_, bytes.size());
+  }
+
+  template <class T>
+  void append_bits(const T& value) {
+    if (sizeof value >= room()) return append_slowly({reinterpret_cast<const char*>(&value), sizeof value});
+    store(cursor_, value);
+    cursor_ += sizeof value;
+  }
+
+  void append_varint(std::uint64_t value) {
+    if (kMaxVarintBytes > room()) make_room(kMaxVarintBytes);
+    cursor_ = store_varint(cursor_, value);
+  }
+
+  /// The bytes of the item being written. An append may move them.
+  [[nodiscard]] char* data() const { return begin_; }
+  [[nodiscard]] std::size_t size() const { return static_cast<std::size_t>(cursor_ - begin_); }
+
+ protected:
+  /// Makes room for `bytes` more. A writer that streams may make less, but at least kMaxVarintBytes.
+  virtual void make_room(std::size_t bytes) = 0;
+
+  [[nodiscard]] std::size_t room() const { return static_cast<std::size_t>(end_ - cursor_); }
+  void start_item() { begin_ = cursor_; }
+
+  /// Points the writer at `capacity` bytes, of which the first `size` are the item so far.
+  void use_buffer(char* buffer, std::size_t size, std::size_t capacity) {
+    begin_ = buffer;
+    cursor_ = buffer + size;
+    end_ = buffer + capacity;
+  }
+
+ private:
+  void append_slowly(std::string_view bytes);
+
+  char* begin_ = nullptr;
+  char* cursor_ = nullptr;
+  char* end_ = nullptr;
+};
+
+/// A ByteWriter on the heap, for small results.
+class StringWriter final : public ByteWriter {
+ public:
+  [[nodiscard]] std::string_view view() const { return {data(), size()}; }
+
+ private:
+  void make_room(std::size_t bytes) override;
+
+  std::string buffer_;
+};
+
+[[noreturn]] void throw_cut_value();
+
+/// Reads what a ByteWriter wrote, and throws Error instead of reading past the end.
+class ByteReader {
+ public:
+  explicit ByteReader(std::string_view bytes) : rest_(bytes) {}
+
+  [[nodiscard]] std::string_view rest() const { return rest_; }
+
+  std::string_view take(std::size_t size) {
+    if (size > rest_.size()) throw_cut_value();
+    const std::string_view taken(rest_.data(), size);
+    rest_.remove_prefix(size);
+    return taken;
+  }
+
+  template <class T>
+  T take_bits() {
+    return load<T>(take(sizeof(T)).data());
+  }
+
+  std::uint64_t take_varint() {
+    std::uint64_t value = 0;
+    for (int shift = 0; shift < 64; shift += 7) {
+      const auto byte = take_bits<std::uint8_t>();
+      value |= std::uint64_t{byte & 0x7FU} << shift;
+      if (byte < 0x80) return value;
+    }
+    throw_cut_value();
+  }
+
+ private:
+  std::string_view rest_;
+};
+
+/// A bijection that spreads each bit of its input over all of its output. Seeded placement rests on it, so it never
+/// changes.
+[[nodiscard]] constexpr std::uint64_t mix(std::uint64_t bits) {
+  bits = (bits ^ (bits >> 30)) * 0xBF58476D1CE4E5B9ULL;
+  bits = (bits ^ (bits >> 27)) * 0x94D049BB133111EBULL;
+  return bits ^ (bits >> 31);
+}
+
+[[nodiscard]] constexpr std::uint64_t mix(std::uint64_t seed, std::uint64_t bits) {
+  return mix(mix(seed + 0x9E3779B97F4A7C15ULL) ^ mix(bits));
+}
+
+}  // namespace faro::detail

@@ -1,0 +1,185 @@
+// The lazy graph, as far as it is compiled once. Every rank builds the same one, so no code is ever sent.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "faro/detail/placement.hpp"
+#include "faro/detail/records.hpp"
+
+namespace faro::detail {
+
+class Engine;
+class Schemas;
+class TaskContext;
+
+/// What the steps of one task share.
+struct Task {
+  TaskContext& context;
+  const Schemas* schemas;
+  /// Of the record that is passing, where its node has Positions.
+  std::uint64_t position = 0;
+};
+
+struct Partition {
+  /// An estimate. Narrow steps pass it on unchanged.
+  std::uint64_t size_bytes = 0;
+  Placement placement;
+};
+
+/// What planning found out about a node. It is the same on every rank.
+struct Layout {
+  std::shared_ptr<const std::vector<Partition>> partitions;
+  /// An estimate, or zero.
+  std::uint64_t records = 0;
+  /// Each key is in the partition that its hash gives.
+  bool hashed = false;
+  /// How many sorts of joins run inside one task, for want of a shuffle between them.
+  int local_sorts = 0;
+  /// Of the first file that the records came from, or zero.
+  std::uint16_t schema = 0;
+
+  [[nodiscard]] int count() const { return static_cast<int>(partitions->size()); }
+  [[nodiscard]] const Partition& at(int partition) const { return (*partitions)[static_cast<std::size_t>(partition)]; }
+  [[nodiscard]] std::uint64_t size_bytes() const;
+};
+
+/// Whether records have numbers that no choice of ranks, splits or memory changes. Dense ones count from 0.
+enum class Positions { kNone, kSparse, kDense };
+
+class Node;
+using NodePtr = std::shared_ptr<Node>;
+
+class Node {
+ public:
+  struct Traits {
+    Positions positions = Positions::kNone;
+    /// A sample costs little, and runs none of the caller's steps.
+    bool can_probe = false;
+    /// Stands for the node's arguments when the ranks compare graphs.
+    std::uint64_t arguments = 0;
+  };
+
+  Node(std::vector<NodePtr> parents, Traits traits) : parents_(std::move(parents)), traits_(traits) {}
+  Node(const Node&) = delete;
+  Node& operator=(const Node&) = delete;
+  virtual ~Node() = default;
+
+  /// Collective, inside an action. The first call plans the node, and runs the stages that it rests on. If the node
+  /// is free to, it then takes a multiple of `multiple` partitions.
+  const Layout& prepare(Engine& engine, int multiple = 1);
+
+  /// After prepare().
+  [[nodiscard]] const Layout& layout() const { return layout_; }
+  [[nodiscard]] const Traits& traits() const { return traits_; }
+  /// Differs, in all likelihood, between graphs that differ.
+  [[nodiscard]] std::uint64_t fingerprint() const;
+
+ protected:
+  [[nodiscard]] virtual Layout plan(Engine& engine, int multiple) = 0;
+
+  /// For a node whose records are stored: lets go of what made them, so that a loop does not pile up its past.
+  /// From now on the ranks compare the number of its `storage`.
+  void mark_stored(std::uint64_t storage, std::vector<NodePtr> parents_still_read = {});
+
+ private:
+  std::vector<NodePtr> parents_;
+  Traits traits_;
+  Layout layout_;
+};
+
+/// Encodes the records of a typed node.
+class Feed {
+ public:
+  explicit Feed(NodePtr node) : node_(std::move(node)) {}
+  virtual ~Feed() = default;
+
+  [[nodiscard]] const NodePtr& node() const { return node_; }
+  virtual void write(Task& task, int partition, RecordWriter& out) const = 0;
+  /// Writes about `count` records, spread over the partition. Returns about how many it has.
+  virtual std::uint64_t probe(Task& task, int partition, std::size_t count, RecordWriter& out) const = 0;
+
+ private:
+  NodePtr node_;
+};
+
+using FeedPtr = std::shared_ptr<const Feed>;
+
+/// A node that gives encoded records.
+class Exchange : public Node {
+ public:
+  using Node::Node;
+  [[nodiscard]] virtual std::unique_ptr<RecordStream> open(Task& task, int partition) const = 0;
+  /// Where the node has dense positions: that of the partition's first record.
+  [[nodiscard]] virtual std::uint64_t first_position(int /*partition*/) const { return 0; }
+};
+
+using ExchangePtr = std::shared_ptr<Exchange>;
+
+/// How a shuffle chooses each record's partition, and what it needs as the record's route.
+enum class Placing {
+  kHash,          ///< The route is the key's size.
+  kHashOfPrefix,  ///< The route is the size of the part of the key that is hashed.
+  kSplitRange,    ///< Ascending ranges. Equal keys may be split between neighbours.
+  kWholeRange,    ///< Ascending ranges. Equal keys stay together.
+  kUniformRange,  ///< Ascending ranges of keys that are random numbers.
+  kGiven,         ///< The route is the partition.
+};
+
+struct ShuffleSpec {
+  Placing placing = Placing::kHash;
+  /// Zero lets the size decide.
+  int partitions = 0;
+  bool sorted = false;
+  bool unique = false;
+  std::shared_ptr<const Aggregator> aggregator = nullptr;
+  /// What the feed depends on besides its type, for when the ranks compare graphs.
+  std::uint64_t arguments = 0;
+};
+
+[[nodiscard]] ExchangePtr make_shuffle(FeedPtr feed, ShuffleSpec spec);
+
+/// An aggregator with nothing to keep but the key.
+[[nodiscard]] std::shared_ptr<const Aggregator> key_only_aggregator();
+
+/// Keeps the records in scratch, in their partitions, and numbers them. Any rank can then read any partition.
+[[nodiscard]] ExchangePtr make_cache(FeedPtr feed);
+
+/// Brings the equal keys of two feeds together.
+class CoGroup : public Node {
+ public:
+  using Node::Node;
+  /// One side of a partition, in key order.
+  [[nodiscard]] virtual std::unique_ptr<RecordStream> open(Task& task, int partition, std::size_t side) const = 0;
+};
+
+[[nodiscard]] std::shared_ptr<CoGroup> make_cogroup(FeedPtr left, FeedPtr right, int partitions);
+
+/// The records from `first` up to `end` of a range or of a rank's vector. `position` is that of the first.
+struct Slice {
+  std::uint64_t first = 0;
+  std::uint64_t end = 0;
+  std::uint64_t position = 0;
+};
+
+/// Collective: cuts each rank's `count` records into slices that are pinned to it.
+[[nodiscard]] Layout plan_local(Engine& engine, std::uint64_t count, std::uint64_t size_bytes,
+                                std::vector<Slice>& slices);
+/// The partitions of `first`, then those of `second`.
+[[nodiscard]] Layout concatenate(const Layout& first, const Layout& second);
+
+/// Counts records that come from no file, and throws if the task has been cancelled.
+void count_input(Task& task, std::uint64_t records);
+
+[[nodiscard]] std::unique_ptr<ReplayBuffer> make_replay_buffer(Task& task);
+void write_feed(const Feed& feed, Task& task, int partition, RecordSink& sink);
+[[nodiscard]] const Schemas* schemas_of(const Engine& engine);
+
+/// Throws Error for an argument that a caller got wrong.
+void require_argument(bool holds, const char* rule);
+[[noreturn]] void throw_bad_partition(std::int64_t partition, int partitions);
+
+}  // namespace faro::detail

@@ -1,0 +1,138 @@
+// The typed half of each action.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "faro/detail/actions.hpp"
+#include "faro/detail/keyed.hpp"
+
+namespace faro::detail {
+
+template <class T>
+std::uint64_t count(Engine& engine, Producer<T>& node) {
+  std::uint64_t total = 0;
+  const auto count_partition = [&](Task& task, int partition, ByteWriter& out) {
+    std::uint64_t records = 0;
+    node.compute(task, partition, [&](Ref<T>) { ++records; });
+    out.append_bits(records);
+  };
+  gather(engine, node, "count", count_partition,
+         [&](std::string_view bytes) { total += load<std::uint64_t>(bytes.data()); });
+  return total;
+}
+
+template <class T, class Function>
+std::optional<T> reduce(Engine& engine, Producer<T>& node, const Function& combine) {
+  require_value<T>();
+  const auto add = [&](const T& record, std::optional<T>& total) {
+    if (total) return fold_into(*total, combine, record);
+    total = record;
+  };
+  const auto reduce_partition = [&](Task& task, int partition, ByteWriter& out) {
+    std::optional<T> part;
+    Caller<T, decltype(add)> call(add);
+    node.compute(task, partition, [&](Ref<T> record) { call(record, part); });
+    if (part) write_value<std::optional<T>>(out, part);
+  };
+  std::optional<T> total;
+  gather(engine, node, "reduce", reduce_partition, [&](std::string_view bytes) {
+    ValueDecoder<std::optional<T>> decode(schemas_of(engine));
+    add(*decode(bytes), total);
+  });
+  return total;
+}
+
+template <class T, class Function>
+void for_each(Engine& engine, Producer<T>& node, const Function& function) {
+  const auto visit_partition = [&](Task& task, int partition, ByteWriter&) {
+    Caller<T, Function> call(function);
+    node.compute(task, partition, [&](Ref<T> record) { call(record); });
+  };
+  gather(engine, node, "for_each", visit_partition, nullptr);
+}
+
+/// Calls `action(consume)`, and returns the values that were consumed.
+template <class T, class Action>
+std::vector<T> decode_all(const Engine& engine, const Action& action) {
+  std::vector<T> values;
+  ValueDecoder<T> decode(schemas_of(engine));
+  action([&](std::string_view bytes) { values.emplace_back(decode(bytes)); });
+  return values;
+}
+
+template <class T>
+Movable movable(ProducerPtr<T>& node) {
+  return {node, [&node]() -> NodePtr { return node = cached<T>(node); }};
+}
+
+/// Gathers a rank's partitions, which its threads finish in any order. The partition whose turn it is goes straight
+/// into the result, so with one thread nothing is copied twice.
+template <class T>
+class LocalShare {
+ public:
+  void begin(int first, int count, std::size_t likely_records) {
+    first_ = first;
+    early_.resize(static_cast<std::size_t>(count));
+    // Pages that are never touched cost nothing.
+    records_.reserve(likely_records + likely_records / 4);
+  }
+
+  void compute(const Producer<T>& node, Task& task, int partition) {
+    const auto index = static_cast<std::size_t>(partition - first_);
+    std::unique_lock lock(mutex_);
+    const bool has_turn = index == turn_;
+    lock.unlock();
+    std::vector<T> early;
+    std::vector<T>& into = has_turn ? records_ : early;
+    node.compute(task, partition, [&](Ref<T> record) { into.emplace_back(record); });
+
+    lock.lock();
+    early_[index] = std::move(early);
+    for (; turn_ < early_.size() && early_[turn_]; ++turn_) {
+      for (auto&& record : *early_[turn_]) records_.push_back(std::move(record));
+      early_[turn_].reset();
+    }
+  }
+
+  [[nodiscard]] std::vector<T> take() { return std::move(records_); }
+
+ private:
+  int first_ = 0;
+  std::mutex mutex_;
+  std::size_t turn_ = 0;
+  std::vector<std::optional<std::vector<T>>> early_;
+  std::vector<T> records_;
+};
+
+template <class T>
+std::vector<T> to_local(Engine& engine, ProducerPtr<T> node) {
+  LocalShare<T> share;
+  run_locally(
+      engine, movable<T>(node), [&](int first, int count, std::size_t records) { share.begin(first, count, records); },
+      [&](Task& task, int partition) { share.compute(*node, task, partition); });
+  return share.take();
+}
+
+/// `terminator_of(task, layout)` gives what follows each record.
+template <class T, class TerminatorOf>
+void write_text(Engine& engine, ProducerPtr<T> node, const std::string& path, const WriteOptions& options,
+                const TerminatorOf& terminator_of) {
+  write(engine, movable<T>(node), path, options, [&](Task& task, int partition, ByteWriter& out) {
+    const std::string terminator = terminator_of(task, node->layout());
+    std::uint64_t records = 0;
+    node->compute(task, partition, [&](Ref<T> record) {
+      out.append(text_of<T>(record));
+      for (const char byte : terminator) out.append_bits(byte);
+      ++records;
+    });
+    return records;
+  });
+}
+
+}  // namespace faro::detail

@@ -1,0 +1,108 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "faro/detail/producer.hpp"
+#include "faro/format.hpp"
+
+namespace faro::detail {
+
+[[nodiscard]] ProducerPtr<std::string> read_lines(std::vector<std::string> paths);
+[[nodiscard]] ProducerPtr<Record> read_records(std::vector<std::string> paths, const Format& format);
+[[nodiscard]] ProducerPtr<std::int64_t> range(std::int64_t count);
+
+/// Records that can be had by their index.
+template <class T, class Derived>
+class IndexedSource : public Producer<T> {
+ public:
+  explicit IndexedSource(std::uint64_t arguments) : Producer<T>({}, {Positions::kDense, true, arguments}) {}
+
+  void compute(Task& task, int partition, Sink<T> sink) const override {
+    const Slice& slice = slices_[static_cast<std::size_t>(partition)];
+    for (std::uint64_t index = slice.first; index < slice.end;) {
+      const std::uint64_t end = std::min(slice.end, index + kBatchRecords);
+      count_input(task, end - index);
+      for (; index < end; ++index) {
+        task.position = slice.position + index - slice.first;
+        sink(static_cast<const Derived*>(this)->at(index));
+      }
+    }
+  }
+
+  std::uint64_t probe(Task& /*task*/, int partition, std::size_t count, Sink<T> sink) const override {
+    const Slice& slice = slices_[static_cast<std::size_t>(partition)];
+    const std::uint64_t size = slice.end - slice.first;
+    const std::uint64_t stride = (size + count - 1) / count;
+    for (std::uint64_t index = slice.first; index < slice.end; index += stride) {
+      sink(static_cast<const Derived*>(this)->at(index +
+                                                 mix(slice.position, index) % std::min(stride, slice.end - index)));
+    }
+    return size;
+  }
+
+ protected:
+  std::vector<Slice>& slices() { return slices_; }
+
+ private:
+  std::vector<Slice> slices_;
+};
+
+template <class T>
+class LocalSource final : public IndexedSource<T, LocalSource<T>> {
+ public:
+  explicit LocalSource(std::vector<T> records) : IndexedSource<T, LocalSource>(0), records_(std::move(records)) {}
+
+  [[nodiscard]] decltype(auto) at(std::uint64_t index) const { return records_[index]; }
+
+ private:
+  Layout plan(Engine& engine, int /*multiple*/) override {
+    return plan_local(engine, records_.size(), records_.size() * mean_record_bytes(), this->slices());
+  }
+
+  [[nodiscard]] std::size_t mean_record_bytes() const {
+    if constexpr (is_value<T>() && !Flat<T>) {
+      constexpr std::size_t kMeasured = 32;
+      std::size_t bytes = 0;
+      for (std::size_t probe = 0; probe < kMeasured && !records_.empty(); ++probe) {
+        StringWriter out;
+        write_value<T>(out, records_[probe * records_.size() / kMeasured]);
+        bytes += out.size();
+      }
+      return bytes / kMeasured;
+    } else {
+      return sizeof(T);
+    }
+  }
+
+  const std::vector<T> records_;
+};
+
+template <class T>
+class Concatenation final : public Producer<T> {
+ public:
+  Concatenation(ProducerPtr<T> first, ProducerPtr<T> second)
+      : Producer<T>({first, second}, {}), first_(std::move(first)), second_(std::move(second)) {}
+
+  void compute(Task& task, int partition, Sink<T> sink) const override {
+    const int in_first = first_->layout().count();
+    if (partition < in_first) return first_->compute(task, partition, sink);
+    second_->compute(task, partition - in_first, sink);
+  }
+
+ private:
+  Layout plan(Engine& engine, int /*multiple*/) override {
+    const Layout& first = first_->prepare(engine);
+    return concatenate(first, second_->prepare(engine));
+  }
+
+  ProducerPtr<T> first_;
+  ProducerPtr<T> second_;
+};
+
+}  // namespace faro::detail

@@ -1,0 +1,184 @@
+// Decides how a type is stored, and whether it can be.
+#pragma once
+
+#include <boost/serialization/serialization.hpp>
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <span>
+#include <type_traits>
+
+#include "faro/detail/key_codec.hpp"
+#include "faro/detail/traits.hpp"
+#include "faro/record.hpp"
+
+namespace faro::detail {
+
+class OutputArchive;
+
+// serialize() is often private, so look for the name: it is ambiguous here exactly when T has it too.
+struct WithSerialize {
+  int serialize;
+};
+template <class T>
+struct SerializeProbe : T, WithSerialize {};
+
+template <class T>
+concept Derivable = std::is_class_v<T> && !std::is_final_v<T>;
+
+template <class T>
+concept MemberSerialize = (Derivable<T> && !requires { &SerializeProbe<T>::serialize; }) ||
+                          (std::is_final_v<T> && requires(T & value, OutputArchive& out) { value.serialize(out, 0U); });
+
+namespace free_serialize {
+
+// As general as Boost's own fallback, so that a call is ambiguous unless T has an overload of its own.
+template <class Archive, class T>
+void serialize(Archive&, T&, unsigned);
+
+template <class T>
+concept Found = requires(OutputArchive& out, T& value, boost::serialization::version_type version) {
+  serialize(out, value, version);
+};
+
+}  // namespace free_serialize
+
+template <class T>
+concept Container = !Text<T> && requires(T & container, const typename T::value_type& element) {
+  container.begin();
+  container.clear();
+  container.get_allocator();
+};
+
+template <class T>
+concept SmartPointer =
+    kIsInstance<T, std::shared_ptr> || kIsInstance<T, std::unique_ptr> || kIsInstance<T, std::weak_ptr>;
+
+template <class T>
+concept Borrowed = std::is_pointer_v<T> || std::is_member_pointer_v<T> || std::ranges::enable_borrowed_range<T> ||
+    kIsInstance<T, std::reference_wrapper>;
+
+enum class Storage { kNone, kBits, kText, kRecord, kOptional, kTuple, kArray, kContainer, kSerialize, kBoost };
+
+template <class T>
+constexpr Storage storage_of() {
+  if constexpr (Borrowed<T>)
+    return Storage::kNone;
+  else if constexpr (std::is_arithmetic_v<T> || std::is_enum_v<T>)
+    return Storage::kBits;
+  else if constexpr (std::is_same_v<T, std::string>)
+    return Storage::kText;
+  else if constexpr (std::is_same_v<T, Record>)
+    return Storage::kRecord;
+  else if constexpr (SmartPointer<T>)
+    return Storage::kBoost;
+  else if constexpr (Optional<T>)
+    return Storage::kOptional;
+  else if constexpr (Tuple<T>)
+    return Storage::kTuple;
+  else if constexpr (kIsArray<T> || std::is_array_v<T>)
+    return Storage::kArray;
+  else if constexpr (MemberSerialize<T>)
+    return Storage::kSerialize;
+  else if constexpr (Container<T>)
+    return Storage::kContainer;
+  else if constexpr (free_serialize::Found<T>)
+    return Storage::kSerialize;
+  else if constexpr (std::is_trivially_copyable_v<T>)
+    return Storage::kBits;
+  else
+    return Storage::kNone;
+}
+
+template <class T>
+inline constexpr Storage kStorage = storage_of<T>();
+
+/// A container's element as it is read: a map's key is not const until it is inserted.
+template <class T>
+struct Mutable {
+  using Type = T;
+};
+template <class K, class V>
+struct Mutable<std::pair<const K, V>> {
+  using Type = std::pair<K, V>;
+};
+
+template <class T>
+using ElementIn = typename Mutable<std::remove_cvref_t<decltype(*std::begin(std::declval<const T&>()))>>::Type;
+
+template <class T>
+constexpr bool is_value() {
+  if constexpr (kStorage<T> == Storage::kOptional) {
+    return is_value<typename T::value_type>();
+  } else if constexpr (kStorage<T> == Storage::kTuple) {
+    return std::is_default_constructible_v<T> &&
+           all_elements<T>([]<class Element>(std::type_identity<Element>) { return is_value<Element>(); });
+  } else if constexpr (kStorage<T> == Storage::kArray || kStorage<T> == Storage::kContainer) {
+    return is_value<ElementIn<T>>();
+  } else {
+    return kStorage<T> != Storage::kNone && std::is_default_constructible_v<T>;
+  }
+}
+
+/// Whether every value of T is stored as the same number of bytes, with no archive. Such a combiner updates in place.
+template <class T>
+constexpr bool is_flat() {
+  if constexpr (kStorage<T> == Storage::kTuple) {
+    return all_elements<T>([]<class Element>(std::type_identity<Element>) { return is_flat<Element>(); });
+  } else if constexpr (kStorage<T> == Storage::kArray) {
+    return kStorage<ElementIn<T>> == Storage::kBits;
+  } else {
+    return kStorage<T> == Storage::kBits;
+  }
+}
+
+template <class T>
+concept Flat = is_flat<T>();
+
+template <Flat T>
+constexpr std::size_t flat_size() {
+  if constexpr (Tuple<T>) {
+    std::size_t size = 0;
+    all_elements<T>([&]<class Element>(std::type_identity<Element>) {
+      size += flat_size<Element>();
+      return true;
+    });
+    return size;
+  } else {
+    return std::is_empty_v<T> ? 0 : sizeof(T);
+  }
+}
+
+/// Whether T holds an address that would dangle if it were kept past the call that made it.
+template <class T>
+constexpr bool borrows() {
+  if constexpr (Tuple<T>) {
+    return !all_elements<T>([]<class Element>(std::type_identity<Element>) { return !borrows<Element>(); });
+  } else if constexpr (Optional<T>) {
+    return borrows<typename T::value_type>();
+  } else {
+    return Borrowed<T>;
+  }
+}
+
+template <class T>
+constexpr void require_value() {
+  static_assert(!borrows<T>(),
+                "faro cannot store or send a view or a raw pointer: use an owning type, such as std::string or "
+                "std::vector");
+  static_assert(borrows<T>() || is_value<T>(),
+                "faro cannot store or send this type: give it a default constructor and "
+                "`template <class Archive> void serialize(Archive& archive, unsigned) { archive & field...; }`");
+}
+
+template <class K, KeyUse Use = KeyUse::kReadBack>
+constexpr void require_key() {
+  static_assert(is_key<K>(KeyUse::kOrder),
+                "this type is not a faro::Key: use integers, floats, enums, strings or a tuple of them, or give the "
+                "struct `auto faro_key() const { return std::tie(fields...); }`");
+  static_assert(!is_key<K>(KeyUse::kOrder) || is_key<K>(Use),
+                "this key is stored, so it must own its parts: use std::string for std::string_view, and give a "
+                "struct a default constructor and a faro_key() that returns std::tie of its fields");
+}
+
+}  // namespace faro::detail

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <stdexcept>
+
+namespace faro {
+
+/// Every failure that faro reports. An action throws it on every rank, with the same message.
+class Error : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// Thrown by a caller's function to say that the same task may succeed if it is tried again.
+class TransientError : public Error {
+ public:
+  using Error::Error;
+};
+
+}  // namespace faro

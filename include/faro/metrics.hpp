@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace faro {
+
+/// Counters summed over tasks. The names are those of the metrics file; later releases may add more at the end.
+struct Metrics {
+  std::uint64_t tasks = 0;
+  std::uint64_t records_in = 0;
+  std::uint64_t records_out = 0;
+  std::uint64_t input_bytes = 0;
+  std::uint64_t output_bytes = 0;
+  std::uint64_t shuffle_records_written = 0;
+  std::uint64_t shuffle_bytes_written = 0;
+  std::uint64_t shuffle_records_read = 0;
+  std::uint64_t local_bytes_read = 0;
+  std::uint64_t remote_bytes_read = 0;
+  std::uint64_t fetch_requests = 0;
+  std::uint64_t fetch_wait_ns = 0;
+  std::uint64_t spills = 0;
+  std::uint64_t memory_bytes_spilled = 0;
+  std::uint64_t disk_bytes_spilled = 0;
+  std::uint64_t peak_task_memory_bytes = 0;  ///< The largest of any one task, not a sum.
+  std::uint64_t recomputed_map_tasks = 0;
+  std::uint64_t resumed_tasks = 0;
+};
+
+/// Where the running stage stands.
+struct Progress {
+  std::string_view stage;
+  std::uint64_t finished_tasks = 0;
+  std::uint64_t total_tasks = 0;
+};
+
+}  // namespace faro

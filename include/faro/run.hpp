@@ -1,0 +1,23 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "faro/settings.hpp"
+
+namespace faro {
+
+class Context;
+
+/// Runs a program of faro's own, on every rank, and returns its exit status: 0, or 2 after an error.
+///
+/// It starts MPI if there is a launcher, caps the whole process's memory, removes scratch on a signal, and prints an
+/// error once. It takes `--memory`, `--scratch`, `--threads`, `--set` and `--metrics` off the command line, up to any
+/// `--`, and gives `job` the other arguments. A rank that throws, even outside an action, ends the job on all.
+[[nodiscard]] int run(int argc, char** argv, const std::function<void(Context&, const std::vector<std::string>&)>& job);
+
+/// The same, for a program that reads its own command line. The exit status is the highest that any `job` returns.
+[[nodiscard]] int run(const Settings& settings, const std::function<int(Context&)>& job);
+
+}  // namespace faro

@@ -1,0 +1,122 @@
+// What a caller's functions are given to read many records, and to give back many.
+#pragma once
+
+#include <cstddef>
+#include <iterator>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+
+#include "faro/detail/producer.hpp"
+
+namespace faro {
+
+namespace detail {
+struct ValuesAccess;
+}  // namespace detail
+
+/// Takes the records that a function produces. It is for that call only.
+template <class T>
+class Emit {
+ public:
+  /// Made by faro.
+  explicit Emit(detail::Sink<T> sink) : sink_(sink) {}
+
+  void operator()(detail::Ref<T> record) { sink_(record); }
+
+  /// For a pair: assigns to one that is reused, so that a string key given as a view costs no allocation.
+  template <class K, class V>
+  requires detail::Pair<T>
+  void operator()(const K& key, const V& value) {
+    pair_.first = key;
+    pair_.second = value;
+    sink_(pair_);
+  }
+
+ private:
+  struct Nothing {};
+
+  detail::Sink<T> sink_;
+  std::conditional_t<detail::Pair<T> && std::is_default_constructible_v<T>, T, Nothing> pair_{};
+};
+
+/// The values of one group, or the records of one partition. It can be read once, need not be read to its end, and
+/// may be larger than memory. Each value lasts until the iterator moves on.
+template <class T>
+class Values {
+ public:
+  class Iterator {
+   public:
+    using value_type = T;                    // NOLINT(readability-identifier-naming): the standard's name
+    using difference_type = std::ptrdiff_t;  // NOLINT(readability-identifier-naming): the standard's name
+
+    Iterator() = default;
+    explicit Iterator(Values& values) : values_(&values) {}
+
+    const T& operator*() const { return values_->current(); }
+    const T* operator->() const { return &values_->current(); }
+    Iterator& operator++() {
+      values_->advance();
+      return *this;
+    }
+    void operator++(int) { values_->advance(); }
+    bool operator==(std::default_sentinel_t) const { return values_->empty(); }
+
+   private:
+    Values* values_ = nullptr;
+  };
+
+  /// Made by faro.
+  Values(detail::RecordCursor& cursor, const detail::Schemas* schemas) : cursor_(cursor), schemas_(schemas) {}
+  Values(const Values&) = delete;
+  Values& operator=(const Values&) = delete;
+
+  [[nodiscard]] Iterator begin() { return Iterator(*this); }
+  [[nodiscard]] std::default_sentinel_t end() const { return {}; }
+  /// Whether no value is left.
+  [[nodiscard]] bool empty() const { return !has_value_; }
+
+ private:
+  friend struct detail::ValuesAccess;
+
+  const T& current() {
+    if (!std::exchange(is_decoded_, true)) detail::read_value(cursor_.record().value(), schemas_, value_);
+    return value_;
+  }
+
+  void advance() {
+    cursor_.advance();
+    look();
+  }
+
+  void look() {
+    is_decoded_ = false;
+    has_value_ =
+        !cursor_.done() && (is_prefix_ ? cursor_.record().key().starts_with(key_) : cursor_.record().key() == key_);
+  }
+
+  detail::RecordCursor& cursor_;
+  const detail::Schemas* schemas_;
+  std::string_view key_;
+  bool is_prefix_ = false;
+  bool has_value_ = false;
+  bool is_decoded_ = false;
+  T value_{};
+};
+
+struct detail::ValuesAccess {
+  /// The values are those from the cursor on whose key is `key`, or starts with it.
+  template <class T>
+  static void start(Values<T>& values, std::string_view key, bool is_prefix) {
+    values.key_ = key;
+    values.is_prefix_ = is_prefix;
+    values.look();
+  }
+
+  template <class T>
+  static void skip_rest(Values<T>& values) {
+    while (!values.empty()) values.advance();
+  }
+};
+
+}  // namespace faro

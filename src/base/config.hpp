@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/log.hpp"
+#include "faro/settings.hpp"
+
+namespace faro::detail {
+
+enum class WriterKind { kBypass, kSerialized, kSort };
+
+enum class Codec : std::uint8_t { kNone = 0, kZstd = 1 };
+
+/// Settings, parsed. An empty optional is `auto`. The defaults and meanings are in settings.cpp.
+struct Config {
+  std::optional<std::uint64_t> memory_bytes;
+  std::optional<int> threads;
+  std::vector<std::string> scratch_directories;
+  bool keep_scratch = false;
+  std::string metrics_path;
+  LogLevel log_level = LogLevel::kWarning;
+
+  std::optional<std::uint64_t> split_bytes;
+
+  std::optional<int> partitions;
+  std::uint64_t partition_bytes = 0;
+  int samples_per_partition = 0;
+  std::optional<WriterKind> writer;
+  int bypass_threshold = 0;
+  std::optional<Codec> shuffle_codec;
+  int detailed_status_limit = 0;
+
+  std::optional<Codec> spill_codec;
+  int spill_batch_records = 0;
+  std::optional<int> force_spill_records;
+  int merge_fan_in = 0;
+
+  std::uint64_t fetch_max_bytes = 0;
+  int fetch_max_requests = 0;
+  int fetch_max_blocks = 0;
+
+  [[nodiscard]] static Config from(const Settings& settings);
+};
+
+}  // namespace faro::detail

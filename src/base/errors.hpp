@@ -1,0 +1,51 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <exception>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "faro/error.hpp"
+
+namespace faro::detail {
+
+/// A system call on a file failed.
+class IoError : public Error {
+ public:
+  /// Reads as "cannot ACTION PATH: REASON".
+  IoError(std::string_view action, std::string_view path, int error_number);
+
+  [[nodiscard]] int error_number() const { return error_number_; }
+
+ private:
+  int error_number_;
+};
+
+/// Bytes that faro stored are not what it wrote.
+class CorruptData : public Error {
+ public:
+  using Error::Error;
+};
+
+/// Unwinds a task whose result is no longer wanted. No std::exception, so that a caller's handler lets it pass.
+struct TaskCancelled {};
+
+/// Reports something that the user can put right.
+template <class... Arguments>
+[[noreturn]] void fail(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
+  throw Error(fmt::format(format, std::forward<Arguments>(arguments)...));
+}
+
+[[noreturn]] void report_bug(std::string_view broken_rule);
+
+/// Checks a rule that only a bug in faro can break.
+inline void ensure(bool holds, std::string_view rule) {
+  if (!holds) report_bug(rule);
+}
+
+/// The message of the exception being handled, whatever its type.
+[[nodiscard]] std::string current_error_message();
+
+}  // namespace faro::detail

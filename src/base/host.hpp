@@ -1,0 +1,35 @@
+// What the operating system says about this process and its host.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace faro::detail {
+
+[[nodiscard]] std::string host_name();
+
+/// The processors that this process may run on. A launcher may have pinned it to fewer than the host has.
+[[nodiscard]] std::vector<int> allowed_processors();
+
+[[nodiscard]] std::uint64_t resident_bytes();
+[[nodiscard]] std::uint64_t peak_resident_bytes();
+
+/// How many more files this process may open.
+[[nodiscard]] int spare_descriptors();
+
+struct MemoryLimit {
+  std::uint64_t bytes = 0;
+  std::string source;
+};
+
+/// The least of Slurm's allocation on this host, the limits of this process's cgroups, and RAM.
+[[nodiscard]] MemoryLimit host_memory_limit();
+
+/// An environment variable that is set and not empty.
+[[nodiscard]] std::optional<std::string> environment(const char* name);
+[[nodiscard]] std::optional<std::uint64_t> environment_number(const char* name);
+
+}  // namespace faro::detail

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+
+namespace faro::detail {
+
+/// Every rank numbers shuffles and stages alike, since all plan the same graph in the same order.
+using ShuffleId = std::int32_t;
+using StageId = std::int32_t;
+
+/// The rank that schedules tasks and tracks map outputs.
+constexpr int kDriverRank = 0;
+
+/// The serialized writer keeps a partition in 24 bits.
+constexpr int kMaxPartitions = 1 << 24;
+
+/// The maps or partitions from `first` up to, but not including, `end`.
+struct IdRange {
+  int first = 0;
+  int end = 0;
+
+  [[nodiscard]] static IdRange only(int id) { return {id, id + 1}; }
+  [[nodiscard]] bool contains(int id) const { return id >= first && id < end; }
+
+  template <class Archive>
+  void serialize(Archive& archive, unsigned) {
+    archive& first& end;
+  }
+};
+
+}  // namespace faro::detail

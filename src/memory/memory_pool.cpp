@@ -1,0 +1,159 @@
+#include "memory/memory_pool.hpp"
+
+#include <sanitizer/asan_interface.h>
+
+#include <algorithm>
+#include <iterator>
+
+#include "base/errors.hpp"
+#include "base/sizes.hpp"
+
+namespace faro::detail {
+
+MemoryPool::SetAside::~SetAside() {
+  const Lock lock(pool_.mutex_);
+  pool_.set_aside_ -= bytes_;
+}
+
+void MemoryPool::SetAside::resize(std::size_t bytes) {
+  const Lock lock(pool_.mutex_);
+  const std::size_t total = pool_.set_aside_ - bytes_ + bytes;
+  if (total > pool_.capacity_ / 2) pool_.refuse(purpose_, total, pool_.capacity_ / 2);
+  pool_.set_aside_ = total;
+  bytes_ = bytes;
+  pool_.evict();
+}
+
+MemoryPool::MemoryPool(std::size_t capacity_bytes, int threads, std::uint64_t cap_bytes)
+    : capacity_(capacity_bytes), threads_(static_cast<std::size_t>(threads)), cap_bytes_(cap_bytes) {}
+
+std::size_t MemoryPool::used_bytes() const {
+  const Lock lock(mutex_);
+  return used_;
+}
+
+void MemoryPool::trim() {
+  const Lock lock(mutex_);
+  free_mappings_.clear();
+  free_mapping_bytes_ = 0;
+}
+
+void MemoryPool::open_account() {
+  const Lock lock(mutex_);
+  ++active_tasks_;
+  changed_.notify_all();
+}
+
+void MemoryPool::close_account(const Account& account) {
+  const Lock lock(mutex_);
+  --active_tasks_;
+  headroom_ -= account.headroom_bytes;
+  if (exclusive_ == &account) exclusive_ = nullptr;
+  changed_.notify_all();
+  others_idle_.notify_all();
+}
+
+std::size_t MemoryPool::share_bytes(const Account& account) const {
+  const Lock lock(mutex_);
+  return share(account);
+}
+
+std::size_t MemoryPool::share(const Account& account) const {
+  return (capacity_ - set_aside_) / (exclusive_ == &account ? 1 : active_tasks_);
+}
+
+bool MemoryPool::try_charge(Account& account, std::size_t bytes) {
+  const Lock lock(mutex_);
+  if (exclusive_ != nullptr && exclusive_ != &account) return false;
+  if (account.held_bytes + account.headroom_bytes + bytes > share(account)) return false;
+  if (used_ + set_aside_ + headroom_ + bytes > capacity_) return false;
+  account.held_bytes += bytes;
+  used_ += bytes;
+  return true;
+}
+
+void MemoryPool::charge(Account& account, std::size_t bytes) {
+  Lock lock(mutex_);
+  const auto fits = [&] { return used_ + set_aside_ + bytes <= capacity_; };
+  while (true) {
+    if (exclusive_ == &account || account.held_bytes + bytes > share(account)) {
+      wait_until_alone(lock, account);
+      if (!fits()) refuse("a task", used_ + bytes, capacity_ - set_aside_);
+      break;
+    }
+    if (exclusive_ == nullptr && fits()) break;
+    // Whoever holds more than a share will spill at its next request, or end.
+    wait_as_idle(lock);
+  }
+  account.held_bytes += bytes;
+  used_ += bytes;
+}
+
+void MemoryPool::make_exclusive(const Account& account) {
+  Lock lock(mutex_);
+  wait_until_alone(lock, account);
+}
+
+bool MemoryPool::is_exclusive(const Account& account) const {
+  const Lock lock(mutex_);
+  return exclusive_ == &account;
+}
+
+void MemoryPool::set_headroom(Account& account, std::size_t bytes) {
+  const Lock lock(mutex_);
+  headroom_ = headroom_ - account.headroom_bytes + bytes;
+  account.headroom_bytes = bytes;
+}
+
+void MemoryPool::wait_as_idle(Lock& lock) {
+  ++waiting_tasks_;
+  others_idle_.notify_all();
+  changed_.wait(lock);
+  --waiting_tasks_;
+}
+
+void MemoryPool::wait_until_alone(Lock& lock, const Account& account) {
+  while (exclusive_ != nullptr && exclusive_ != &account) wait_as_idle(lock);
+  exclusive_ = &account;
+  others_idle_.wait(lock, [this] { return waiting_tasks_ + 1 == active_tasks_; });
+}
+
+Mapping MemoryPool::back(std::size_t mapped_bytes) {
+  Lock lock(mutex_);
+  auto kept = free_mappings_.extract(mapped_bytes);
+  if (kept) free_mapping_bytes_ -= mapped_bytes;
+  evict();
+  lock.unlock();
+  if (!kept) return mapped_bytes == 0 ? Mapping() : Mapping(mapped_bytes);
+  ASAN_UNPOISON_MEMORY_REGION(kept.mapped().data(), mapped_bytes);
+  return std::move(kept.mapped());
+}
+
+void MemoryPool::release(Account& account, std::size_t bytes, Mapping mapping) {
+  const Lock lock(mutex_);
+  account.held_bytes -= bytes;
+  used_ -= bytes;
+  if (const std::size_t size = mapping.size(); size != 0) {
+    ASAN_POISON_MEMORY_REGION(mapping.data(), size);
+    free_mappings_.emplace(size, std::move(mapping));
+    free_mapping_bytes_ += size;
+    evict();
+  }
+  changed_.notify_all();
+}
+
+void MemoryPool::evict() {
+  while (!free_mappings_.empty() && used_ + set_aside_ + headroom_ + free_mapping_bytes_ > capacity_) {
+    const auto largest = std::prev(free_mappings_.end());
+    free_mapping_bytes_ -= largest->first;
+    free_mappings_.erase(largest);
+  }
+}
+
+void MemoryPool::refuse(std::string_view who, std::size_t needed_bytes, std::size_t available_bytes) const {
+  fail("{} needs {} at once, and --memory {} leaves it {}: try --memory {}", who, describe_size(needed_bytes),
+       memory_option(cap_bytes_), describe_size(available_bytes),
+       memory_option(cap_bytes_ + 3 * (needed_bytes - available_bytes) + cap_bytes_ / 2));
+}
+
+}  // namespace faro::detail

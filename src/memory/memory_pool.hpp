@@ -1,0 +1,101 @@
+#pragma once
+
+#include <condition_variable>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <mutex>
+#include <string_view>
+
+#include "memory/mapping.hpp"
+
+namespace faro::detail {
+
+/// One rank's memory, shared by its task threads through TaskMemory.
+///
+/// With N tasks running, each may hold 1/N of it. A task that cannot do with that becomes exclusive: the others spill
+/// and wait at their next request, until it ends. Freed mappings are kept for reuse, since fresh ones are costly to
+/// fault in, but never beyond the capacity.
+class MemoryPool {
+ public:
+  /// A task's standing. Only the pool changes it, on that task's thread.
+  struct Account {
+    std::size_t held_bytes = 0;
+    /// Left free for the copies that a caller's functions make of a large record.
+    std::size_t headroom_bytes = 0;
+  };
+
+  /// Takes memory from the pool for something that lives on the heap and outlasts tasks, such as a plan.
+  class SetAside {
+   public:
+    SetAside(MemoryPool& pool, std::string_view purpose) : pool_(pool), purpose_(purpose) {}
+    SetAside(const SetAside&) = delete;
+    SetAside& operator=(const SetAside&) = delete;
+    ~SetAside();
+
+    /// Throws Error if less than half of the pool would be left.
+    void resize(std::size_t bytes);
+    [[nodiscard]] std::size_t size() const { return bytes_; }
+
+   private:
+    MemoryPool& pool_;
+    std::string_view purpose_;
+    std::size_t bytes_ = 0;
+  };
+
+  /// `cap_bytes` is the `--memory` that this pool came from, for messages.
+  MemoryPool(std::size_t capacity_bytes, int threads, std::uint64_t cap_bytes);
+
+  /// What a task can count on while every thread is busy.
+  [[nodiscard]] std::size_t fair_share_bytes() const { return capacity_ / threads_; }
+  [[nodiscard]] std::size_t used_bytes() const;
+
+  /// Returns the mappings that are kept for reuse to the system.
+  void trim();
+
+ private:
+  friend class TaskMemory;
+  friend class Buffer;
+  using Lock = std::unique_lock<std::mutex>;
+
+  void open_account();
+  void close_account(const Account& account);
+
+  [[nodiscard]] std::size_t share_bytes(const Account& account) const;
+  /// Never waits. Fails where the task should spill instead.
+  [[nodiscard]] bool try_charge(Account& account, std::size_t bytes);
+  /// For a task that has nothing left to spill. Waits for others, and throws Error if even the whole pool will not do.
+  void charge(Account& account, std::size_t bytes);
+  /// Returns once every other task has ended or is waiting.
+  void make_exclusive(const Account& account);
+  [[nodiscard]] bool is_exclusive(const Account& account) const;
+  void set_headroom(Account& account, std::size_t bytes);
+
+  /// Backs `mapped_bytes` of what was just charged, which may be none of it, and evicts what no longer fits.
+  [[nodiscard]] Mapping back(std::size_t mapped_bytes);
+  void release(Account& account, std::size_t bytes, Mapping mapping);
+
+  [[nodiscard]] std::size_t share(const Account& account) const;
+  void wait_as_idle(Lock& lock);
+  void wait_until_alone(Lock& lock, const Account& account);
+  void evict();
+  [[noreturn]] void refuse(std::string_view who, std::size_t needed_bytes, std::size_t available_bytes) const;
+
+  const std::size_t capacity_;
+  const std::size_t threads_;
+  const std::uint64_t cap_bytes_;
+
+  mutable std::mutex mutex_;
+  std::condition_variable changed_;
+  std::condition_variable others_idle_;
+  std::size_t used_ = 0;
+  std::size_t set_aside_ = 0;
+  std::size_t headroom_ = 0;
+  std::size_t active_tasks_ = 0;
+  std::size_t waiting_tasks_ = 0;
+  const Account* exclusive_ = nullptr;
+  std::multimap<std::size_t, Mapping> free_mappings_;
+  std::size_t free_mapping_bytes_ = 0;
+};
+
+}  // namespace faro::detail

@@ -1,0 +1,106 @@
+#include "sort/external_sorter.hpp"
+
+#include <utility>
+
+#include "sort/partitioned_pair_buffer.hpp"
+#include "sort/spillable_stream.hpp"
+
+namespace faro::detail {
+namespace {
+
+/// An early verdict, before a large table has cost its cache misses. If under 3% of the records so far met their key
+/// again, there are over two million keys, which a map task sees too seldom.
+constexpr std::size_t kEarlyVerdictKeys = 128 * 1024;
+constexpr double kEarlyKeysPerRecord = 0.97;
+constexpr double kFullKeysPerRecord = 0.8;
+
+std::unique_ptr<SortableBuffer> make_buffer(const ExternalSorter::Options& options) {
+  if (options.aggregator == nullptr) return std::make_unique<PartitionedPairBuffer>();
+  return std::make_unique<PartitionedAppendOnlyMap>(*options.aggregator, options.input, options.partitioner);
+}
+
+/// Keys are bytes, so spills that will be combined are put in key order, and need no order by hash.
+MergeRule merge_rule(const ExternalSorter::Options& options) {
+  return {options.aggregator != nullptr ? Order::kKey : options.order, options.aggregator};
+}
+
+}  // namespace
+
+ExternalSorter::ExternalSorter(const TaskResources& task, const Options& options)
+    : task_(task),
+      options_(options),
+      buffer_(make_buffer(options)),
+      map_(dynamic_cast<PartitionedAppendOnlyMap*>(buffer_.get())),
+      spilling_(task, options.spill_codec, *buffer_, merge_rule(options)) {}
+
+void ExternalSorter::insert_all(RecordBatch batch) {
+  if (map_ != nullptr) return combine(batch);
+  if (options_.aggregator != nullptr) return insert_as_combiners(batch);
+  partition_and_insert(batch);
+}
+
+void ExternalSorter::combine(RecordBatch batch) {
+  const std::size_t keys = map_->key_count();
+  const std::size_t records = spilling_.records_since_spill();
+  spilling_.insert_all(batch);
+  if (options_.uncombined == nullptr) return;
+
+  const bool spilled = spilling_.records_since_spill() != records + batch.size();
+  const double limit = spilled ? kFullKeysPerRecord : kEarlyKeysPerRecord;
+  if ((spilled || keys >= kEarlyVerdictKeys) && static_cast<double>(keys) > limit * static_cast<double>(records)) {
+    stop_combining();
+  }
+}
+
+void ExternalSorter::stop_combining() {
+  combiners_.emplace(task_.memory);
+  // Moving the keys across costs less than a spill, which would have to be merged, but takes their memory twice.
+  if (map_->size_bytes() > task_.memory.share_bytes() / 3) spilling_.spill();
+  const std::unique_ptr<SortedRecords> combined = std::exchange(map_, nullptr)->take_sorted(Order::kArrival);
+  spilling_.replace_buffer(*options_.uncombined, {});
+  for (RecordBatch batch = combined->next(); !batch.empty(); batch = combined->next()) spilling_.insert_all(batch);
+}
+
+void ExternalSorter::insert_as_combiners(RecordBatch batch) {
+  const std::size_t combiner_size = options_.aggregator->combiner_size();
+  while (!batch.empty()) {
+    combiners_->clear();
+    for (; !batch.empty(); batch = batch.subspan(1)) {
+      const RecordView& record = batch.front();
+      RecordView* const copy = combiners_->try_add(record, record.key_size + combiner_size, record.key_size);
+      if (copy == nullptr) break;
+      copy->value_offset = record.key_size;
+      options_.aggregator->create_combiner(const_cast<char*>(copy->value().data()), record.value());
+    }
+    partition_and_insert(combiners_->batch());
+  }
+}
+
+void ExternalSorter::partition_and_insert(RecordBatch batch) {
+  if (options_.partitioner != nullptr) {
+    options_.partitioner->assign(batch);
+  } else {
+    for (RecordView& record : batch) record.route = 0;
+  }
+  spilling_.insert_all(batch);
+}
+
+PartitionedFile ExternalSorter::write_partitioned_file(Codec codec) {
+  return spilling_.write_partitioned_file(codec, options_.order);
+}
+
+std::unique_ptr<RecordStream> ExternalSorter::read() {
+  ensure(merge_rule(options_).order == Order::kKey && options_.uncombined == nullptr,
+         "what is read back is merged by key");
+  SpillSet& spills = spilling_.spills();
+  auto in_memory = std::make_unique<SpillableStream>(task_, spills);
+  if (spills.can_merge_beside_memory()) {
+    in_memory->start(buffer_->take_sorted(spills.empty() ? options_.order : Order::kKey));
+  } else {
+    spilling_.spill();
+    in_memory.reset();
+  }
+  return spills.open_merged(options_.aggregator, std::move(in_memory));
+}
+
+}  // namespace faro::detail

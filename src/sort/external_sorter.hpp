@@ -1,0 +1,55 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "sort/partitioned_append_only_map.hpp"
+#include "sort/record_copies.hpp"
+#include "sort/spilling_buffer.hpp"
+
+namespace faro::detail {
+
+/// Partitions, and on request combines and sorts, more records than fit in memory. Insert them all, then either
+/// write them as a file or read them back. Equal keys keep their order of arrival.
+class ExternalSorter final : public RecordSink {
+ public:
+  struct Options {
+    /// Without one, everything is in partition 0.
+    Partitioner* partitioner = nullptr;
+    Order order = Order::kArrival;
+    const Aggregator* aggregator = nullptr;
+    Combining input = Combining::kValues;
+    Codec spill_codec = Codec::kNone;
+    /// Where records go, each as a combiner of its own, once combining is seen not to pay. Only a map task gives
+    /// one, since its reducers combine again.
+    RecordBuffer* uncombined = nullptr;
+  };
+
+  /// Everything that `options` points to must outlive the sorter.
+  ExternalSorter(const TaskResources& task, const Options& options);
+
+  void insert_all(RecordBatch batch);
+  void write(RecordBatch batch) override { insert_all(batch); }
+
+  [[nodiscard]] PartitionedFile write_partitioned_file(Codec codec);
+
+  /// The records, from memory and spills. It needs an aggregator or Order::kKey, and must not outlive the sorter.
+  [[nodiscard]] std::unique_ptr<RecordStream> read();
+
+  [[nodiscard]] bool is_combining() const { return map_ != nullptr; }
+
+ private:
+  void combine(RecordBatch batch);
+  void stop_combining();
+  void insert_as_combiners(RecordBatch batch);
+  void partition_and_insert(RecordBatch batch);
+
+  const TaskResources& task_;
+  const Options options_;
+  std::unique_ptr<SortableBuffer> buffer_;
+  PartitionedAppendOnlyMap* map_ = nullptr;  // The same as buffer_, for as long as it combines.
+  SpillingBuffer spilling_;
+  std::optional<RecordCopies> combiners_;
+};
+
+}  // namespace faro::detail

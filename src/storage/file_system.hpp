@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace faro::detail {
+
+struct FileStatus {
+  enum class Type { kMissing, kRegular, kDirectory, kStream };
+
+  Type type = Type::kMissing;
+  std::uint64_t size_bytes = 0;
+  std::int64_t modified_ns = 0;
+  unsigned permissions = 0;
+};
+
+/// An open file, for one thread at a time, but for read_at() and status(). Failures are IoErrors that name it.
+class File {
+ public:
+  virtual ~File() = default;
+
+  /// Both reads fill `into`, unless the file ends first, and return what they read.
+  [[nodiscard]] virtual std::size_t read(std::span<char> into) = 0;
+  [[nodiscard]] virtual std::size_t read_at(std::uint64_t offset, std::span<char> into) = 0;
+  virtual void write(std::span<const std::string_view> pieces) = 0;
+  [[nodiscard]] virtual FileStatus status() = 0;
+  /// A file that was written must be closed this way: some file systems report a failed write only now.
+  virtual void close() = 0;
+
+  void write_all(std::string_view bytes) { write({&bytes, 1}); }
+};
+
+/// Every file operation of the engine goes through here, so that a test can make any of them fail. Thread-safe.
+class FileSystem {
+ public:
+  enum class Mode {
+    kRead,
+    kCreate,     ///< The file must not exist.
+    kWriteInto,  ///< The file must exist: a device or a FIFO.
+  };
+
+  /// Opens as standard input or standard output.
+  static constexpr std::string_view kStandardStream = "-";
+
+  virtual ~FileSystem() = default;
+
+  [[nodiscard]] virtual std::unique_ptr<File> open(const std::string& path, Mode mode) = 0;
+  /// Follows symbolic links.
+  [[nodiscard]] virtual FileStatus status(const std::string& path) = 0;
+  /// The names in a directory, in byte order.
+  [[nodiscard]] virtual std::vector<std::string> list(const std::string& directory) = 0;
+  virtual void make_directory(const std::string& path, unsigned permissions) = 0;
+  virtual void set_permissions(const std::string& path, unsigned permissions) = 0;
+  virtual void rename(const std::string& from, const std::string& to) = 0;
+  /// Removes a file or a whole tree, as far as it can, and follows no link. Destructors call it, so it never throws.
+  virtual void remove_all(const std::string& path) noexcept = 0;
+  virtual void remove_if_empty(const std::string& directory) noexcept = 0;
+  /// Where `path` leads through symbolic links, whether or not anything is there.
+  [[nodiscard]] virtual std::string follow_links(const std::string& path) = 0;
+  [[nodiscard]] virtual std::uint64_t free_bytes(const std::string& directory) = 0;
+};
+
+[[nodiscard]] FileSystem& posix_file_system();
+
+}  // namespace faro::detail

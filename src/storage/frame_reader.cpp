@@ -1,0 +1,125 @@
+#include "storage/frame_reader.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/errors.hpp"
+#include "storage/frame_codec.hpp"
+#include "storage/stored_record.hpp"
+
+namespace faro::detail {
+namespace {
+
+/// A header sizes a buffer before its checksum can be checked, so its fields must at least agree with each other.
+bool is_plausible(const FrameHeader& header) {
+  if (header.records == 0 || header.stored_bytes == 0) return false;
+  if (header.codec == Codec::kZstd) return header.stored_bytes < header.raw_bytes && header.raw_bytes <= kFrameBytes;
+  return header.codec == Codec::kNone && header.stored_bytes == header.raw_bytes &&
+         (header.raw_bytes <= kFrameBytes || header.records == 1);
+}
+
+}  // namespace
+
+FrameReader::FrameReader(TaskMemory& memory) : memory_(memory), buffer_(memory.allocate(kFrameBytes)), batch_() {}
+
+void FrameReader::start(ByteSource& source, std::uint64_t size_bytes) {
+  source_ = &source;
+  unread_bytes_ = size_bytes;
+  peeked_ = false;
+  undecoded_records_ = 0;
+}
+
+RecordBatch FrameReader::next() {
+  if (undecoded_records_ == 0 && !load_frame()) return {};
+  const RecordBatch batch(batch_.data(), std::min(undecoded_records_, kBatchRecords));
+  const char* at = undecoded_.data();
+  const char* const end = at + undecoded_.size();
+  for (RecordView& record : batch) {
+    record = load_record(at, header_.partition);
+    if (end - record.data < std::ptrdiff_t{record.size} ||
+        std::max(record.key_size, record.value_offset) > record.size) {
+      throw CorruptData("a record runs past the end of its frame");
+    }
+    at = record.data + record.size;
+  }
+  undecoded_ = {at, end};
+  undecoded_records_ -= batch.size();
+  if (undecoded_records_ == 0 && at != end) throw CorruptData("a frame holds more than its stated records");
+  return batch;
+}
+
+const FrameHeader* FrameReader::peek() {
+  if (peeked_) return &header_;
+  if (unread_bytes_ == 0) return nullptr;
+  read_exactly({reinterpret_cast<char*>(&header_), sizeof header_});
+  if (header_.version != kFrameVersion || !is_plausible(header_) || header_.stored_bytes > unread_bytes_) {
+    throw CorruptData("a frame's header is damaged, or is not of a version that this faro reads");
+  }
+  peeked_ = true;
+  return &header_;
+}
+
+std::string_view FrameReader::read_stored() {
+  fit_buffer(header_.stored_bytes);
+  peeked_ = false;
+  read_exactly({buffer_.data(), header_.stored_bytes});
+  const std::string_view stored(buffer_.data(), header_.stored_bytes);
+  if (header_.compute_checksum(stored) != header_.checksum) throw CorruptData("a frame fails its checksum");
+  return stored;
+}
+
+void FrameReader::read_exactly(std::span<char> into) {
+  if (into.size() > unread_bytes_ || source_->read(into) != into.size()) throw CorruptData("a frame is cut short");
+  unread_bytes_ -= into.size();
+}
+
+void FrameReader::fit_buffer(std::size_t bytes) {
+  // A large buffer is given back as soon as frames are of the usual size again.
+  const bool large = bytes > kFrameBytes;
+  if (large ? bytes <= buffer_.size() : buffer_.size() == kFrameBytes) return;
+  buffer_ = {};
+  buffer_ = large ? memory_.allocate_for_record(bytes) : memory_.allocate(kFrameBytes);
+}
+
+bool FrameReader::load_frame() {
+  if (peek() == nullptr) {
+    fit_buffer(0);
+    return false;
+  }
+  const std::string_view stored = read_stored();
+  if (header_.codec == Codec::kZstd) decompress_frame(stored, {buffer_.data(), header_.raw_bytes});
+  undecoded_ = {buffer_.data(), header_.raw_bytes};
+  undecoded_records_ = header_.records;
+  return true;
+}
+
+FrameFileReader::FrameFileReader(TaskMemory& memory, FileSystem& files, std::string path, std::uint64_t size_bytes)
+    : path_(std::move(path)),
+      overhead_(memory.reserve(kOverheadBytes)),
+      range_(size_bytes == 0 ? nullptr : files.open(path_, FileSystem::Mode::kRead), 0, size_bytes),
+      frames_(memory) {
+  frames_.start(range_, size_bytes);
+}
+
+template <class Read>
+auto FrameFileReader::naming_file(Read read) {
+  try {
+    return read();
+  } catch (const CorruptData& error) {
+    throw CorruptData(fmt::format("{} is damaged: {}", path_, error.what()));
+  }
+}
+
+RecordBatch FrameFileReader::next() {
+  return naming_file([this] { return frames_.next(); });
+}
+
+const FrameHeader* FrameFileReader::peek() {
+  return naming_file([this] { return frames_.peek(); });
+}
+
+std::string_view FrameFileReader::read_stored() {
+  return naming_file([this] { return frames_.read_stored(); });
+}
+
+}  // namespace faro::detail

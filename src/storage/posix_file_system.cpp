@@ -1,0 +1,192 @@
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <filesystem>
+#include <utility>
+
+#include "base/errors.hpp"
+#include "storage/file_system.hpp"
+
+namespace faro::detail {
+namespace {
+
+namespace fs = std::filesystem;
+
+FileStatus status_from(const struct stat& found) {
+  using Type = FileStatus::Type;
+  constexpr std::int64_t kNanosecondsInSecond = 1'000'000'000;
+  const Type not_regular = S_ISDIR(found.st_mode) ? Type::kDirectory : Type::kStream;
+  return {S_ISREG(found.st_mode) ? Type::kRegular : not_regular, static_cast<std::uint64_t>(found.st_size),
+          found.st_mtim.tv_sec * kNanosecondsInSecond + found.st_mtim.tv_nsec, found.st_mode & ALLPERMS};
+}
+
+void check(int result, std::string_view action, std::string_view path) {
+  if (result < 0) throw IoError(action, path, errno);
+}
+
+class PosixFile final : public File {
+ public:
+  PosixFile(int descriptor, std::string name) : descriptor_(descriptor), name_(std::move(name)) {}
+  PosixFile(const PosixFile&) = delete;
+  PosixFile& operator=(const PosixFile&) = delete;
+  ~PosixFile() override {
+    if (descriptor_ >= 0) ::close(descriptor_);
+  }
+
+  std::size_t read(std::span<char> into) override {
+    return fill(into,
+                [this](std::span<char> rest, std::size_t) { return ::read(descriptor_, rest.data(), rest.size()); });
+  }
+
+  std::size_t read_at(std::uint64_t offset, std::span<char> into) override {
+    return fill(into, [this, offset](std::span<char> rest, std::size_t done) {
+      return ::pread(descriptor_, rest.data(), rest.size(), static_cast<off_t>(offset + done));
+    });
+  }
+
+  void write(std::span<const std::string_view> pieces) override {
+    std::size_t written_of_first = 0;
+    while (!pieces.empty()) {
+      std::array<iovec, kPiecesInCall> vectors{};
+      const std::size_t count = std::min(pieces.size(), vectors.size());
+      for (std::size_t index = 0; index < count; ++index) {
+        const std::string_view piece = pieces[index].substr(index == 0 ? written_of_first : 0);
+        vectors.at(index) = {const_cast<char*>(piece.data()), piece.size()};
+      }
+      written_of_first +=
+          retry("write", POLLOUT, [&] { return ::writev(descriptor_, vectors.data(), static_cast<int>(count)); });
+      for (; !pieces.empty() && written_of_first >= pieces.front().size(); pieces = pieces.subspan(1)) {
+        written_of_first -= pieces.front().size();
+      }
+    }
+  }
+
+  FileStatus status() override {
+    struct stat found {};
+    check(::fstat(descriptor_, &found), "examine", name_);
+    return status_from(found);
+  }
+
+  void close() override { check(::close(std::exchange(descriptor_, -1)), "write", name_); }
+
+ private:
+  static constexpr std::size_t kPiecesInCall = 64;
+
+  template <class ReadSome>
+  std::size_t fill(std::span<char> into, ReadSome read_some) {
+    std::size_t done = 0;
+    while (done < into.size()) {
+      const std::size_t count = retry("read", POLLIN, [&] { return read_some(into.subspan(done), done); });
+      if (count == 0) break;
+      done += count;
+    }
+    return done;
+  }
+
+  /// A standard stream may have been left non-blocking by whoever started this process.
+  template <class Call>
+  std::size_t retry(std::string_view action, short event, Call call) {
+    while (true) {
+      if (const ssize_t result = call(); result >= 0) return static_cast<std::size_t>(result);
+      if (errno != EINTR && errno != EAGAIN) throw IoError(action, name_, errno);
+      pollfd ready{descriptor_, event, 0};
+      ::poll(&ready, 1, -1);
+    }
+  }
+
+  int descriptor_;
+  std::string name_;
+};
+
+class PosixFileSystem final : public FileSystem {
+ public:
+  std::unique_ptr<File> open(const std::string& path, Mode mode) override {
+    const bool reading = mode == Mode::kRead;
+    if (path == kStandardStream) {
+      const char* const name = reading ? "standard input" : "standard output";
+      const int descriptor = ::fcntl(reading ? STDIN_FILENO : STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+      check(descriptor, "open", name);
+      return std::make_unique<PosixFile>(descriptor, name);
+    }
+    const int creation = mode == Mode::kCreate ? O_CREAT | O_EXCL : 0;
+    const int descriptor = ::open(path.c_str(), O_CLOEXEC | (reading ? O_RDONLY : O_WRONLY) | creation, DEFFILEMODE);
+    check(descriptor, reading ? "read" : "write", path);
+    return std::make_unique<PosixFile>(descriptor, path);
+  }
+
+  FileStatus status(const std::string& path) override {
+    struct stat found {};
+    if (::stat(path.c_str(), &found) == 0) return status_from(found);
+    if (errno == ENOENT) return {};
+    throw IoError("examine", path, errno);
+  }
+
+  std::vector<std::string> list(const std::string& directory) override {
+    std::vector<std::string> names;
+    std::error_code error;
+    for (fs::directory_iterator entry(directory, error); entry != fs::directory_iterator(); entry.increment(error)) {
+      names.push_back(entry->path().filename());
+    }
+    if (error) throw IoError("list", directory, error.value());
+    std::sort(names.begin(), names.end());
+    return names;
+  }
+
+  void make_directory(const std::string& path, unsigned permissions) override {
+    check(::mkdir(path.c_str(), permissions), "create the directory", path);
+  }
+
+  void set_permissions(const std::string& path, unsigned permissions) override {
+    check(::chmod(path.c_str(), permissions), "set the mode of", path);
+  }
+
+  void rename(const std::string& from, const std::string& to) override {
+    check(::rename(from.c_str(), to.c_str()), "rename a finished file to", to);
+  }
+
+  void remove_all(const std::string& path) noexcept override {
+    if (::unlink(path.c_str()) == 0 || errno == ENOENT) return;
+    // After a signal, tasks may still be adding and removing files, until the directory itself is gone.
+    constexpr int kMostPasses = 100;
+    std::error_code error;
+    for (int pass = 0; pass < kMostPasses && fs::exists(fs::symlink_status(path, error)); ++pass) {
+      fs::remove_all(path, error);
+    }
+  }
+
+  void remove_if_empty(const std::string& directory) noexcept override { ::rmdir(directory.c_str()); }
+
+  std::string follow_links(const std::string& path) override {
+    constexpr int kMostLinks = 40;
+    fs::path target = path;
+    for (int links = 0; links < kMostLinks; ++links) {
+      std::error_code not_a_link;
+      const fs::path next = fs::read_symlink(target, not_a_link);
+      if (not_a_link) return target;
+      target = target.parent_path() / next;
+    }
+    throw IoError("follow", path, ELOOP);
+  }
+
+  std::uint64_t free_bytes(const std::string& directory) override {
+    struct statvfs space {};
+    check(::statvfs(directory.c_str(), &space), "examine", directory);
+    return std::uint64_t{space.f_bavail} * space.f_frsize;
+  }
+};
+
+}  // namespace
+
+FileSystem& posix_file_system() {
+  static PosixFileSystem file_system;
+  return file_system;
+}
+
+}  // namespace faro::detail

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "storage/file_system.hpp"
+
+namespace faro::detail {
+
+/// A file or directory that must not outlive the run. It is removed by the destructor or, since a signal runs no
+/// destructors, by remove_all_and_hold(). It need not exist yet.
+class TemporaryPath {
+ public:
+  enum class Removal { kAlways, kIfEmpty };
+
+  TemporaryPath(FileSystem& files, std::string path, Removal removal = Removal::kAlways);
+  TemporaryPath(const TemporaryPath&) = delete;
+  TemporaryPath& operator=(const TemporaryPath&) = delete;
+  ~TemporaryPath();
+
+  [[nodiscard]] const std::string& path() const { return path_; }
+
+  /// Runs a commit that a signal must not cut in two.
+  static void without_interruption(const std::function<void()>& commit);
+
+  /// For the thread that handles a fatal signal. Afterwards any other use of this class blocks for good.
+  static void remove_all_and_hold();
+
+ private:
+  void remove() const;
+
+  FileSystem& files_;
+  std::string path_;
+  Removal removal_;
+};
+
+/// Twelve random letters and digits.
+[[nodiscard]] std::string unique_name();
+
+}  // namespace faro::detail
