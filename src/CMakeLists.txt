@@ -1,0 +1,31 @@
+set(MPI_CXX_SKIP_MPICXX ON)
+find_package(MPI REQUIRED COMPONENTS CXX)
+find_package(Threads REQUIRED)
+find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS serialization)
+find_package(spdlog CONFIG REQUIRED)
+find_package(nlohmann_json CONFIG REQUIRED)
+find_package(ZLIB REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(faro_zstd REQUIRED IMPORTED_TARGET GLOBAL libzstd)
+pkg_check_modules(faro_xxhash REQUIRED IMPORTED_TARGET GLOBAL libxxhash>=0.8)
+
+file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
+add_library(faro STATIC ${sources})
+add_library(faro::faro ALIAS faro)
+set_target_properties(faro PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_compile_features(faro PUBLIC cxx_std_20)
+target_compile_options(faro PRIVATE -fno-semantic-interposition)
+target_include_directories(faro PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE .)
+target_link_libraries(faro
+  PUBLIC MPI::MPI_CXX Boost::serialization Threads::Threads
+  PRIVATE spdlog::spdlog $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> ZLIB::ZLIB
+          PkgConfig::faro_zstd PkgConfig::faro_xxhash)
+set_property(SOURCE api/context.cpp APPEND PROPERTY COMPILE_DEFINITIONS FARO_VERSION="${PROJECT_VERSION}")
+
+# xxHash can choose its vector instructions at run time, where it was built to.
+include(CheckCXXSymbolExists)
+set(CMAKE_REQUIRED_LIBRARIES PkgConfig::faro_xxhash)
+check_cxx_symbol_exists(XXH3_64bits_withSeed_dispatch xxh_x86dispatch.h FARO_XXHASH_DISPATCH)
+if(FARO_XXHASH_DISPATCH)
+  set_property(SOURCE base/checksum.cpp APPEND PROPERTY COMPILE_DEFINITIONS FARO_XXHASH_DISPATCH)
+endif()

@@ -1,0 +1,246 @@
+#include "faro/detail/actions.hpp"
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "api/engine.hpp"
+#include "api/spool.hpp"
+#include "base/keys.hpp"
+#include "formats/output.hpp"
+#include "net/message.hpp"
+
+namespace faro::detail {
+namespace {
+
+using Results = std::vector<std::string>;
+using ResultTask = std::function<std::string(Task&, int partition)>;
+
+/// Runs `body` on some partitions. The driver merges the results, which are in order, and every rank gets what it made.
+Results run_result_stage(Engine& engine, const char* name, const Layout& layout, IdRange partitions,
+                         const ResultTask& body, const std::function<Results(Results)>& merge = std::identity{}) {
+  Results results(engine.runtime().is_driver() ? static_cast<std::size_t>(partitions.end - partitions.first) : 0);
+  const Stage stage{.name = name,
+                    .tasks = partitions.end - partitions.first,
+                    .run =
+                        [&](TaskContext& context) {
+                          Task task{context, &engine.schemas()};
+                          return TaskOutput{{}, body(task, partitions.first + context.id.partition)};
+                        },
+                    .place = [&](int index) { return layout.at(partitions.first + index).placement; },
+                    .on_report =
+                        [&](TaskReport& report) {
+                          results[static_cast<std::size_t>(report.id.partition)] = std::move(report.output.result);
+                        }};
+  return decode<Results>(engine.runtime().run_stage(stage, [&] { return encode(merge(std::move(results))); }));
+}
+
+template <class Write>
+class SinkOf final : public RecordSink {
+ public:
+  explicit SinkOf(Write write) : write_(std::move(write)) {}
+
+  void write(RecordBatch batch) override {
+    for (const RecordView& record : batch) write_(record);
+  }
+
+ private:
+  Write write_;
+};
+
+/// Unwinds a task that has all the records it wants.
+struct Enough {};
+
+std::string first_values(const Feed& feed, Task& task, int partition, std::size_t count) {
+  Results values;
+  SinkOf keep([&](const RecordView& record) {
+    values.emplace_back(record.value());
+    if (values.size() == count) throw Enough{};
+  });
+  try {
+    write_feed(feed, task, partition, keep);
+  } catch (const Enough&) {
+    return encode(values);
+  }
+  return encode(values);
+}
+
+/// Keeps the values of the lowest keys. Of equal keys, the earlier stay.
+class Lowest {
+ public:
+  using Entries = std::vector<std::pair<std::string, std::string>>;
+
+  explicit Lowest(std::size_t count) : count_(count) {}
+
+  void add(std::string_view key, std::string_view value) {
+    if (is_full_ && key >= entries_[count_ - 1].first) return;
+    entries_.emplace_back(key, value);
+    if (entries_.size() / 2 > count_) trim();
+  }
+
+  [[nodiscard]] Entries finish() {
+    trim();
+    return std::move(entries_);
+  }
+
+ private:
+  void trim() {
+    std::stable_sort(entries_.begin(), entries_.end(),
+                     [](const auto& left, const auto& right) { return left.first < right.first; });
+    is_full_ = entries_.size() >= count_;
+    if (is_full_) entries_.resize(count_);
+  }
+
+  const std::size_t count_;
+  Entries entries_;
+  bool is_full_ = false;
+};
+
+bool is_pinned(const Partition& partition) { return partition.placement.pinned; }
+
+bool is_pinned_in_rank_order(const Layout& layout) {
+  return std::ranges::all_of(*layout.partitions, is_pinned) &&
+         std::ranges::is_sorted(*layout.partitions, {},
+                                [](const Partition& partition) { return partition.placement.rank; });
+}
+
+/// Gives the ranks, in order, runs of partitions of about equal size.
+std::vector<int> even_owners(const Layout& layout, int ranks) {
+  const Uint128 total_bytes = layout.size_bytes() + 1;
+  std::vector<int> owners;
+  std::uint64_t before = 0;
+  for (const Partition& partition : *layout.partitions) {
+    owners.push_back(
+        static_cast<int>(Uint128{before + partition.size_bytes / 2} * static_cast<unsigned>(ranks) / total_bytes));
+    before += partition.size_bytes;
+  }
+  return owners;
+}
+
+}  // namespace
+
+void gather(Engine& engine, Node& node, const char* name, const std::function<void(Task&, int, ByteWriter&)>& task,
+            const Consume& consume) {
+  engine.runtime().run_action(name, node.fingerprint(), [&] {
+    const Layout& layout = node.prepare(engine);
+    const auto body = [&](Task& running, int partition) {
+      StringWriter out;
+      task(running, partition, out);
+      return std::string(out.view());
+    };
+    for (const std::string& result : run_result_stage(engine, name, layout, {0, layout.count()}, body)) {
+      if (!result.empty()) consume(result);
+    }
+  });
+}
+
+void collect(Engine& engine, const Feed& feed, const Consume& consume) {
+  Runtime& runtime = engine.runtime();
+  runtime.run_action("collect", feed.node()->fingerprint(), [&] {
+    const int partitions = feed.node()->prepare(engine).count();
+    const Spool spool(engine, feed);
+    const auto read_all = [&](TaskContext& task) {
+      for_each_record(*spool.open(task, {0, partitions}), [&](const RecordView& record) { consume(record.value()); });
+      return TaskOutput{};
+    };
+    runtime.run_stage({"collect", runtime.size(), read_all, {}, [](int rank) { return Placement{rank, true}; }});
+  });
+}
+
+void take(Engine& engine, const Feed& feed, std::size_t count, const Consume& consume) {
+  engine.runtime().run_action("take", mix(count, feed.node()->fingerprint()), [&] {
+    const Layout& layout = feed.node()->prepare(engine);
+    const auto body = [&](Task& task, int partition) { return first_values(feed, task, partition, count); };
+    const auto merge = [&](Results results) {
+      Results values;
+      for (Results& part : decode_each<Results>(std::move(results)))
+        std::ranges::move(part, std::back_inserter(values));
+      values.resize(std::min(values.size(), count));
+      return values;
+    };
+    // The first partition usually has enough, so the waves start with one, and grow.
+    for (int first = 0, end = 0; count != 0 && first < layout.count(); first = end) {
+      end = std::min(4 * first + 1, layout.count());
+      const Results values = run_result_stage(engine, "take", layout, {first, end}, body, merge);
+      for (const std::string& value : values) consume(value);
+      count -= values.size();
+    }
+  });
+}
+
+void take_lowest(Engine& engine, const Feed& feed, std::size_t count, const Consume& consume) {
+  engine.runtime().run_action("top", mix(count, feed.node()->fingerprint()), [&] {
+    if (count == 0) return;
+    const Layout& layout = feed.node()->prepare(engine);
+    const auto body = [&](Task& task, int partition) {
+      Lowest lowest(count);
+      SinkOf keep([&](const RecordView& record) { lowest.add(record.key(), record.value()); });
+      write_feed(feed, task, partition, keep);
+      return encode(lowest.finish());
+    };
+    const auto merge = [&](Results results) {
+      Lowest lowest(count);
+      for (std::string& result : results) {
+        for (const auto& [key, value] : decode<Lowest::Entries>(std::move(result))) lowest.add(key, value);
+      }
+      Results values;
+      for (auto& [key, value] : lowest.finish()) values.push_back(std::move(value));
+      return values;
+    };
+    for (const std::string& value : run_result_stage(engine, "top", layout, {0, layout.count()}, body, merge))
+      consume(value);
+  });
+}
+
+void run_locally(Engine& engine, Movable data, const std::function<void(int, int, std::size_t)>& begin,
+                 const std::function<void(Task&, int)>& task) {
+  Runtime& runtime = engine.runtime();
+  runtime.run_action("to_local", data.node->fingerprint(), [&] {
+    const Layout& planned = data.node->prepare(engine, runtime.size());
+    const bool stays = is_pinned_in_rank_order(planned);
+    if (!stays && std::ranges::any_of(*planned.partitions, is_pinned)) data.node = data.unpin();
+    const Layout& layout = data.node->prepare(engine);
+
+    std::vector<int> owners = even_owners(layout, runtime.size());
+    if (stays)
+      std::ranges::transform(*layout.partitions, owners.begin(),
+                             [](const Partition& part) { return part.placement.rank; });
+    const auto mine = std::ranges::equal_range(owners, runtime.rank());
+    begin(static_cast<int>(mine.begin() - owners.begin()), static_cast<int>(mine.size()),
+          layout.records / static_cast<std::uint64_t>(runtime.size()));
+
+    const auto body = [&](TaskContext& context) {
+      Task running{context, &engine.schemas()};
+      task(running, context.id.partition);
+      return TaskOutput{};
+    };
+    runtime.run_stage({"to_local", layout.count(), body, {}, [&](int partition) {
+                         return Placement{owners[static_cast<std::size_t>(partition)], true};
+                       }});
+  });
+}
+
+void write(Engine& engine, Movable data, const std::string& path, const WriteOptions& options,
+           const std::function<std::uint64_t(Task&, int, ByteWriter&)>& task) {
+  engine.runtime().run_action("write", data.node->fingerprint(), [&] {
+    Output output(engine.runtime(), path, options);
+    const Layout& planned = data.node->prepare(engine, std::max(options.parts, 1));
+    // One task writes a whole part, so it must be able to compute every partition in it.
+    const bool regroups = options.parts != 0 && options.parts < planned.count();
+    if (regroups && std::ranges::any_of(*planned.partitions, is_pinned)) data.node = data.unpin();
+    const Layout& layout = data.node->prepare(engine);
+
+    output.write_and_commit({layout.count(), layout.size_bytes(), placements_of(layout),
+                             [&](TaskContext& context, int partition, ByteWriter& out) {
+                               Task running{context, &engine.schemas()};
+                               context.metrics.records_out += task(running, partition, out);
+                             }});
+  });
+}
+
+std::string record_terminator(const Task& task, const Layout& layout) {
+  const Schema* const schema = task.schemas->find(layout.schema);
+  return {schema != nullptr ? schema->format().terminator : '\n'};
+}
+
+}  // namespace faro::detail

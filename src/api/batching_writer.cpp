@@ -1,0 +1,51 @@
+#include "api/batching_writer.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include "faro/detail/graph.hpp"
+#include "scheduler/cluster.hpp"
+#include "scheduler/stage.hpp"
+
+namespace faro::detail {
+namespace {
+
+constexpr std::size_t kBufferBytes = 32 * kKiB;
+/// A record and a key of the longest, each with every byte escaped, would pass 32 bits.
+constexpr std::size_t kMostEncodedBytes = 3 * Cluster::kLongestRecordBytes;
+
+}  // namespace
+
+BatchingWriter::BatchingWriter(TaskMemory& memory, RecordSink& sink)
+    : memory_(memory), sink_(sink), buffer_(memory.allocate(kBufferBytes)) {
+  use_buffer(buffer_.data(), 0, buffer_.size());
+}
+
+void BatchingWriter::flush() {
+  if (const RecordBatch batch = take_batch(); !batch.empty()) sink_.write(batch);
+  // The record that is being written moves to the front.
+  std::memmove(buffer_.data(), data(), size());
+  use_buffer(buffer_.data(), size(), buffer_.size());
+}
+
+void BatchingWriter::make_room(std::size_t bytes) {
+  flush();
+  if (bytes <= room()) return;
+  const std::size_t needed = size() + bytes;
+  if (needed > kMostEncodedBytes) fail("a record and its key are over {} together", describe_size(kMostEncodedBytes));
+  if (size() == 0) buffer_ = {};
+  // A large record is mostly one append, so it gets little more than it asks for.
+  Buffer larger = memory_.allocate_for_record(std::max(needed + kKiB, size() + size() / 4));
+  if (size() != 0) std::memcpy(larger.data(), data(), size());
+  buffer_ = std::move(larger);
+  use_buffer(buffer_.data(), size(), buffer_.size());
+}
+
+void write_feed(const Feed& feed, Task& task, int partition, RecordSink& sink) {
+  BatchingWriter out(task.context.memory, sink);
+  feed.write(task, partition, out);
+  out.flush();
+}
+
+}  // namespace faro::detail

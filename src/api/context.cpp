@@ -1,0 +1,50 @@
+#include "faro/context.hpp"
+
+#include "api/engine.hpp"
+#include "faro/version.hpp"
+#include "net/local_transport.hpp"
+#include "net/mpi_transport.hpp"
+
+namespace faro {
+namespace {
+
+detail::EnginePtr make_engine(const Settings& settings, std::unique_ptr<detail::Transport> transport) {
+  const bool launched = transport->size() > 1;
+  return std::make_shared<detail::Engine>(
+      settings, detail::Surroundings{std::move(transport), detail::posix_file_system(), false, launched});
+}
+
+}  // namespace
+
+Context::Context(MPI_Comm communicator, const Settings& settings)
+    : engine_(make_engine(settings, detail::make_mpi_transport(communicator))) {}
+
+Context::Context(const Settings& settings)
+    : engine_(make_engine(settings, std::move(detail::make_local_transports(1).front()))) {}
+
+Context::~Context() {
+  try {
+    engine_->write_metrics();
+  } catch (...) {
+    engine_->runtime().log().write(detail::LogLevel::kError, "{}", detail::current_error_message());
+  }
+  engine_->close();
+}
+
+int Context::rank() const { return engine_->runtime().rank(); }
+
+int Context::size() const { return engine_->runtime().size(); }
+
+Metrics Context::metrics() const { return engine_->runtime().totals(); }
+
+void Context::cancel() {
+  engine_->runtime().coordinator().request_abort(fmt::format("rank {} cancelled the job", rank()));
+}
+
+void Context::on_progress(std::function<void(const Progress&)> callback) {
+  engine_->runtime().on_progress(std::move(callback));
+}
+
+std::string_view version() { return FARO_VERSION; }
+
+}  // namespace faro

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "faro/detail/graph.hpp"
+#include "faro/settings.hpp"
+#include "formats/output_target.hpp"
+#include "formats/schema.hpp"
+#include "scheduler/runtime.hpp"
+
+namespace faro::detail {
+
+/// What a Context and its datasets share.
+class Engine {
+ public:
+  /// Collective.
+  Engine(const Settings& settings, Surroundings surroundings);
+
+  [[nodiscard]] Runtime& runtime() const { return *runtime_; }
+  [[nodiscard]] Schemas& schemas() { return schemas_; }
+  [[nodiscard]] const Schemas& schemas() const { return schemas_; }
+
+  /// Writes the metrics file, if there is one to write.
+  void write_metrics();
+  /// Gives back everything that the context holds on this rank. Its datasets may still point here.
+  void close();
+
+ private:
+  std::shared_ptr<Runtime> runtime_;
+  Schemas schemas_;
+  std::optional<FileTarget> metrics_file_;
+};
+
+/// Where a stage over `layout` runs each task. `layout` must outlive the result.
+[[nodiscard]] inline std::function<Placement(int)> placements_of(const Layout& layout) {
+  return [&layout](int partition) { return layout.at(partition).placement; };
+}
+
+}  // namespace faro::detail

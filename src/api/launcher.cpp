@@ -1,0 +1,59 @@
+#include "api/launcher.hpp"
+
+#include <mpi.h>
+
+#include <cstdlib>
+
+#include "base/host.hpp"
+#include "net/local_transport.hpp"
+#include "net/mpi_transport.hpp"
+#include "storage/temporary_path.hpp"
+
+namespace faro::detail {
+namespace {
+
+/// Open MPI's mpirun and `srun --mpi=pmix` set the first two; MPICH's launchers and `srun --mpi=pmi2` the last.
+bool has_launcher() {
+  return environment("OMPI_COMM_WORLD_SIZE") || environment("PMIX_RANK") || environment("PMI_RANK");
+}
+
+/// Defaults for Open MPI. What the user has set stays.
+void tune_open_mpi() {
+  const auto suggest = [](const char* name, const char* value) { setenv(name, value, 0); };
+  // The loop thread sleeps by itself, and a yield would hand its core to a task for a whole time slice.
+  suggest("OMPI_MCA_mpi_yield_when_idle", "0");
+  const auto ranks = environment_number("OMPI_COMM_WORLD_SIZE");
+  // On one host, looking for network hardware is half of the start-up, and of no use.
+  if (ranks && ranks == environment_number("OMPI_COMM_WORLD_LOCAL_SIZE")) suggest("OMPI_MCA_pml", "ob1");
+}
+
+}  // namespace
+
+Launch::Launch() {
+  int initialized = 0;
+  MPI_Initialized(&initialized);
+  started_mpi_ = initialized == 0 && has_launcher();
+  uses_mpi_ = initialized != 0 || started_mpi_;
+  if (started_mpi_) {
+    tune_open_mpi();
+    int provided = 0;
+    MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
+  }
+  if (uses_mpi_) MPI_Comm_rank(MPI_COMM_WORLD, &rank_);
+}
+
+Launch::~Launch() {
+  if (started_mpi_) MPI_Finalize();
+}
+
+std::unique_ptr<Transport> Launch::connect() const {
+  return uses_mpi_ ? make_mpi_transport(MPI_COMM_WORLD) : std::move(make_local_transports(1).front());
+}
+
+void Launch::abort(int status) const {
+  TemporaryPath::remove_all_and_hold();
+  if (uses_mpi_) MPI_Abort(MPI_COMM_WORLD, status);
+  std::_Exit(status);
+}
+
+}  // namespace faro::detail

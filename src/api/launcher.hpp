@@ -1,0 +1,33 @@
+#pragma once
+
+#include <memory>
+
+#include "net/transport.hpp"
+
+namespace faro::detail {
+
+/// MPI for a program of faro's own. Starting MPI takes a third of a second, so without a launcher it is never started.
+class Launch {
+ public:
+  Launch();
+  Launch(const Launch&) = delete;
+  Launch& operator=(const Launch&) = delete;
+  /// Collective. Finalises MPI, if this started it.
+  ~Launch();
+
+  [[nodiscard]] bool uses_mpi() const { return uses_mpi_; }
+  [[nodiscard]] int rank() const { return rank_; }
+
+  /// Collective.
+  [[nodiscard]] std::unique_ptr<Transport> connect() const;
+
+  /// Ends every rank at once, for when they cannot be told.
+  [[noreturn]] void abort(int status) const;
+
+ private:
+  bool uses_mpi_ = false;
+  bool started_mpi_ = false;
+  int rank_ = 0;
+};
+
+}  // namespace faro::detail

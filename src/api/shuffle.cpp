@@ -1,0 +1,170 @@
+#include "api/shuffle.hpp"
+
+#include <algorithm>
+#include <iterator>
+#include <optional>
+#include <typeinfo>
+#include <utility>
+
+#include "api/batching_writer.hpp"
+#include "api/spool.hpp"
+#include "base/checksum.hpp"
+#include "net/message.hpp"
+#include "scheduler/shuffle_map_task.hpp"
+#include "shuffle/partitioners.hpp"
+
+namespace faro::detail {
+namespace {
+
+using Samples = std::vector<KeySample>;
+
+/// Each rank keeps a Partition, and the driver a size and a queued task, for every partition.
+constexpr std::size_t kPlanBytesPerPartition = 32;
+
+bool needs_bounds(Placing placing) { return placing == Placing::kSplitRange || placing == Placing::kWholeRange; }
+
+/// Runs a stage that reads a few records of each partition. Only the driver gets the samples.
+Samples probe(Engine& engine, const Feed& feed, int partitions) {
+  const Layout& input = feed.node()->layout();
+  const auto total_bytes = static_cast<double>(std::max<std::uint64_t>(input.size_bytes(), 1));
+  const Sizing sizing = engine.runtime().sizing();
+  const auto probe_partition = [&](TaskContext& context) {
+    const int map = context.id.partition;
+    const auto size_bytes = static_cast<double>(input.at(map).size_bytes);
+    const KeySampler::Limits limits = sizing.sample_limits(partitions, size_bytes / total_bytes);
+    KeySampler sampler(map, limits);
+    BatchingWriter out(context.memory, sampler);
+    Task task{context, &engine.schemas()};
+    const std::uint64_t records = feed.probe(task, map, std::max<std::size_t>(limits.samples, 1), out);
+    out.flush();
+    return TaskOutput{{}, encode(sampler.finish(records, size_bytes))};
+  };
+  Samples samples;
+  const auto take_report = [&](TaskReport& report) {
+    std::ranges::move(decode<Samples>(std::move(report.output.result)), std::back_inserter(samples));
+  };
+  engine.runtime().run_stage({"sample", input.count(), probe_partition, {}, placements_of(input), take_report});
+  return samples;
+}
+
+std::unique_ptr<Partitioner> make_partitioner(Placing placing, int partitions, const RangeBounds* bounds, int map) {
+  if (needs_bounds(placing)) return make_range_partitioner(*bounds, map);
+  if (placing == Placing::kUniformRange) return make_uniform_range_partitioner(partitions);
+  if (placing == Placing::kGiven) return make_given_partitioner();
+  return make_hash_partitioner(partitions);
+}
+
+class KeyOnlyAggregator final : public Aggregator {
+ public:
+  [[nodiscard]] std::size_t combiner_size() const override { return 0; }
+  void create_combiner(char* /*combiner*/, std::string_view /*value*/) const override {}
+  void merge_value(char* /*combiner*/, std::string_view /*value*/) const override {}
+  void merge_combiners(char* /*combiner*/, const char* /*other*/) const override {}
+};
+
+class ShuffleNode final : public Exchange {
+ public:
+  ShuffleNode(FeedPtr feed, ShuffleSpec spec)
+      : Exchange({feed->node()}, {.arguments = arguments_of(*feed, spec)}),
+        feed_(std::move(feed)),
+        spec_(std::move(spec)) {}
+
+  std::unique_ptr<RecordStream> open(Task& task, int partition) const override {
+    return shuffle_->open(task.context, partition);
+  }
+
+ private:
+  static std::uint64_t arguments_of(const Feed& feed, const ShuffleSpec& spec) {
+    return checksum(spec.arguments,
+                    fmt::format("{} {} {} {} {} {}", typeid(feed).name(), static_cast<int>(spec.placing),
+                                spec.partitions, spec.sorted, spec.unique, spec.aggregator != nullptr));
+  }
+
+  Layout plan(Engine& engine, int multiple) override {
+    feed_->node()->prepare(engine);
+    shuffle_.emplace(engine, *feed_, spec_, multiple);
+    feed_.reset();
+    mark_stored(static_cast<std::uint64_t>(shuffle_->id()));
+    return shuffle_->layout();
+  }
+
+  FeedPtr feed_;
+  const ShuffleSpec spec_;
+  std::optional<Shuffle> shuffle_;
+};
+
+}  // namespace
+
+Shuffle::Shuffle(Engine& engine, const Feed& feed, const ShuffleSpec& spec, int multiple)
+    : files_(engine.runtime()), memory_(engine.runtime().pool(), "the list of partitions") {
+  Runtime& runtime = engine.runtime();
+  const Sizing sizing = runtime.sizing();
+
+  // Sampling computed data would run the caller's steps twice, so it is kept in scratch and sampled on the way.
+  Samples samples;
+  std::optional<Spool> spool;
+  if (needs_bounds(spec.placing) && !feed.node()->traits().can_probe) spool.emplace(engine, feed, &samples);
+  const Layout& input = spool ? spool->layout() : feed.node()->layout();
+  const std::uint64_t input_bytes = input.size_bytes();
+  const int partitions = spec.partitions != 0 ? spec.partitions : sizing.partition_count(input_bytes, multiple);
+  memory_.resize(kPlanBytesPerPartition * static_cast<std::size_t>(partitions));
+
+  if (needs_bounds(spec.placing)) {
+    if (!spool && partitions > 1) samples = probe(engine, feed, partitions);
+    const EqualKeys equal_keys =
+        spec.placing == Placing::kSplitRange ? EqualKeys::kMayBeSplit : EqualKeys::kStayTogether;
+    bounds_ = std::make_unique<RangeBounds>(decode<Samples>(runtime.decide(
+        "the range bounds", [&] { return encode(choose_bounds(std::move(samples), partitions, equal_keys)); })));
+  }
+  handle_ = runtime.shuffles().register_shuffle(
+      {.id = id(),
+       .maps = input.count(),
+       .partitions = partitions,
+       .make_partitioner = std::bind_front(make_partitioner, spec.placing, partitions, bounds_.get()),
+       .reduction = {spec.aggregator, spec.sorted ? Order::kKey : Order::kArrival, spec.unique},
+       .codec = sizing.shuffle_codec(input_bytes),
+       .spill_codec = sizing.spill_codec(input_bytes)});
+
+  const auto write_records = [&](TaskContext& context, RecordSink& writer) {
+    if (spool) return copy_records(*spool->open(context, IdRange::only(context.id.partition)), writer);
+    Task task{context, &engine.schemas()};
+    write_feed(feed, task, context.id.partition, writer);
+  };
+  std::uint64_t records = 0;
+  const Stage stage{"map",
+                    input.count(),
+                    ShuffleMapTask{runtime.shuffles(), handle_, write_records},
+                    id(),
+                    placements_of(input),
+                    [&](const TaskReport& report) { records += report.metrics.shuffle_records_written; }};
+  std::vector<std::uint64_t> sizes;
+  std::tie(records, sizes) = decode<std::pair<std::uint64_t, std::vector<std::uint64_t>>>(runtime.run_stage(stage, [&] {
+    return encode(std::pair(records, runtime.shuffles().store().tracker.partition_bytes(id(), partitions)));
+  }));
+
+  auto outputs = std::make_shared<std::vector<Partition>>();
+  outputs->reserve(sizes.size());
+  for (const std::uint64_t size_bytes : sizes) outputs->push_back({size_bytes, {}});
+  layout_ = {.partitions = std::move(outputs),
+             .records = records,
+             .hashed = spec.placing == Placing::kHash,
+             .schema = input.schema};
+}
+
+std::unique_ptr<RecordStream> Shuffle::open(const TaskResources& task, int partition) const {
+  return files_.runtime().shuffles().get_reader(task, handle_, IdRange::only(partition));
+}
+
+ExchangePtr make_shuffle(FeedPtr feed, ShuffleSpec spec) {
+  check_partition_count(spec.partitions);
+  return std::make_shared<ShuffleNode>(std::move(feed), std::move(spec));
+}
+
+void check_partition_count(int partitions) {
+  if (partitions < 0 || partitions > kMaxPartitions)
+    fail("bad argument: {} partitions; the most is {}", partitions, kMaxPartitions);
+}
+
+std::shared_ptr<const Aggregator> key_only_aggregator() { return std::make_shared<KeyOnlyAggregator>(); }
+
+}  // namespace faro::detail

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <memory>
+
+#include "api/engine.hpp"
+#include "shuffle/range_bounds.hpp"
+
+namespace faro::detail {
+
+/// A shuffle whose map stage has run, and which can be read any number of times.
+class Shuffle {
+ public:
+  /// Collective: plans the shuffle and runs its stages. The feed's node must be prepared. If neither the spec nor a
+  /// setting fixes the number of partitions, it is a multiple of `multiple`.
+  Shuffle(Engine& engine, const Feed& feed, const ShuffleSpec& spec, int multiple);
+
+  [[nodiscard]] ShuffleId id() const { return files_.id(); }
+  [[nodiscard]] const Layout& layout() const { return layout_; }
+  [[nodiscard]] std::unique_ptr<RecordStream> open(const TaskResources& task, int partition) const;
+
+ private:
+  ShuffleFiles files_;
+  MemoryPool::SetAside memory_;
+  std::unique_ptr<RangeBounds> bounds_;
+  ShuffleHandle handle_;
+  Layout layout_;
+};
+
+/// Throws Error unless a caller may ask for this many. Zero lets faro choose.
+void check_partition_count(int partitions);
+
+}  // namespace faro::detail

@@ -1,0 +1,59 @@
+#include "api/signals.hpp"
+
+#include <semaphore.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cerrno>
+#include <csignal>
+#include <mutex>
+#include <thread>
+
+#include "storage/temporary_path.hpp"
+
+namespace faro::detail {
+namespace {
+
+std::atomic<int> caught_signal = 0;
+sem_t signal_arrived;
+
+/// A handler may do almost nothing, so it wakes a thread that may.
+void note_signal(int number) {
+  const int interrupted_errno = errno;
+  int none = 0;
+  caught_signal.compare_exchange_strong(none, number);
+  sem_post(&signal_arrived);
+  errno = interrupted_errno;
+}
+
+void await_signal() {
+  while (sem_wait(&signal_arrived) != 0) {
+  }
+  TemporaryPath::remove_all_and_hold();
+  static_cast<void>(std::signal(caught_signal, SIG_DFL));
+  kill(getpid(), caught_signal);
+}
+
+}  // namespace
+
+void clean_up_on_signals() {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    sem_init(&signal_arrived, 0, 0);
+    std::thread(await_signal).detach();
+    for (const int number : {SIGTERM, SIGINT, SIGHUP, SIGPIPE}) {
+      struct sigaction action {};
+      if (sigaction(number, nullptr, &action) != 0 || action.sa_handler == SIG_IGN) continue;
+      action = {};
+      action.sa_handler = note_signal;
+      action.sa_flags = SA_RESTART;
+      sigaction(number, &action, nullptr);
+    }
+  });
+}
+
+void yield_to_signal() {
+  while (caught_signal != 0) pause();
+}
+
+}  // namespace faro::detail

@@ -1,0 +1,121 @@
+#include "api/spool.hpp"
+
+#include <algorithm>
+#include <iterator>
+#include <optional>
+#include <utility>
+
+#include "api/estimates.hpp"
+#include "net/message.hpp"
+#include "shuffle/key_sampler.hpp"
+
+namespace faro::detail {
+namespace {
+
+/// The size of computed data is only a guess until it is spooled, so the sample allows for this many partitions.
+constexpr int kLeastSampledPartitions = 100;
+
+class SamplingSink final : public RecordSink {
+ public:
+  SamplingSink(std::optional<KeySampler>& sampler, RecordSink& next) : sampler_(sampler), next_(next) {}
+
+  void write(RecordBatch batch) override {
+    if (sampler_) sampler_->write(batch);
+    for (const RecordView& record : batch) size_bytes_ += record.size + kBytesPerRecord;
+    next_.write(batch);
+  }
+
+  [[nodiscard]] std::uint64_t size_bytes() const { return size_bytes_; }
+
+ private:
+  std::optional<KeySampler>& sampler_;
+  RecordSink& next_;
+  std::uint64_t size_bytes_ = 0;
+};
+
+struct Spooled {
+  int rank = 0;
+  std::uint64_t records = 0;
+  std::uint64_t size_bytes = 0;
+  std::vector<KeySample> samples;
+
+  template <class Archive>
+  void serialize(Archive& archive, unsigned) {
+    archive& rank& records& size_bytes& samples;
+  }
+};
+
+class CacheNode final : public Exchange {
+ public:
+  explicit CacheNode(FeedPtr feed)
+      : Exchange({feed->node()}, {.positions = Positions::kDense}), feed_(std::move(feed)) {}
+
+  std::unique_ptr<RecordStream> open(Task& task, int partition) const override {
+    return spool_->open(task.context, IdRange::only(partition));
+  }
+
+  [[nodiscard]] std::uint64_t first_position(int partition) const override { return spool_->records_before(partition); }
+
+ private:
+  Layout plan(Engine& engine, int multiple) override {
+    feed_->node()->prepare(engine, multiple);
+    spool_.emplace(engine, *feed_);
+    feed_.reset();
+    mark_stored(static_cast<std::uint64_t>(spool_->id()));
+    return spool_->layout();
+  }
+
+  FeedPtr feed_;
+  std::optional<Spool> spool_;
+};
+
+}  // namespace
+
+Spool::Spool(Engine& engine, const Feed& feed, std::vector<KeySample>* samples) : files_(engine.runtime()) {
+  Runtime& runtime = engine.runtime();
+  const Layout& input = feed.node()->layout();
+  const Sizing sizing = runtime.sizing();
+  const Codec codec = sizing.shuffle_codec(input.size_bytes());
+  const KeySampler::Limits limits =
+      sizing.sample_limits(std::max(sizing.partition_count(input.size_bytes(), 1), kLeastSampledPartitions),
+                           1.0 / std::max(input.count(), 1));
+
+  const auto spool_partition = [&](TaskContext& context) {
+    const int map = context.id.partition;
+    SpoolWriter writer(context, codec);
+    std::optional<KeySampler> sampler;
+    if (samples != nullptr) sampler.emplace(map, limits);
+    SamplingSink sink(sampler, writer);
+    Task task{context, &engine.schemas()};
+    write_feed(feed, task, map, sink);
+
+    MapStatus status = runtime.shuffles().commit(context, writer, id(), map, 1);
+    Spooled spooled{runtime.rank(), context.metrics.shuffle_records_written, sink.size_bytes(), {}};
+    if (sampler) spooled.samples = sampler->finish(spooled.records, static_cast<double>(spooled.size_bytes));
+    return TaskOutput{std::move(status), encode(spooled)};
+  };
+
+  std::vector<Spooled> parts(static_cast<std::size_t>(input.count()));
+  const auto take_report = [&](TaskReport& report) {
+    Spooled& part = parts[static_cast<std::size_t>(report.id.partition)] =
+        decode<Spooled>(std::move(report.output.result));
+    if (samples != nullptr) std::ranges::move(std::exchange(part.samples, {}), std::back_inserter(*samples));
+  };
+  const Stage stage{"spool", input.count(), spool_partition, id(), placements_of(input), take_report};
+  parts = decode<std::vector<Spooled>>(runtime.run_stage(stage, [&] { return encode(parts); }));
+
+  auto partitions = std::make_shared<std::vector<Partition>>();
+  layout_ = {.partitions = partitions, .hashed = input.hashed, .schema = input.schema};
+  for (const Spooled& part : parts) {
+    partitions->push_back({part.size_bytes, {part.rank, false}});
+    starts_.push_back(std::exchange(layout_.records, layout_.records + part.records));
+  }
+}
+
+std::unique_ptr<RecordStream> Spool::open(const TaskResources& task, IdRange partitions) const {
+  return files_.runtime().shuffles().read_blocks(task, {id(), partitions, IdRange::only(0)});
+}
+
+ExchangePtr make_cache(FeedPtr feed) { return std::make_shared<CacheNode>(std::move(feed)); }
+
+}  // namespace faro::detail

@@ -1,0 +1,189 @@
+#include "formats/decoder.hpp"
+
+#define ZLIB_CONST
+#include <zlib.h>
+#include <zstd.h>
+
+#include <algorithm>
+#include <new>
+#include <utility>
+
+#include "base/errors.hpp"
+#include "base/sizes.hpp"
+#include "faro/detail/bytes.hpp"
+
+namespace faro::detail {
+namespace {
+
+bool is_gzip(std::string_view magic) { return magic.starts_with("\x1f\x8b\x08"); }
+
+bool is_zstd(std::string_view magic) {
+  if (magic.size() < kMagicBytes) return false;
+  const auto number = load<std::uint32_t>(magic.data());
+  return number == ZSTD_MAGICNUMBER || (number & ZSTD_MAGIC_SKIPPABLE_MASK) == ZSTD_MAGIC_SKIPPABLE_START;
+}
+
+/// A file's bytes, a buffer at a time.
+class Input {
+ public:
+  Input(TaskMemory& memory, std::unique_ptr<File> file, std::string name)
+      : file_(std::move(file)), name_(std::move(name)), buffer_(memory.allocate(128 * kKiB)) {}
+
+  /// Empty only at the end.
+  std::string_view unread() {
+    if (unread_.empty() && !ended_) {
+      unread_ = {buffer_.data(), file_->read(buffer_.as<char>())};
+      // A terminal would wait for a second end of file.
+      ended_ = unread_.size() < buffer_.size();
+    }
+    return unread_;
+  }
+
+  void consume(std::size_t bytes) {
+    unread_.remove_prefix(bytes);
+    offset_ += bytes;
+  }
+
+  [[nodiscard]] const std::string& name() const { return name_; }
+
+  [[noreturn]] void refuse(std::string_view format, std::string_view fault) const {
+    fail("{}: the {} data is {} at byte {}", name_, format, fault, offset_);
+  }
+
+ private:
+  std::unique_ptr<File> file_;
+  std::string name_;
+  Buffer buffer_;
+  std::string_view unread_;
+  std::uint64_t offset_ = 0;
+  bool ended_ = false;
+};
+
+class Decoder : public ByteSource {
+ public:
+  std::size_t read(std::span<char> into) final {
+    std::size_t done = 0;
+    while (done < into.size() && !at_end()) done += decode_some(into.subspan(done));
+    return done;
+  }
+
+ private:
+  virtual bool at_end() = 0;
+  virtual std::size_t decode_some(std::span<char> into) = 0;
+};
+
+class PlainDecoder final : public Decoder {
+ public:
+  explicit PlainDecoder(Input input) : input_(std::move(input)) {}
+
+ private:
+  bool at_end() override { return input_.unread().empty(); }
+
+  std::size_t decode_some(std::span<char> into) override {
+    const std::size_t copied = input_.unread().copy(into.data(), into.size());
+    input_.consume(copied);
+    return copied;
+  }
+
+  Input input_;
+};
+
+class GzipDecoder final : public Decoder {
+ public:
+  GzipDecoder(TaskMemory& memory, Input input) : input_(std::move(input)), state_(memory.reserve(48 * kKiB)) {
+    constexpr int kGzipWrapper = 16;
+    if (inflateInit2(&stream_, MAX_WBITS + kGzipWrapper) != Z_OK) throw std::bad_alloc();
+  }
+  GzipDecoder(const GzipDecoder&) = delete;
+  GzipDecoder& operator=(const GzipDecoder&) = delete;
+  ~GzipDecoder() override { inflateEnd(&stream_); }
+
+ private:
+  bool at_end() override {
+    if (in_member_) return false;
+    // Tapes and some archivers pad the last member with zeros.
+    while (input_.unread().starts_with('\0')) input_.consume(1);
+    return input_.unread().empty();
+  }
+
+  std::size_t decode_some(std::span<char> into) override {
+    const std::string_view unread = input_.unread();
+    stream_.next_in = reinterpret_cast<const Bytef*>(unread.data());
+    stream_.avail_in = static_cast<uInt>(unread.size());
+    stream_.next_out = reinterpret_cast<Bytef*>(into.data());
+    stream_.avail_out = static_cast<uInt>(into.size());
+    const int result = inflate(&stream_, Z_NO_FLUSH);
+    input_.consume(unread.size() - stream_.avail_in);
+    if (result == Z_BUF_ERROR) input_.refuse("gzip", "cut short");
+    if (result != Z_OK && result != Z_STREAM_END) {
+      input_.refuse("gzip", fmt::format("damaged ({})", stream_.msg != nullptr ? stream_.msg : zError(result)));
+    }
+    in_member_ = result == Z_OK;
+    if (!in_member_) inflateReset(&stream_);
+    return into.size() - stream_.avail_out;
+  }
+
+  Input input_;
+  Buffer state_;
+  z_stream stream_{};
+  bool in_member_ = false;
+};
+
+class ZstdDecoder final : public Decoder {
+ public:
+  ZstdDecoder(TaskMemory& memory, Input input)
+      : memory_(memory), input_(std::move(input)), context_(ZSTD_createDCtx(), ZSTD_freeDCtx) {
+    if (!context_) throw std::bad_alloc();
+    // The pool decides which windows fit, not zstd's default limit.
+    ZSTD_DCtx_setParameter(context_.get(), ZSTD_d_windowLogMax, ZSTD_dParam_getBounds(ZSTD_d_windowLogMax).upperBound);
+  }
+
+ private:
+  bool at_end() override { return !in_frame_ && input_.unread().empty(); }
+
+  std::size_t decode_some(std::span<char> into) override {
+    const std::string_view unread = input_.unread();
+    ZSTD_inBuffer in{unread.data(), unread.size(), 0};
+    ZSTD_outBuffer out{into.data(), into.size(), 0};
+    const std::size_t result = ZSTD_decompressStream(context_.get(), &out, &in);
+    input_.consume(in.pos);
+    if (ZSTD_isError(result) != 0) input_.refuse("zstd", fmt::format("damaged ({})", ZSTD_getErrorName(result)));
+    in_frame_ = result != 0;
+    if (in_frame_ && in.pos == 0 && out.pos == 0) input_.refuse("zstd", "cut short");
+    charge_window();
+    return out.pos;
+  }
+
+  /// zstd allocates a frame's window at its header, but one call touches little of it, so this is soon enough.
+  void charge_window() {
+    const std::size_t bytes = ZSTD_sizeof_DCtx(context_.get());
+    if (bytes <= window_bytes_) return;
+    try {
+      window_ = {};
+      window_ = memory_.reserve(bytes);
+    } catch (const Error& error) {
+      fail("{}: its zstd window does not fit in memory: {}", input_.name(), error.what());
+    }
+    window_bytes_ = bytes;
+  }
+
+  TaskMemory& memory_;
+  Input input_;
+  Buffer window_;
+  std::size_t window_bytes_ = 0;
+  std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context_;
+  bool in_frame_ = false;
+};
+
+}  // namespace
+
+bool is_compressed(std::string_view magic) { return is_gzip(magic) || is_zstd(magic); }
+
+std::unique_ptr<ByteSource> open_decoded(TaskMemory& memory, std::unique_ptr<File> file, std::string name) {
+  Input input(memory, std::move(file), std::move(name));
+  if (is_gzip(input.unread())) return std::make_unique<GzipDecoder>(memory, std::move(input));
+  if (is_zstd(input.unread())) return std::make_unique<ZstdDecoder>(memory, std::move(input));
+  return std::make_unique<PlainDecoder>(std::move(input));
+}
+
+}  // namespace faro::detail

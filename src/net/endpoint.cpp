@@ -1,0 +1,139 @@
+#include "net/endpoint.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <thread>
+#include <utility>
+
+#include "base/errors.hpp"
+#include "base/metrics.hpp"
+#include "faro/detail/bytes.hpp"
+
+namespace faro::detail {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// Traffic comes in bursts, so the sleep is a fraction of the silence so far. One poll a millisecond costs about 2%
+/// of a core.
+Clock::duration sleep_after(Clock::duration silence) {
+  return std::clamp<Clock::duration>(silence / 8, 20us, silence < 1s ? 1ms : 4ms);
+}
+
+}  // namespace
+
+Endpoint::Endpoint(std::unique_ptr<Transport> transport)
+    : transport_(std::move(transport)), rank_(transport_->rank()), size_(transport_->size()) {
+  handlers_.at(static_cast<std::size_t>(MessageType::kReply)) = [this](int, CallId call, std::string body) {
+    calls_.extract(call).mapped()->set_value(std::move(body));
+  };
+}
+
+void Endpoint::handle(MessageType type, Handler handler) {
+  handlers_.at(static_cast<std::size_t>(type)) = [handler = std::move(handler)](int sender, CallId, std::string body) {
+    handler(sender, std::move(body));
+  };
+}
+
+void Endpoint::answer(MessageType type, Answerer answerer) {
+  handlers_.at(static_cast<std::size_t>(type)) = [this, answerer = std::move(answerer)](int sender, CallId call,
+                                                                                        std::string body) {
+    send(sender, MessageType::kReply, call, answerer(std::move(body)));
+  };
+}
+
+void Endpoint::send(int peer, MessageType type, std::string body) { send(peer, type, 0, std::move(body)); }
+
+void Endpoint::send(int peer, MessageType type, CallId call, std::string body) {
+  // After the body, so that neither end has to move it.
+  body.append(reinterpret_cast<const char*>(&call), sizeof call).push_back(static_cast<char>(type));
+  transport_->send(peer, std::move(body));
+}
+
+void Endpoint::dispatch(Transport::Message message) {
+  std::string& body = message.bytes;
+  const auto type = static_cast<std::uint8_t>(body.back());
+  const std::size_t body_size = body.size() - 1 - sizeof(CallId);
+  const auto call = load<CallId>(body.data() + body_size);
+  body.resize(body_size);
+  handlers_.at(type)(message.sender, call, std::move(body));
+}
+
+bool Endpoint::step() {
+  std::vector<std::function<void()>> posted;
+  {
+    const std::lock_guard lock(mutex_);
+    posted.swap(posted_);
+  }
+  for (const std::function<void()>& work : posted) work();
+  const bool moved = transport_->progress();
+  std::optional<Transport::Message> message = transport_->receive();
+  if (message) dispatch(std::move(*message));
+  return message || moved || !posted.empty();
+}
+
+void Endpoint::run_until(const std::function<bool()>& done) {
+  if (is_broken()) std::rethrow_exception(broken_);
+  try {
+    for (Clock::time_point active = Clock::now(); !done();) {
+      if (step()) {
+        active = Clock::now();
+        continue;
+      }
+      // A rank that is alone hears from no one but its own threads, which wake it.
+      const Clock::duration sleep = size_ == 1 ? 1s : sleep_after(Clock::now() - active);
+      std::unique_lock lock(mutex_);
+      posted_changed_.wait_for(lock, sleep, [this] { return !posted_.empty(); });
+    }
+  } catch (...) {
+    break_with(std::current_exception());
+    throw;
+  }
+}
+
+void Endpoint::flush() {
+  while (transport_->has_unfinished_transfers()) {
+    if (!transport_->progress()) std::this_thread::sleep_for(sleep_after({}));
+  }
+}
+
+void Endpoint::close() { break_with(std::make_exception_ptr(Error("the Context of this dataset has been destroyed"))); }
+
+bool Endpoint::is_broken() const {
+  const std::lock_guard lock(mutex_);
+  return broken_ != nullptr;
+}
+
+void Endpoint::break_with(std::exception_ptr error) {
+  std::vector<std::function<void()>> dropped;
+  {
+    const std::lock_guard lock(mutex_);
+    broken_ = std::move(error);
+    dropped.swap(posted_);
+  }
+  // The transport goes first, so that nothing is received into memory whose owner has been released.
+  transport_.reset();
+  calls_.clear();
+  for (const std::function<void()>& release : releases_) release();
+}
+
+void Endpoint::post(std::function<void()> work) {
+  {
+    const std::lock_guard lock(mutex_);
+    if (broken_) return;
+    posted_.push_back(std::move(work));
+  }
+  posted_changed_.notify_one();
+}
+
+std::future<std::string> Endpoint::ask(int peer, MessageType type, std::string body) {
+  auto promise = std::make_shared<std::promise<std::string>>();
+  std::future<std::string> reply = promise->get_future();
+  post([this, peer, type, promise = std::move(promise), body = std::move(body)]() mutable {
+    calls_.emplace(++next_call_, std::move(promise));
+    send(peer, type, next_call_, std::move(body));
+  });
+  return reply;
+}
+
+}  // namespace faro::detail

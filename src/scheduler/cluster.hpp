@@ -1,0 +1,80 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "base/host.hpp"
+#include "base/sizes.hpp"
+
+namespace faro::detail {
+
+/// What a rank tells the driver about itself at start-up.
+struct RankFacts {
+  std::string host;
+  std::vector<int> processors;
+  MemoryLimit host_memory;
+  /// Zero where the setting is `auto`.
+  std::uint64_t memory_setting = 0;
+  int threads_setting = 0;
+  /// What the process holds already and the cap must cover. Zero inside a caller's program.
+  std::uint64_t resident_bytes = 0;
+  std::uint64_t scratch_free_bytes = 0;
+};
+
+/// How one rank divides its cap.
+struct RankBudget {
+  std::string host;
+  std::uint64_t cap_bytes = 0;
+  /// Where the cap came from, for people.
+  std::string cap_source;
+  std::size_t pool_bytes = 0;
+  int threads = 0;
+
+  [[nodiscard]] std::size_t share_bytes() const { return pool_bytes / static_cast<std::size_t>(threads); }
+
+  template <class Archive>
+  void serialize(Archive& archive, unsigned) {
+    archive& host& cap_bytes& cap_source& pool_bytes& threads;
+  }
+};
+
+/// The ranks of a job and their means. Every rank has the same copy, so all plan alike.
+struct Cluster {
+  /// A smaller `--memory` is raised to this.
+  static constexpr std::uint64_t kLeastCapBytes = 64 * kMiB;
+  /// At any cap. A stored record's sizes are 32-bit numbers, and its key may be as long again.
+  static constexpr std::uint64_t kLongestRecordBytes = kGiB;
+
+  std::vector<RankBudget> ranks;
+  /// Summed over the hosts.
+  std::uint64_t scratch_free_bytes = 0;
+  std::uint64_t memory_bytes = 0;
+
+  [[nodiscard]] static Cluster divide(const std::vector<RankFacts>& facts);
+
+  [[nodiscard]] int total_threads() const;
+  /// Of the rank that has least.
+  [[nodiscard]] std::size_t share_bytes() const;
+  [[nodiscard]] std::size_t pool_bytes() const;
+  [[nodiscard]] std::uint64_t cap_bytes() const;
+
+  /// The most that travels in one message.
+  [[nodiscard]] std::size_t chunk_bytes() const;
+  /// The longest record that an input may have.
+  [[nodiscard]] std::size_t longest_record_bytes() const;
+
+  template <class Archive>
+  void serialize(Archive& archive, unsigned) {
+    archive& ranks& scratch_free_bytes& memory_bytes;
+  }
+};
+
+template <class Archive>
+void serialize(Archive& archive, RankFacts& facts, unsigned) {
+  archive& facts.host& facts.processors& facts.host_memory.bytes& facts.host_memory.source;
+  archive& facts.memory_setting& facts.threads_setting& facts.resident_bytes& facts.scratch_free_bytes;
+}
+
+}  // namespace faro::detail

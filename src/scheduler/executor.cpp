@@ -1,0 +1,92 @@
+#include "scheduler/executor.hpp"
+
+#include <utility>
+
+#include "net/message.hpp"
+
+namespace faro::detail {
+
+Executor::Offer::Offer(Executor& executor, StageId id, const Stage& stage) : executor_(executor), id_(id) {
+  executor.offered_[id] = &stage;
+}
+
+Executor::Offer::~Offer() {
+  executor_.cancelled_ = true;
+  std::unique_lock lock(executor_.mutex_);
+  executor_.idle_.wait(lock, [this] { return executor_.unfinished_ == 0; });
+  executor_.cancelled_ = false;
+  executor_.offered_.erase(id_);
+}
+
+Executor::Executor(Endpoint& endpoint, const Means& means) : endpoint_(endpoint), means_(means) {
+  endpoint.handle(MessageType::kLaunchTask,
+                  [this](int, std::string body) { launch(decode<LaunchTask>(std::move(body))); });
+  endpoint.handle(MessageType::kCancelTasks, [this](int, const std::string&) { cancelled_ = true; });
+  try {
+    for (int thread = 0; thread < means.threads; ++thread) threads_.emplace_back([this] { serve(); });
+  } catch (...) {
+    stop();
+    throw;
+  }
+}
+
+Executor::~Executor() { stop(); }
+
+void Executor::stop() {
+  {
+    const std::lock_guard lock(mutex_);
+    stopping_ = true;
+  }
+  queue_changed_.notify_all();
+  for (std::thread& thread : threads_) thread.join();
+}
+
+void Executor::launch(const LaunchTask& task) {
+  means_.tracker.update_epoch(task.epoch);
+  {
+    const std::lock_guard lock(mutex_);
+    queue_.push_back({task.id, offered_.at(task.id.stage)});
+    ++unfinished_;
+  }
+  queue_changed_.notify_one();
+}
+
+void Executor::serve() {
+  std::unique_lock lock(mutex_);
+  while (true) {
+    queue_changed_.wait(lock, [this] { return stopping_ || !queue_.empty(); });
+    if (stopping_) return;
+    const Work work = queue_.front();
+    queue_.pop_front();
+    lock.unlock();
+    endpoint_.post([this, report = encode(run(work))]() mutable {
+      endpoint_.send(kDriverRank, MessageType::kTaskReport, std::move(report));
+    });
+    lock.lock();
+    if (--unfinished_ == 0) idle_.notify_all();
+  }
+}
+
+TaskReport Executor::run(const Work& work) {
+  TaskReport report;
+  report.id = work.id;
+  report.rank = endpoint_.rank();
+  const Clock::time_point start = Clock::now();
+  try {
+    TaskMemory memory(means_.pool);
+    TaskContext task({memory, means_.scratch, report.metrics, means_.limits, cancelled_}, work.id);
+    task.throw_if_cancelled();
+    TaskOutput output = work.stage->run(task);
+    check_body_size(output.result);
+    report.output = std::move(output);
+    report.metrics.tasks = 1;
+    report.metrics.peak_task_memory_bytes = memory.peak_bytes();
+  } catch (...) {
+    report.failed = true;
+    report.error = current_error_message();
+  }
+  report.run_ns = nanoseconds_since(start);
+  return report;
+}
+
+}  // namespace faro::detail

@@ -1,0 +1,186 @@
+#include "scheduler/runtime.hpp"
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include "base/sizes.hpp"
+#include "net/message.hpp"
+#include "scheduler/executor.hpp"
+#include "scheduler/task_scheduler.hpp"
+#include "shuffle/block_server.hpp"
+
+namespace faro::detail {
+namespace {
+
+/// MPI opens sockets as it first talks to each peer, and a task holds a few files besides those that it merges.
+constexpr int kDescriptorsKeptBack = 16;
+constexpr int kDescriptorsPerTask = 6;
+/// A join merges two sides at once, and may have to spill while it does.
+constexpr int kMergesPerTask = 3;
+constexpr int kMostOpenOutputs = 2048;
+constexpr std::size_t kSharePerWindowByte = 8;
+
+/// Splits the descriptors that the process may open between merges and the outputs that stay open.
+struct DescriptorBudget {
+  int merge_fan_in = 0;
+  int open_outputs = 0;
+
+  DescriptorBudget(const Config& config, int threads, int ranks) {
+    const int spare = std::max(spare_descriptors() - kDescriptorsKeptBack - ranks - kDescriptorsPerTask * threads, 0);
+    open_outputs = std::min(spare / 4 / 2, kMostOpenOutputs);
+    merge_fan_in = std::clamp(spare * 3 / 4 / threads / kMergesPerTask, 2, config.merge_fan_in);
+  }
+};
+
+FetchLimits fetch_limits(const Config& config, const Cluster& cluster, const MemoryPool& pool) {
+  return {std::min<std::size_t>(config.fetch_max_bytes, pool.fair_share_bytes() / kSharePerWindowByte),
+          cluster.chunk_bytes(), static_cast<std::size_t>(config.fetch_max_blocks),
+          static_cast<std::size_t>(config.fetch_max_requests)};
+}
+
+SpillLimits spill_limits(const Config& config, int merge_fan_in) {
+  SpillLimits limits{config.spill_batch_records, merge_fan_in};
+  if (config.force_spill_records) limits.force_records = static_cast<std::size_t>(*config.force_spill_records);
+  return limits;
+}
+
+}  // namespace
+
+struct Runtime::Services {
+  Services(Runtime& runtime, int threads, DescriptorBudget descriptors)
+      : tracker(runtime.endpoint_, *runtime.pool_),
+        resolver(*runtime.scratch_, descriptors.open_outputs),
+        server(runtime.endpoint_, resolver, runtime.log_, runtime.cluster_.chunk_bytes()),
+        client(runtime.endpoint_, runtime.config_.fetch_max_requests),
+        shuffles(runtime.config_, runtime.log_,
+                 {tracker, resolver, client, fetch_limits(runtime.config_, runtime.cluster_, *runtime.pool_)},
+                 runtime.cluster_.share_bytes()),
+        executor(runtime.endpoint_, {*runtime.pool_, *runtime.scratch_, tracker,
+                                     spill_limits(runtime.config_, descriptors.merge_fan_in), threads}),
+        scheduler(runtime.endpoint_, runtime.coordinator_, runtime.cluster_, tracker,
+                  std::bind_front(&Runtime::observe, &runtime)) {}
+
+  MapOutputTracker tracker;
+  IndexShuffleBlockResolver resolver;
+  BlockServer server;
+  BlockClient client;
+  SortShuffleManager shuffles;
+  Executor executor;
+  TaskScheduler scheduler;
+};
+
+Runtime::Runtime(Config config, Surroundings surroundings)
+    : config_(std::move(config)),
+      files_(surroundings.files),
+      launched_(surroundings.launched),
+      endpoint_(std::move(surroundings.transport)),
+      log_(endpoint_.rank(), config_.log_level),
+      coordinator_(endpoint_),
+      run_metrics_(!config_.metrics_path.empty()) {
+  coordinator_.together([&] { start(surroundings.owns_process); });
+}
+
+Runtime::~Runtime() { close(); }
+
+void Runtime::start(bool owns_process) {
+  scratch_ = std::make_unique<Scratch>(files_, config_.scratch_directories, config_.keep_scratch);
+  const RankFacts facts{host_name(),
+                        allowed_processors(),
+                        host_memory_limit(),
+                        config_.memory_bytes.value_or(0),
+                        config_.threads.value_or(0),
+                        owns_process ? resident_bytes() : 0,
+                        scratch_->free_bytes()};
+  cluster_ = decode<Cluster>(coordinator_.agree("start-up", encode(facts), [](std::vector<std::string> encoded) {
+    return encode(Cluster::divide(decode_each<RankFacts>(std::move(encoded))));
+  }));
+
+  const RankBudget& budget = cluster_.ranks[static_cast<std::size_t>(rank())];
+  if (is_driver() && config_.memory_bytes.value_or(budget.cap_bytes) < budget.cap_bytes) {
+    log_.write(LogLevel::kWarning, "--memory is raised to {}, the least that faro works in",
+               memory_option(budget.cap_bytes));
+  }
+  log_.write(LogLevel::kInfo, "on {}: {} threads; a pool of {} in a cap of {} ({}); scratch in {}", budget.host,
+             budget.threads, describe_size(budget.pool_bytes), describe_size(budget.cap_bytes), budget.cap_source,
+             scratch_->directories().front());
+  pool_ = std::make_unique<MemoryPool>(budget.pool_bytes, budget.threads, budget.cap_bytes);
+  services_ = std::make_unique<Services>(*this, budget.threads, DescriptorBudget(config_, budget.threads, size()));
+}
+
+void Runtime::close() {
+  if (!scratch_) return;
+  endpoint_.close();
+  services_.reset();
+  if (config_.keep_scratch) {
+    for (const std::string& directory : scratch_->directories()) log_.write(LogLevel::kWarning, "kept {}", directory);
+  }
+  scratch_.reset();
+}
+
+const SortShuffleManager& Runtime::shuffles() const { return services_->shuffles; }
+
+void Runtime::run_action(std::string_view name, std::uint64_t fingerprint, const std::function<void()>& body) {
+  if (!services_) fail("the Context of this dataset has been destroyed");
+  if (in_action_.exchange(true)) fail("{} was called while another action of its Context was running", name);
+  const auto end_action = [](Runtime* runtime) {
+    runtime->pool_->trim();
+    runtime->in_action_ = false;
+  };
+  const std::unique_ptr<Runtime, decltype(end_action)> ending(this);
+
+  coordinator_.together([&] {
+    // A failed action may have left the ranks' counters apart, so the driver's are taken.
+    using Counters = std::pair<StageId, ShuffleId>;
+    std::tie(next_stage_, next_shuffle_) =
+        decode<Counters>(decide(fmt::format("{} of graph {:016x}", name, fingerprint),
+                                [this] { return encode(Counters(next_stage_, next_shuffle_)); }));
+    body();
+    share_metrics();
+  });
+}
+
+std::string Runtime::decide(std::string_view what, const std::function<std::string()>& on_driver) {
+  return coordinator_.agree(what, {}, [&](const std::vector<std::string>&) { return on_driver(); });
+}
+
+std::string Runtime::run_stage(const Stage& stage, const std::function<std::string()>& conclude,
+                               const Stage* follower) {
+  const NumberedStage main{next_stage_++, &stage};
+  const NumberedStage following{follower != nullptr ? next_stage_++ : main.id, follower};
+  const Executor::Offer offer(services_->executor, main.id, stage);
+  std::optional<Executor::Offer> follower_offer;
+  if (follower != nullptr) follower_offer.emplace(services_->executor, following.id, *follower);
+
+  return decide(fmt::format("stage {} ({}, {} tasks)", main.id, stage.name, stage.tasks), [&] {
+    const Clock::time_point start = Clock::now();
+    services_->scheduler.run(main, following);
+    log_.write(LogLevel::kInfo, "stage {}, {}: {} tasks in {:.3f} s", main.id, stage.name, stage.tasks,
+               std::chrono::duration<double>(Clock::now() - start).count());
+    return conclude ? conclude() : "";
+  });
+}
+
+void Runtime::observe(const Stage& stage, const TaskReport& report, int finished_tasks) {
+  run_metrics_.add(stage, report);
+  log_.write(LogLevel::kDebug, "stage {}, task {}: rank {}, {} us, {} us of it waiting for blocks, {} spills",
+             report.id.stage, report.id.partition, report.rank, report.run_ns / 1000,
+             report.metrics.fetch_wait_ns / 1000, report.metrics.spills);
+  if (on_progress_) {
+    on_progress_({stage.name, static_cast<std::uint64_t>(finished_tasks), static_cast<std::uint64_t>(stage.tasks)});
+  }
+}
+
+void Runtime::share_metrics() {
+  const std::uint64_t peak = config_.metrics_path.empty() ? 0 : peak_resident_bytes();
+  totals_ = decode<Metrics>(coordinator_.agree("the metrics", encode(peak), [this](std::vector<std::string> encoded) {
+    run_metrics_.set_peak_resident_bytes(decode_each<std::uint64_t>(std::move(encoded)));
+    return encode(run_metrics_.totals());
+  }));
+}
+
+ShuffleFiles::~ShuffleFiles() {
+  if (runtime_->services_) runtime_->services_->shuffles.unregister_shuffle(id_);
+}
+
+}  // namespace faro::detail

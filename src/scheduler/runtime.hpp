@@ -1,0 +1,120 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "base/config.hpp"
+#include "base/log.hpp"
+#include "scheduler/cluster.hpp"
+#include "scheduler/coordinator.hpp"
+#include "scheduler/run_metrics.hpp"
+#include "scheduler/sizing.hpp"
+#include "scheduler/stage.hpp"
+#include "shuffle/sort_shuffle_manager.hpp"
+#include "storage/file_system.hpp"
+
+namespace faro::detail {
+
+/// What a runtime is given by whoever starts it.
+struct Surroundings {
+  std::unique_ptr<Transport> transport;
+  FileSystem& files;
+  /// Whether the cap covers the whole process, and not only what faro allocates.
+  bool owns_process = false;
+  /// Whether a launcher stands between the ranks and the user's standard input.
+  bool launched = false;
+};
+
+/// One rank of a job: it builds the layers, and runs actions and stages on them.
+///
+/// The functions marked "collective" must be called by every rank in the same order, from the thread that owns MPI.
+class Runtime : public std::enable_shared_from_this<Runtime> {
+ public:
+  /// Collective. If any rank cannot start, all throw.
+  Runtime(Config config, Surroundings surroundings);
+  Runtime(const Runtime&) = delete;
+  Runtime& operator=(const Runtime&) = delete;
+  ~Runtime();
+
+  /// Collective. Runs `body` between two handshakes; the first checks that every rank has a graph of this
+  /// `fingerprint`. A failure anywhere is thrown everywhere.
+  void run_action(std::string_view name, std::uint64_t fingerprint, const std::function<void()>& body);
+
+  /// Collective, inside an action. The driver fixes one value of the plan, and every rank gets its bytes.
+  std::string decide(std::string_view what, const std::function<std::string()>& on_driver);
+
+  /// Collective, inside an action. Afterwards the driver's `conclude` gives a value of the plan, as for decide().
+  /// TaskScheduler::run() explains the follower.
+  std::string run_stage(const Stage& stage, const std::function<std::string()>& conclude = nullptr,
+                        const Stage* follower = nullptr);
+
+  /// Stops the threads, frees the communicator and removes scratch. Later actions throw.
+  void close();
+
+  [[nodiscard]] int rank() const { return endpoint_.rank(); }
+  [[nodiscard]] int size() const { return endpoint_.size(); }
+  [[nodiscard]] bool is_driver() const { return rank() == kDriverRank; }
+  [[nodiscard]] bool is_launched() const { return launched_; }
+  [[nodiscard]] const Config& config() const { return config_; }
+  [[nodiscard]] const Log& log() const { return log_; }
+  [[nodiscard]] FileSystem& files() const { return files_; }
+  [[nodiscard]] Coordinator& coordinator() { return coordinator_; }
+  [[nodiscard]] const Cluster& cluster() const { return cluster_; }
+  [[nodiscard]] Sizing sizing() const { return {config_, cluster_}; }
+  [[nodiscard]] MemoryPool& pool() const { return *pool_; }
+  [[nodiscard]] const SortShuffleManager& shuffles() const;
+
+  /// As of the last action that succeeded.
+  [[nodiscard]] const Metrics& totals() const { return totals_; }
+  /// On the driver.
+  [[nodiscard]] const RunMetrics& run_metrics() const { return run_metrics_; }
+  void on_progress(std::function<void(const Progress&)> callback) { on_progress_ = std::move(callback); }
+
+ private:
+  friend class ShuffleFiles;
+  struct Services;
+
+  void start(bool owns_process);
+  void observe(const Stage& stage, const TaskReport& report, int finished_tasks);
+  void share_metrics();
+
+  const Config config_;
+  FileSystem& files_;
+  const bool launched_;
+  Endpoint endpoint_;
+  const Log log_;
+  Coordinator coordinator_;
+  Cluster cluster_;
+  std::unique_ptr<Scratch> scratch_;
+  std::unique_ptr<MemoryPool> pool_;
+  std::unique_ptr<Services> services_;
+
+  RunMetrics run_metrics_;
+  Metrics totals_;
+  std::function<void(const Progress&)> on_progress_;
+  std::atomic<bool> in_action_ = false;
+  StageId next_stage_ = 0;
+  ShuffleId next_shuffle_ = 0;
+};
+
+/// A new shuffle's number, and the owner of its files on this rank. Making one is collective. Destroying it is not:
+/// no rank reads between actions, or after the stages that were given it.
+class ShuffleFiles {
+ public:
+  explicit ShuffleFiles(Runtime& runtime) : runtime_(runtime.shared_from_this()), id_(runtime.next_shuffle_++) {}
+  ShuffleFiles(const ShuffleFiles&) = delete;
+  ShuffleFiles& operator=(const ShuffleFiles&) = delete;
+  ~ShuffleFiles();
+
+  [[nodiscard]] ShuffleId id() const { return id_; }
+  [[nodiscard]] Runtime& runtime() const { return *runtime_; }
+
+ private:
+  const std::shared_ptr<Runtime> runtime_;
+  const ShuffleId id_;
+};
+
+}  // namespace faro::detail

@@ -1,0 +1,78 @@
+#include "scheduler/sizing.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "base/ids.hpp"
+#include "base/sizes.hpp"
+
+namespace faro::detail {
+namespace {
+
+/// Below this, a task costs more to hand out than to run.
+constexpr std::uint64_t kLeastTaskBytes = 256 * kKiB;
+constexpr std::uint64_t kMostSplitBytes = 128 * kMiB;
+/// Past this many partitions, small blocks cost more than sorting in cache saves.
+constexpr std::uint64_t kMostSmallPartitions = 1024;
+/// Every rank keeps a status for each map and an entry for each partition, so the pool bounds their numbers.
+constexpr std::uint64_t kPoolBytesPerMap = 32 * kKiB;
+constexpr std::uint64_t kPoolBytesPerPartition = 4 * kKiB;
+/// Enough for a few partitions to come out within a few percent of each other.
+constexpr double kFewestSamples = 2000;
+/// The driver holds all samples on its heap, inside the reserve.
+constexpr double kCapPerSampleByte = 64;
+
+}  // namespace
+
+Sizing::Sizing(const Config& config, const Cluster& cluster)
+    : config_(config),
+      cluster_(cluster),
+      threads_(static_cast<std::uint64_t>(cluster.total_threads())),
+      share_bytes_(cluster.share_bytes()),
+      pool_bytes_(cluster.pool_bytes()),
+      cap_bytes_(cluster.cap_bytes()) {}
+
+std::uint64_t Sizing::split_bytes(std::uint64_t input_bytes) const {
+  if (config_.split_bytes) return *config_.split_bytes;
+  // A third of a share, since keys and headers may double the input, and a map task should not spill.
+  const std::uint64_t for_memory = divide_up(input_bytes, std::min(share_bytes_ / 3, kMostSplitBytes));
+  const std::uint64_t for_cores = std::min(2 * threads_, input_bytes / kLeastTaskBytes);
+  std::uint64_t splits = std::clamp<std::uint64_t>(std::max(for_memory, for_cores), 1,
+                                                   std::max(2 * threads_, pool_bytes_ / kPoolBytesPerMap));
+  if (splits > threads_) splits = round_up(splits, threads_);
+  return std::max<std::uint64_t>(divide_up(input_bytes, splits), 1);
+}
+
+int Sizing::partition_count(std::uint64_t shuffle_bytes, int multiple) const {
+  if (config_.partitions) return *config_.partitions;
+  const std::uint64_t small = divide_up(shuffle_bytes, std::min(config_.partition_bytes, share_bytes_ / 4));
+  const std::uint64_t for_memory = divide_up(shuffle_bytes, share_bytes_ / 3);
+  const std::uint64_t for_cores = std::clamp(shuffle_bytes / kLeastTaskBytes, threads_, 4 * threads_);
+  const std::uint64_t count = std::min(std::max({std::min(small, kMostSmallPartitions), for_memory, for_cores}),
+                                       std::max(4 * threads_, pool_bytes_ / kPoolBytesPerPartition));
+
+  const auto step = static_cast<std::uint64_t>(multiple);
+  const std::uint64_t even_step = std::lcm(step, cluster_.ranks.size());
+  return static_cast<int>(
+      std::min<std::uint64_t>(round_up(count, even_step <= count ? even_step : step), kMaxPartitions));
+}
+
+KeySampler::Limits Sizing::sample_limits(int partitions, double fraction) const {
+  const double samples = std::max(static_cast<double>(partitions) * config_.samples_per_partition, kFewestSamples);
+  const double bytes = static_cast<double>(cap_bytes_) / kCapPerSampleByte;
+  return {static_cast<std::size_t>(std::ceil(fraction * std::min(samples, bytes / sizeof(KeySample)))),
+          static_cast<std::size_t>(std::ceil(fraction * bytes))};
+}
+
+Codec Sizing::shuffle_codec(std::uint64_t shuffle_bytes) const {
+  // zstd costs several times what the sort does. It pays once the files outgrow the page cache, or would fill scratch.
+  const bool pays = shuffle_bytes > cluster_.memory_bytes / 2 || shuffle_bytes > cluster_.scratch_free_bytes / 2;
+  return config_.shuffle_codec.value_or(pays ? Codec::kZstd : Codec::kNone);
+}
+
+Codec Sizing::spill_codec(std::uint64_t shuffle_bytes) const {
+  return config_.spill_codec.value_or(shuffle_codec(shuffle_bytes));
+}
+
+}  // namespace faro::detail

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+
+#include "base/config.hpp"
+#include "scheduler/cluster.hpp"
+#include "shuffle/key_sampler.hpp"
+
+namespace faro::detail {
+
+/// Turns the size of the data, the cap and the cores into task counts. Its answers are the same on every rank.
+class Sizing {
+ public:
+  Sizing(const Config& config, const Cluster& cluster);
+
+  /// How much of an input of this size each map task reads.
+  [[nodiscard]] std::uint64_t split_bytes(std::uint64_t input_bytes) const;
+
+  /// Unless a setting fixes it, a multiple of `multiple`, and if that allows, of the ranks too.
+  [[nodiscard]] int partition_count(std::uint64_t shuffle_bytes, int multiple) const;
+
+  /// For a map task that has `fraction` of the input of a sort into `partitions`.
+  [[nodiscard]] KeySampler::Limits sample_limits(int partitions, double fraction) const;
+
+  [[nodiscard]] Codec shuffle_codec(std::uint64_t shuffle_bytes) const;
+  [[nodiscard]] Codec spill_codec(std::uint64_t shuffle_bytes) const;
+
+ private:
+  const Config& config_;
+  const Cluster& cluster_;
+  const std::uint64_t threads_;
+  const std::uint64_t share_bytes_;
+  const std::uint64_t pool_bytes_;
+  const std::uint64_t cap_bytes_;
+};
+
+}  // namespace faro::detail

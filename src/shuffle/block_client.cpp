@@ -1,0 +1,53 @@
+#include "shuffle/block_client.hpp"
+
+#include <numeric>
+#include <utility>
+
+#include "net/message.hpp"
+
+namespace faro::detail {
+
+BlockClient::BlockClient(Endpoint& endpoint, int most_requests)
+    : endpoint_(endpoint), free_tags_(static_cast<std::size_t>(most_requests)) {
+  std::iota(free_tags_.begin(), free_tags_.end(), 0);
+  endpoint.on_broken([this] { waiting_.clear(); });
+}
+
+std::future<LocatedBlocks> BlockClient::locate(int peer, const LocateBlocks& request) {
+  return std::async(std::launch::deferred,
+                    [reply = endpoint_.ask(peer, MessageType::kLocateBlocks, encode(request))]() mutable {
+                      return decode<LocatedBlocks>(reply.get());
+                    });
+}
+
+std::future<std::size_t> BlockClient::fetch(int peer, FetchChunk request, std::span<char> into) {
+  auto fetch = std::make_shared<Fetch>(Fetch{peer, std::move(request), into, {}});
+  std::future<std::size_t> received = fetch->received.get_future();
+  endpoint_.post([this, fetch = std::move(fetch)] {
+    waiting_.push_back(fetch);
+    send_waiting();
+  });
+  return received;
+}
+
+void BlockClient::remove(int peer, RemoveMapOutput request) {
+  endpoint_.post([this, peer, request] { endpoint_.send(peer, MessageType::kRemoveMapOutput, encode(request)); });
+}
+
+void BlockClient::send_waiting() {
+  if (waiting_.empty() || free_tags_.empty()) return;
+  const std::shared_ptr<Fetch> fetch = std::move(waiting_.front());
+  waiting_.pop_front();
+  fetch->request.tag = free_tags_.back();
+  free_tags_.pop_back();
+
+  // The receive is posted first, so that MPI never has to buffer a chunk.
+  endpoint_.transport().receive_chunk(fetch->peer, fetch->request.tag, fetch->into, [this, fetch](std::size_t size) {
+    free_tags_.push_back(fetch->request.tag);
+    fetch->received.set_value(size);
+    send_waiting();
+  });
+  endpoint_.send(fetch->peer, MessageType::kFetchChunk, encode(fetch->request));
+}
+
+}  // namespace faro::detail

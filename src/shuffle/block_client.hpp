@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstddef>
+#include <deque>
+#include <future>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "net/endpoint.hpp"
+#include "shuffle/block_messages.hpp"
+
+namespace faro::detail {
+
+/// Sends task threads' requests to block servers, and keeps the chunks that the rank has in flight under a limit.
+class BlockClient {
+ public:
+  BlockClient(Endpoint& endpoint, int most_requests);
+
+  [[nodiscard]] int rank() const { return endpoint_.rank(); }
+  [[nodiscard]] int ranks() const { return endpoint_.size(); }
+
+  /// The request leaves at once. The reply is decoded by whoever waits for it.
+  [[nodiscard]] std::future<LocatedBlocks> locate(int peer, const LocateBlocks& request);
+
+  /// Gives the number of bytes that came. `into` must stay in place until then.
+  [[nodiscard]] std::future<std::size_t> fetch(int peer, FetchChunk request, std::span<char> into);
+
+  void remove(int peer, RemoveMapOutput request);
+
+ private:
+  struct Fetch {
+    int peer = 0;
+    FetchChunk request;
+    std::span<char> into;
+    std::promise<std::size_t> received;
+  };
+
+  void send_waiting();
+
+  Endpoint& endpoint_;
+  // For the loop thread.
+  std::deque<std::shared_ptr<Fetch>> waiting_;
+  std::vector<int> free_tags_;
+};
+
+}  // namespace faro::detail

@@ -1,0 +1,56 @@
+#include "shuffle/block_store_shuffle_reader.hpp"
+
+#include <utility>
+
+#include "shuffle/fetch_failed.hpp"
+#include "sort/key_run_streams.hpp"
+
+namespace faro::detail {
+
+RecordBatch BlockStream::next() {
+  task_.throw_if_cancelled();
+  try {
+    RecordBatch batch = frames_.next();
+    while (batch.empty() && (block_ = fetcher_.next_block()) != nullptr) {
+      frames_.start(fetcher_, block_->extent.size_bytes);
+      batch = frames_.next();
+    }
+    // A damaged index can point at frames that are whole, but another reducer's.
+    if (!batch.empty() && !range_.partitions.contains(static_cast<int>(batch.front().route))) {
+      throw CorruptData("a frame belongs to another partition");
+    }
+    task_.metrics.shuffle_records_read += batch.size();
+    return batch;
+  } catch (const CorruptData& error) {
+    throw FetchFailed(range_.shuffle, block_->map, fmt::format("{}, on rank {}", error.what(), block_->rank));
+  }
+}
+
+ReducedStream::ReducedStream(const TaskResources& task, const Reduction& reduction, Combining input, Codec spill_codec,
+                             const Fill& fill)
+    : sorter_(task, {.order = reduction.order,
+                     .aggregator = reduction.aggregator.get(),
+                     .input = input,
+                     .spill_codec = spill_codec}) {
+  fill(sorter_);
+  records_ = sorter_.read();
+  if (reduction.unique) records_ = std::make_unique<FirstOfKeyStream>(task.memory, std::move(records_));
+}
+
+BlockStoreShuffleReader::BlockStoreShuffleReader(const TaskResources& task, const BlockStore& store,
+                                                 const ShuffleHandle& handle, IdRange partitions) {
+  const ShuffleDependency& dependency = handle.dependency;
+  const BlockRange range{dependency.id, {0, dependency.maps}, partitions};
+  if (!dependency.reduction.aggregator && dependency.reduction.order == Order::kArrival) {
+    records_ = std::make_unique<BlockStream>(task, store, range);
+    return;
+  }
+  const Combining input = handle.map_side_combine() ? Combining::kCombiners : Combining::kValues;
+  records_ = std::make_unique<ReducedStream>(task, dependency.reduction, input, dependency.spill_codec,
+                                             [&](RecordSink& sorter) {
+                                               BlockStream blocks(task, store, range);
+                                               copy_records(blocks, sorter);
+                                             });
+}
+
+}  // namespace faro::detail

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "shuffle/shuffle_block_fetcher.hpp"
+#include "shuffle/shuffle_dependency.hpp"
+#include "sort/external_sorter.hpp"
+#include "storage/frame_reader.hpp"
+
+namespace faro::detail {
+
+/// The records of some blocks, in map order, decoded as they come. Damage throws FetchFailed.
+class BlockStream final : public RecordStream {
+ public:
+  BlockStream(const TaskResources& task, const BlockStore& store, const BlockRange& range)
+      : task_(task), range_(range), fetcher_(task, store, range), frames_(task.memory) {}
+
+  RecordBatch next() override;
+
+ private:
+  const TaskResources& task_;
+  const BlockRange range_;
+  ShuffleBlockFetcher fetcher_;
+  FrameReader frames_;
+  const ShuffleBlockFetcher::Block* block_ = nullptr;
+};
+
+/// Takes in all that `fill` writes, and gives it back combined or sorted. Both may spill.
+class ReducedStream final : public RecordStream {
+ public:
+  using Fill = std::function<void(RecordSink&)>;
+
+  ReducedStream(const TaskResources& task, const Reduction& reduction, Combining input, Codec spill_codec,
+                const Fill& fill);
+
+  RecordBatch next() override { return records_->next(); }
+
+ private:
+  ExternalSorter sorter_;
+  std::unique_ptr<RecordStream> records_;
+};
+
+/// Reads a range of a shuffle's partitions for a reduce task. With an aggregator it is Spark's combineCombinersByKey
+/// if the map side combined, and combineValuesByKey if not.
+class BlockStoreShuffleReader final : public RecordStream {
+ public:
+  BlockStoreShuffleReader(const TaskResources& task, const BlockStore& store, const ShuffleHandle& handle,
+                          IdRange partitions);
+
+  RecordBatch next() override { return records_->next(); }
+
+ private:
+  std::unique_ptr<RecordStream> records_;
+};
+
+}  // namespace faro::detail

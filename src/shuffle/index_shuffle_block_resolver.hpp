@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "base/ids.hpp"
+#include "shuffle/index_file.hpp"
+#include "storage/scratch.hpp"
+
+namespace faro::detail {
+
+/// Keeps this rank's map outputs, each a data file and an index file. Thread-safe.
+class IndexShuffleBlockResolver {
+ public:
+  /// Up to `most_open_outputs` stay open between reads, at two descriptors each.
+  IndexShuffleBlockResolver(Scratch& scratch, int most_open_outputs)
+      : scratch_(scratch), spare_open_outputs_(most_open_outputs) {}
+
+  /// Makes `data` the map's output, and returns its partition sizes. If an earlier attempt's output is whole, that
+  /// one stays instead, and its sizes are returned.
+  [[nodiscard]] std::vector<std::uint64_t> commit(ShuffleId shuffle, int map, ScratchFile data,
+                                                  std::vector<std::uint64_t> partition_bytes);
+
+  /// Both throw Error if the output is missing or damaged. The blocks must not be empty.
+  [[nodiscard]] Extent locate(ShuffleId shuffle, int map, IdRange partitions);
+  [[nodiscard]] std::shared_ptr<File> open_data(ShuffleId shuffle, int map);
+
+  void remove(ShuffleId shuffle, IdRange maps);
+
+ private:
+  using Key = std::pair<ShuffleId, int>;
+
+  struct Output {
+    std::uint64_t directory = 0;
+    bool stays_open = false;
+    std::shared_ptr<File> data;
+    std::shared_ptr<File> index;
+  };
+
+  [[nodiscard]] std::string path(Key key, const Output& output, std::string_view suffix) const;
+  [[nodiscard]] std::shared_ptr<File> open(Key key, std::shared_ptr<File> Output::*file, std::string_view suffix);
+  [[nodiscard]] std::optional<std::vector<std::uint64_t>> sizes_if_whole(Key key, const Output& output,
+                                                                         std::size_t partitions) const;
+  void remove_files(Key key, const Output& output) const;
+
+  Scratch& scratch_;
+  std::mutex mutex_;
+  std::map<Key, Output> outputs_;
+  // Reducers read the outputs in a cycle, which would defeat eviction, so the first to be read keep their places.
+  int spare_open_outputs_;
+};
+
+}  // namespace faro::detail

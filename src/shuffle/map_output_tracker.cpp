@@ -1,0 +1,105 @@
+#include "shuffle/map_output_tracker.hpp"
+
+#include <utility>
+
+#include "net/message.hpp"
+#include "shuffle/fetch_failed.hpp"
+
+namespace faro::detail {
+namespace {
+
+std::size_t bytes_of(const MapStatus& status) { return status.exists() ? sizeof status + status.heap_bytes() : 0; }
+
+std::size_t bytes_of(const std::vector<MapStatus>& statuses) {
+  std::size_t bytes = 0;
+  for (const MapStatus& status : statuses) bytes += bytes_of(status);
+  return bytes;
+}
+
+}  // namespace
+
+MapOutputTracker::MapOutputTracker(Endpoint& endpoint, MemoryPool& pool)
+    : endpoint_(endpoint), memory_(pool, "the list of map outputs") {
+  endpoint.answer(MessageType::kGetMapStatuses, [this](std::string body) {
+    const std::lock_guard lock(mutex_);
+    const auto found = shuffles_.find(decode<ShuffleId>(std::move(body)));
+    return found == shuffles_.end() ? encode(Statuses()) : encode(found->second);
+  });
+}
+
+void MapOutputTracker::register_map_output(ShuffleId shuffle, int map, MapStatus status) {
+  const std::lock_guard lock(mutex_);
+  Statuses& statuses = shuffles_[shuffle];
+  const auto index = static_cast<std::size_t>(map);
+  if (index >= statuses.size()) statuses.resize(index + 1);
+  memory_.resize(memory_.size() - bytes_of(statuses[index]) + bytes_of(status));
+  statuses[index] = std::move(status);
+}
+
+void MapOutputTracker::unregister_map_output(ShuffleId shuffle, int map) {
+  register_map_output(shuffle, map, {});
+  const std::lock_guard lock(mutex_);
+  ++epoch_;
+}
+
+std::vector<std::uint64_t> MapOutputTracker::partition_bytes(ShuffleId shuffle, int partitions) const {
+  std::vector<std::uint64_t> bytes(static_cast<std::size_t>(partitions));
+  const std::lock_guard lock(mutex_);
+  const auto found = shuffles_.find(shuffle);
+  if (found == shuffles_.end()) return bytes;
+  for (const MapStatus& status : found->second) {
+    for (int partition = 0; std::uint64_t & total : bytes) total += status.block_bytes(partition++);
+  }
+  return bytes;
+}
+
+std::uint64_t MapOutputTracker::epoch() const {
+  const std::lock_guard lock(mutex_);
+  return epoch_;
+}
+
+void MapOutputTracker::update_epoch(std::uint64_t epoch) {
+  const std::lock_guard lock(mutex_);
+  if (epoch <= epoch_) return;
+  epoch_ = epoch;
+  while (!shuffles_.empty()) forget(shuffles_.begin());
+}
+
+void MapOutputTracker::unregister_shuffle(ShuffleId shuffle) {
+  const std::lock_guard lock(mutex_);
+  if (const auto found = shuffles_.find(shuffle); found != shuffles_.end()) forget(found);
+}
+
+void MapOutputTracker::forget(std::map<ShuffleId, Statuses>::iterator shuffle) {
+  memory_.resize(memory_.size() - bytes_of(shuffle->second));
+  shuffles_.erase(shuffle);
+}
+
+std::unique_lock<std::mutex> MapOutputTracker::lock_with_statuses(ShuffleId shuffle) {
+  const std::lock_guard asking(asking_mutex_);
+  std::unique_lock lock(mutex_);
+  while (endpoint_.rank() != kDriverRank && !shuffles_.contains(shuffle)) {
+    const std::uint64_t asked_in_epoch = epoch_;
+    lock.unlock();
+    auto statuses = decode<Statuses>(endpoint_.ask(kDriverRank, MessageType::kGetMapStatuses, encode(shuffle)).get());
+    lock.lock();
+    if (epoch_ != asked_in_epoch) continue;
+    memory_.resize(memory_.size() + bytes_of(statuses));
+    shuffles_[shuffle] = std::move(statuses);
+  }
+  return lock;
+}
+
+std::vector<MapLocation> MapOutputTracker::locate(ShuffleId shuffle, IdRange maps, IdRange partitions) {
+  const std::unique_lock lock = lock_with_statuses(shuffle);
+  const Statuses& statuses = shuffles_[shuffle];
+  std::vector<MapLocation> locations;
+  for (int map = maps.first; map < maps.end; ++map) {
+    const auto index = static_cast<std::size_t>(map);
+    if (index >= statuses.size() || !statuses[index].exists()) throw FetchFailed(shuffle, map, "it is not registered");
+    if (!statuses[index].is_empty(partitions)) locations.push_back({map, statuses[index].rank()});
+  }
+  return locations;
+}
+
+}  // namespace faro::detail

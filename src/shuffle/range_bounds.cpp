@@ -1,0 +1,102 @@
+#include "shuffle/range_bounds.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <limits>
+#include <utility>
+
+#include "base/keys.hpp"
+
+namespace faro::detail {
+namespace {
+
+bool comes_before(std::string_view key, Position position, const KeySample& other) {
+  const int order = key.compare(other.key);
+  return order != 0 ? order < 0 : position < other.position;
+}
+
+std::string padded(std::string_view bytes) { return std::string(bytes).append(kRecordPadding, '\0'); }
+
+}  // namespace
+
+std::vector<KeySample> choose_bounds(std::vector<KeySample> samples, int partitions, EqualKeys equal_keys) {
+  std::sort(samples.begin(), samples.end(),
+            [](const KeySample& left, const KeySample& right) { return comes_before(left.key, left.position, right); });
+  double unplaced = 0;
+  for (const KeySample& sample : samples) unplaced += sample.weight;
+
+  // Each partition aims at an even part of what is left, so that those after a hot key still share the rest.
+  std::vector<KeySample> bounds;
+  double filled = 0;
+  for (std::size_t index = 0; index < samples.size(); ++index) {
+    const KeySample& sample = samples[index];
+    const int open_partitions = partitions - static_cast<int>(bounds.size());
+    const bool may_cut = index > 0 && (equal_keys == EqualKeys::kMayBeSplit || sample.key != samples[index - 1].key);
+    if (may_cut && open_partitions > 1 && filled + sample.weight / 2 > unplaced / open_partitions) {
+      bounds.push_back({sample.key, equal_keys == EqualKeys::kMayBeSplit ? sample.position : Position{}, 0});
+      unplaced -= std::exchange(filled, 0);
+    }
+    filled += sample.weight;
+  }
+  return bounds;
+}
+
+RangeBounds::RangeBounds(std::vector<KeySample> bounds) : bounds_(std::move(bounds)), tie_ends_(bounds_.size()) {
+  if (!bounds_.empty()) {
+    const std::string& first = bounds_.front().key;
+    shared_size_ = static_cast<std::size_t>(std::ranges::mismatch(first, bounds_.back().key).in1 - first.begin());
+    shared_ = padded(first.substr(0, shared_size_));
+  }
+  for (const KeySample& bound : bounds_) {
+    const std::string_view rest = std::string_view(bound.key).substr(shared_size_, sizeof(std::uint64_t));
+    prefixes_.push_back(prefix64({padded(rest).data(), rest.size()}));
+  }
+  for (std::size_t index = 0; index < bounds_.size(); ++index) {
+    tie_ends_[index] =
+        static_cast<std::uint32_t>(std::ranges::upper_bound(prefixes_, prefixes_[index]) - prefixes_.begin());
+  }
+  prefixes_.resize(std::bit_ceil(bounds_.size() + 1), std::numeric_limits<std::uint64_t>::max());
+}
+
+void RangeBounds::assign(RecordBatch batch, Position first) const {
+  std::array<std::uint64_t, kBatchRecords> prefixes;
+  for (std::size_t index = 0; index < batch.size(); ++index) {
+    const std::string_view key = batch[index].key();
+    if (key.size() >= shared_size_ && common_prefix_size(key.data(), shared_.data(), shared_size_) == shared_size_) {
+      prefixes[index] = prefix64(key.substr(shared_size_));
+    } else {
+      // It is outside all the bounds. If that makes its prefix tie with one, the whole key is compared.
+      prefixes[index] = key < bounds_.front().key ? 0 : std::numeric_limits<std::uint64_t>::max();
+    }
+  }
+  // Each step is taken for the whole batch, so that the searches overlap.
+  std::array<std::size_t, kBatchRecords> below{};
+  for (std::size_t step = prefixes_.size() / 2; step > 0; step /= 2) {
+    const std::uint64_t* const probes = prefixes_.data() + step - 1;
+    for (std::size_t index = 0; index < batch.size(); ++index) {
+      below[index] += step & -static_cast<std::size_t>(probes[below[index]] < prefixes[index]);
+    }
+  }
+  for (std::size_t index = 0; index < batch.size(); ++index) {
+    std::size_t partition = below[index];
+    if (prefixes_[partition] == prefixes[index] && partition < bounds_.size()) {
+      partition = search_tied(partition, batch[index].key(), {first.map, first.ordinal + index});
+    }
+    batch[index].route = static_cast<std::uint32_t>(partition);
+  }
+}
+
+std::size_t RangeBounds::search_tied(std::size_t first_tied, std::string_view key, Position position) const {
+  const auto begin = bounds_.begin() + static_cast<std::ptrdiff_t>(first_tied);
+  const auto end = bounds_.begin() + tie_ends_[first_tied];
+  const auto reached = [&](const KeySample& bound) { return !comes_before(key, position, bound); };
+  // A hot key's bounds differ only in position, and its key need be compared just twice.
+  if (begin->key == key && (end - 1)->key == key) {
+    const auto passed = [&](const KeySample& bound) { return !(position < bound.position); };
+    return static_cast<std::size_t>(std::partition_point(begin, end, passed) - bounds_.begin());
+  }
+  return static_cast<std::size_t>(std::partition_point(begin, end, reached) - bounds_.begin());
+}
+
+}  // namespace faro::detail

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "faro/detail/records.hpp"
+
+namespace faro::detail {
+
+/// A record's place in a shuffle's input. It breaks ties between equal keys.
+struct Position {
+  int map = 0;
+  std::uint64_t ordinal = 0;
+
+  friend bool operator<(const Position& left, const Position& right) {
+    return left.map != right.map ? left.map < right.map : left.ordinal < right.ordinal;
+  }
+};
+
+struct KeySample {
+  /// It may be cut short: any bytes make a valid bound.
+  std::string key;
+  Position position;
+  /// How much of the input it stands for.
+  double weight = 0;
+
+  template <class Archive>
+  void serialize(Archive& archive, unsigned) {
+    archive& key& position.map& position.ordinal& weight;
+  }
+};
+
+/// Whether records with one key may go to neighbouring partitions, in the order of their positions.
+enum class EqualKeys { kMayBeSplit, kStayTogether };
+
+/// The weighted quantiles of `samples`: the first record of each partition after the first. Partitions past the last
+/// bound stay empty, as happens when there are few samples.
+[[nodiscard]] std::vector<KeySample> choose_bounds(std::vector<KeySample> samples, int partitions,
+                                                   EqualKeys equal_keys);
+
+/// Finds partitions by bounds. Tasks share it.
+class RangeBounds {
+ public:
+  explicit RangeBounds(std::vector<KeySample> bounds);
+
+  /// `first` is the position of the batch's first record.
+  void assign(RecordBatch batch, Position first) const;
+
+ private:
+  [[nodiscard]] std::size_t search_tied(std::size_t first_tied, std::string_view key, Position position) const;
+
+  std::vector<KeySample> bounds_;
+  /// What all the bounds start with, padded. The prefixes are taken from after it.
+  std::string shared_;
+  std::size_t shared_size_ = 0;
+  /// Filled up to a power of two, for a search without branches.
+  std::vector<std::uint64_t> prefixes_;
+  /// For each bound, where the run of bounds with its prefix ends.
+  std::vector<std::uint32_t> tie_ends_;
+};
+
+}  // namespace faro::detail
