@@ -1,0 +1,65 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "faro/error.hpp"
+
+namespace faro::tool {
+
+constexpr int kErrorStatus = 2;
+
+template <class... Arguments>
+[[noreturn]] void refuse(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
+  throw Error(fmt::format(format, std::forward<Arguments>(arguments)...));
+}
+
+struct Option {
+  /// Zero if it has only a long name.
+  char letter = 0;
+  /// Empty if it has only a letter.
+  std::string_view name;
+  /// Empty if it takes no value.
+  std::string_view value_name;
+  std::string_view help;
+  std::function<void(std::string_view value)> apply;
+};
+
+using Options = std::vector<Option>;
+
+/// One run of a command. Its options are applied to it, and then it runs.
+class Command {
+ public:
+  virtual ~Command() = default;
+  [[nodiscard]] virtual Options options() = 0;
+  /// Returns the exit status.
+  [[nodiscard]] virtual int run(std::vector<std::string> operands) = 0;
+};
+
+struct Example {
+  std::string_view line;
+  std::string_view meaning;
+};
+
+/// All that help is made from.
+struct CommandSpec {
+  std::string_view name;
+  std::string_view operands;
+  std::string_view summary;
+  std::vector<Example> examples;
+  std::string_view details;
+  std::unique_ptr<Command> (*make)();
+};
+
+template <class T>
+[[nodiscard]] std::unique_ptr<Command> make_command() {
+  return std::make_unique<T>();
+}
+
+}  // namespace faro::tool

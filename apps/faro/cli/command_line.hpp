@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "cli/command.hpp"
+
+namespace faro::tool {
+
+/// Applies the options among `arguments` as GNU tools do, and returns the operands. Flags may be bundled, options may
+/// follow operands, and a long name may be cut short while it stays unambiguous.
+[[nodiscard]] std::vector<std::string> apply_options(std::vector<std::string> arguments, const Options& options);
+
+[[nodiscard]] std::uint64_t parse_number(std::string_view text, std::uint64_t least, std::uint64_t most);
+
+/// One byte, or `\t`, or `\0`.
+[[nodiscard]] char parse_separator(std::string_view text);
+
+}  // namespace faro::tool

@@ -1,0 +1,127 @@
+#include "ordering/key_definition.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <limits>
+
+#include "cli/command.hpp"
+
+namespace faro::tool {
+namespace {
+
+class KeyParser {
+ public:
+  explicit KeyParser(std::string_view text) : whole_(text), rest_(text) {}
+
+  KeyDefinition parse() {
+    KeyDefinition key;
+    key.start.field = take_position("a field number") - 1;
+    if (take('.')) key.start.bytes = take_position("a character number") - 1;
+    take_flags(key.flags, key.flags.skips_blanks_at_start);
+    if (take(',')) {
+      key.end = {take_position("a field number") - 1, 0};
+      if (take('.')) key.end->bytes = take_number("a character number");
+      take_flags(key.flags, key.flags.skips_blanks_at_end);
+    }
+    if (!rest_.empty()) refuse("'{}' is not a key: '{}' is none of the flags b, n and r", whole_, rest_.front());
+    return key;
+  }
+
+ private:
+  bool take(char expected) {
+    if (!rest_.starts_with(expected)) return false;
+    rest_.remove_prefix(1);
+    return true;
+  }
+
+  std::size_t take_number(std::string_view what) {
+    // One that is too large stays at this, and so lies past the end of every line.
+    std::size_t number = std::numeric_limits<std::size_t>::max();
+    const auto [end, error] = std::from_chars(rest_.begin(), rest_.end(), number);
+    if (error == std::errc::invalid_argument) refuse("'{}' is not a key: {} is missing", whole_, what);
+    rest_ = {end, rest_.end()};
+    return number;
+  }
+
+  std::size_t take_position(std::string_view what) {
+    const std::size_t number = take_number(what);
+    if (number == 0) refuse("'{}' is not a key: {} counts from 1", whole_, what);
+    return number;
+  }
+
+  void take_flags(KeyFlags& flags, bool& skips_blanks) {
+    while (true) {
+      if (take('b')) {
+        skips_blanks = true;
+      } else if (take('n')) {
+        flags.numeric = true;
+      } else if (take('r')) {
+        flags.reverse = true;
+      } else {
+        return;
+      }
+    }
+  }
+
+  std::string_view whole_;
+  std::string_view rest_;
+};
+
+/// Walks a line's fields.
+class FieldCursor {
+ public:
+  FieldCursor(std::string_view line, std::optional<char> separator)
+      : at_(line.begin()), end_(line.end()), separator_(separator) {}
+
+  void skip_fields(std::size_t count) {
+    for (; count != 0 && at_ != end_; --count) {
+      to_field_end();
+      if (separator_ && at_ != end_) ++at_;
+    }
+  }
+
+  const char* to_field_end() {
+    if (separator_) {
+      while (at_ != end_ && *at_ != *separator_) ++at_;
+    } else {
+      skip_blanks();
+      while (at_ != end_ && !is_blank(*at_)) ++at_;
+    }
+    return at_;
+  }
+
+  /// A character position may lie past the end of its field, but not of the line.
+  const char* to_byte(std::size_t bytes, bool after_blanks) {
+    if (after_blanks) skip_blanks();
+    return at_ + std::min(bytes, static_cast<std::size_t>(end_ - at_));
+  }
+
+ private:
+  void skip_blanks() {
+    while (at_ != end_ && is_blank(*at_)) ++at_;
+  }
+
+  const char* at_;
+  const char* end_;
+  std::optional<char> separator_;
+};
+
+}  // namespace
+
+KeyDefinition KeyDefinition::parse(std::string_view text) { return KeyParser(text).parse(); }
+
+std::string_view KeyDefinition::find_in(std::string_view line, std::optional<char> separator) const {
+  FieldCursor cursor(line, separator);
+  cursor.skip_fields(start.field);
+  const char* const first = FieldCursor(cursor).to_byte(start.bytes, flags.skips_blanks_at_start);
+  if (!end) return {first, line.end()};
+
+  const bool goes_on = end->field >= start.field;
+  if (!goes_on) cursor = {line, separator};
+  cursor.skip_fields(goes_on ? end->field - start.field : end->field);
+  const char* const last =
+      end->bytes == 0 ? cursor.to_field_end() : cursor.to_byte(end->bytes, flags.skips_blanks_at_end);
+  return {first, std::max(first, last)};
+}
+
+}  // namespace faro::tool

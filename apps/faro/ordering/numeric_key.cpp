@@ -1,0 +1,106 @@
+// A number is one byte for its sign and its count of whole digits, then its digits at four bits each, ended by a
+// zero. A negative number has every byte inverted. So the bytes order as the numbers do, at any precision.
+#include "ordering/numeric_key.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <utility>
+
+#include "ordering/key_definition.hpp"
+
+namespace faro::tool {
+namespace {
+
+constexpr std::uint8_t kZero = 0x80;
+constexpr std::uint8_t kNoWholeDigits = 0x81;
+/// Four more bytes give the count.
+constexpr std::uint8_t kManyWholeDigits = 0xFF;
+
+struct Decimal {
+  bool negative = false;
+  /// Without leading zeros.
+  std::string_view whole;
+  /// Without trailing zeros.
+  std::string_view fraction;
+};
+
+Decimal read_decimal(std::string_view text) {
+  const char* at = text.begin();
+  const auto take_while = [&](auto holds) {
+    const char* const first = at;
+    while (at != text.end() && holds(*at)) ++at;
+    return std::string_view(first, at);
+  };
+  const auto take = [&](char byte) {
+    const bool found = at != text.end() && *at == byte;
+    if (found) ++at;
+    return found;
+  };
+  const auto is_digit = [](char byte) { return byte >= '0' && byte <= '9'; };
+
+  Decimal number;
+  take_while(is_blank);
+  number.negative = take('-');
+  take_while([](char byte) { return byte == '0'; });
+  number.whole = take_while(is_digit);
+  if (take('.')) {
+    const std::string_view digits = take_while(is_digit);
+    number.fraction = digits.substr(0, digits.find_last_not_of('0') + 1);
+  }
+  return number;
+}
+
+class Packer {
+ public:
+  Packer(KeyWriter& key, bool inverted) : key_(key), mask_(inverted ? 0xFF : 0) {}
+
+  void add_byte(std::size_t byte) {
+    if (size_ == bytes_.size()) flush();
+    bytes_[size_++] = static_cast<char>(byte ^ mask_);
+  }
+
+  void add_digits(std::string_view digits) {
+    for (const char digit : digits) {
+      const auto code = static_cast<unsigned>(digit - '0' + 1);
+      if (pending_ == 0) {
+        pending_ = code << 4;
+      } else {
+        add_byte(std::exchange(pending_, 0) | code);
+      }
+    }
+  }
+
+  void finish() {
+    add_byte(pending_);
+    flush();
+  }
+
+ private:
+  void flush() { key_.add_raw({bytes_.data(), std::exchange(size_, 0)}); }
+
+  KeyWriter& key_;
+  const unsigned mask_;
+  std::array<char, 32> bytes_{};
+  std::size_t size_ = 0;
+  unsigned pending_ = 0;
+};
+
+}  // namespace
+
+void add_numeric_key(std::string_view text, bool reverse, KeyWriter& key) {
+  const Decimal number = read_decimal(text);
+  if (number.whole.empty() && number.fraction.empty()) return key.add(kZero);
+
+  Packer packer(key, number.negative != reverse);
+  const std::size_t whole_digits = number.whole.size();
+  packer.add_byte(std::min<std::size_t>(kNoWholeDigits + whole_digits, kManyWholeDigits));
+  if (kNoWholeDigits + whole_digits >= kManyWholeDigits) {
+    for (int shift = 24; shift >= 0; shift -= 8) packer.add_byte(whole_digits >> shift & 0xFF);
+  }
+  packer.add_digits(number.whole);
+  packer.add_digits(number.fraction);
+  packer.finish();
+}
+
+}  // namespace faro::tool

@@ -1,0 +1,48 @@
+#include "support/ranks.hpp"
+
+#include <gmock/gmock.h>
+
+#include <thread>
+#include <vector>
+
+#include "api/engine.hpp"
+#include "faro/context.hpp"
+#include "net/local_transport.hpp"
+#include "support/temporary_directory.hpp"
+
+namespace faro::test {
+
+void run_ranks(int ranks, const Settings& settings, const std::function<void(Context&)>& job,
+               detail::FileSystem& files) {
+  const TemporaryDirectory scratch;
+  Settings all = Settings{}.set("memory", "64M").set("threads", "2");
+  for (const auto& [name, value] : settings.assignments()) all.set(name, value);
+  if (detail::Config::from(all).scratch_directories.empty()) all.set("scratch", scratch.path());
+
+  std::vector<std::thread> threads;
+  for (std::unique_ptr<detail::Transport>& transport : detail::make_local_transports(ranks)) {
+    threads.emplace_back([&, transport = std::move(transport)]() mutable {
+      try {
+        Context context(std::make_shared<detail::Engine>(all, detail::Surroundings{std::move(transport), files}));
+        job(context);
+      } catch (const std::exception& error) {
+        ADD_FAILURE() << "a rank threw: " << error.what();
+      }
+    });
+  }
+  for (std::thread& thread : threads) thread.join();
+  EXPECT_THAT(scratch.files(), testing::IsEmpty());
+}
+
+Settings tight_settings() {
+  return Settings{}
+      .set("input.split_size", "4K")
+      .set("shuffle.spill.force_records", "97")
+      .set("shuffle.spill.batch_records", "13")
+      .set("shuffle.merge.fan_in", "2")
+      .set("shuffle.fetch.max_bytes", "2K")
+      .set("shuffle.fetch.max_requests", "3")
+      .set("shuffle.fetch.max_blocks", "2");
+}
+
+}  // namespace faro::test

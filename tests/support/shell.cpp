@@ -1,0 +1,35 @@
+#include "support/shell.hpp"
+
+#include <fmt/core.h>
+#include <gtest/gtest.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+
+namespace faro::test {
+
+ShellResult shell(const TemporaryDirectory& directory, const std::string& line) {
+  const TemporaryDirectory own;
+  own.write("line", line);
+  std::string script = fmt::format(
+      "cd '{0}' && export LC_ALL=C PATH='{2}:{3}/tests/support/bin':\"$PATH\" FARO_MPIEXEC='{4}' && "
+      "/usr/bin/time -q -f %M -o '{1}/peak' timeout -k 5 200 bash -o pipefail '{1}/line' </dev/null >'{1}/out' "
+      "2>'{1}/err'",
+      directory.path(), own.path(), FARO_BINARY_DIRECTORY, FARO_SOURCE_DIRECTORY, FARO_MPIEXEC);
+  std::array<char*, 4> arguments = {const_cast<char*>("bash"), const_cast<char*>("-c"), script.data(), nullptr};
+  pid_t child = 0;
+  int status = 0;
+  EXPECT_EQ(posix_spawnp(&child, "bash", nullptr, nullptr, arguments.data(), environ), 0);
+  EXPECT_EQ(waitpid(child, &status, 0), child);
+  return {WEXITSTATUS(status), own.read("out"), own.read("err"), std::stod(own.read("peak")) / 1024};
+}
+
+std::string shell_output(const TemporaryDirectory& directory, const std::string& line) {
+  ShellResult result = shell(directory, line);
+  EXPECT_EQ(result.status, 0) << line << '\n' << result.err;
+  return std::move(result.out);
+}
+
+}  // namespace faro::test

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+
+#include "support/temporary_directory.hpp"
+
+namespace faro::test {
+
+struct ShellResult {
+  int status = 0;
+  std::string out;
+  std::string err;
+  /// Of the largest process.
+  double peak_mib = 0;
+};
+
+/// Runs a bash line inside `directory`, with pipefail, LC_ALL=C and a time limit. On its PATH are the built `faro`,
+/// and `ranks N COMMAND...`, which is mpirun.
+ShellResult shell(const TemporaryDirectory& directory, const std::string& line);
+
+/// The standard output of a line that must succeed.
+std::string shell_output(const TemporaryDirectory& directory, const std::string& line);
+
+}  // namespace faro::test
