@@ -24,10 +24,13 @@ class Emit {
 
   void operator()(detail::Ref<T> record) { sink_(record); }
 
-  /// For a pair: assigns to one that is reused, so that a string key given as a view costs no allocation.
+  /// For a pair. It costs no allocation, even where a string is given as a view, and before a shuffle no copy.
   template <class K, class V>
   requires detail::Pair<T>
   void operator()(const K& key, const V& value) {
+    if constexpr (std::is_invocable_v<const detail::Sink<T>&, const K&, const V&>) {
+      if (sink_.takes_parts()) return sink_(key, value);
+    }
     pair_.first = key;
     pair_.second = value;
     sink_(pair_);

@@ -13,8 +13,11 @@ namespace faro::detail {
 namespace {
 
 constexpr int kSaltBits = 16;
+constexpr std::size_t kPrefetchDistance = 12;
 
 std::uint16_t salt_of(std::uint64_t hash) { return static_cast<std::uint16_t>(hash >> (64 - kSaltBits)); }
+
+bool has_salt(std::uint64_t slot, std::uint64_t hash) { return static_cast<std::uint16_t>(slot) == salt_of(hash); }
 
 std::uint64_t make_slot(const char* stored_record, std::uint64_t hash) {
   return reinterpret_cast<std::uintptr_t>(stored_record) << kSaltBits | salt_of(hash);
@@ -25,13 +28,6 @@ char* record_in(std::uint64_t slot) {
 }
 
 using Hashes = std::array<std::uint64_t, kBatchRecords>;
-
-void hash_and_prefetch(RecordBatch batch, std::span<const std::uint64_t> slots, Hashes& hashes) {
-  for (std::size_t index = 0; index < batch.size(); ++index) {
-    hashes[index] = table_hash(batch[index].key());
-    __builtin_prefetch(&slots[hashes[index] & (slots.size() - 1)]);
-  }
-}
 
 }  // namespace
 
@@ -44,37 +40,47 @@ std::size_t PartitionedAppendOnlyMap::insert(RecordBatch batch, const Growth& gr
   const std::span<Slot> table = slots();
   const std::size_t mask = table.size() - 1;
 
-  // Three passes, so that the batch's cache misses overlap: the slots, the records they point to, then the work.
+  // A pipeline of three steps, so that the misses on a slot and on its record overlap with the work on earlier keys.
   Hashes hashes;
-  hash_and_prefetch(batch, table, hashes);
-  for (std::size_t index = 0; index < batch.size(); ++index) {
-    const Slot slot = table[hashes[index] & mask];
-    const char* const stored = slot != 0 ? record_in(slot) : batch[index].data;
-    __builtin_prefetch(stored);
-    __builtin_prefetch(stored + batch[index].size + 2);
-  }
-  for (std::size_t index = 0; index < batch.size(); ++index) {
-    const RecordView& record = batch[index];
-    for (std::size_t at = hashes[index] & mask;; at = (at + 1) & mask) {
-      if (table[at] == 0) {
-        const char* const added = add_record(record, growth);
-        if (added == nullptr) return index;
-        table[at] = make_slot(added, hashes[index]);
-        break;
-      }
-      if (static_cast<std::uint16_t>(table[at]) != salt_of(hashes[index])) continue;
-      const RecordView held = load_record(record_in(table[at]));
-      if (!same_key(held.key(), record.key())) continue;
-      char* const combiner = const_cast<char*>(held.value().data());
-      if (input_ == Combining::kValues) {
-        aggregator_.merge_value(combiner, record.value());
-      } else {
-        aggregator_.merge_combiners(combiner, record.value().data());
-      }
-      break;
+  const std::size_t count = batch.size();
+  for (std::size_t ahead = 0; ahead < count + 2 * kPrefetchDistance; ++ahead) {
+    if (ahead < count) {
+      hashes[ahead] = table_hash(batch[ahead].key());
+      __builtin_prefetch(&table[hashes[ahead] & mask]);
+    }
+    if (const std::size_t index = ahead - kPrefetchDistance; index < count) {
+      const Slot first = table[hashes[index] & mask];
+      const Slot likely = has_salt(first, hashes[index]) ? first : table[(hashes[index] + 1) & mask];
+      const char* const stored = has_salt(likely, hashes[index]) ? record_in(likely) : batch[index].data;
+      __builtin_prefetch(stored);
+      __builtin_prefetch(stored + batch[index].size + 2);
+    }
+    if (const std::size_t index = ahead - 2 * kPrefetchDistance; index < count) {
+      if (!combine(batch[index], hashes[index], table, growth)) return index;
     }
   }
-  return batch.size();
+  return count;
+}
+
+inline bool PartitionedAppendOnlyMap::combine(const RecordView& record, std::uint64_t hash, std::span<Slot> table,
+                                              const Growth& growth) {
+  const std::size_t mask = table.size() - 1;
+  std::size_t at = hash & mask;
+  for (; table[at] != 0; at = (at + 1) & mask) {
+    if (!has_salt(table[at], hash)) continue;
+    const RecordView held = load_record(record_in(table[at]));
+    if (!same_key(held.key(), record.key())) continue;
+    char* const combiner = const_cast<char*>(held.value().data());
+    if (input_ == Combining::kValues) {
+      aggregator_.merge_value(combiner, record.value());
+    } else {
+      aggregator_.merge_combiners(combiner, record.value().data());
+    }
+    return true;
+  }
+  const char* const added = add_record(record, growth);
+  if (added != nullptr) table[at] = make_slot(added, hash);
+  return added != nullptr;
 }
 
 const char* PartitionedAppendOnlyMap::add_record(const RecordView& record, const Growth& growth) {
@@ -125,7 +131,10 @@ bool PartitionedAppendOnlyMap::grow_table(const Growth& growth) {
   // shortest probes.
   for_each_batch([&](RecordBatch batch, const auto& stored_records) {
     Hashes hashes;
-    hash_and_prefetch(batch, table, hashes);
+    for (std::size_t index = 0; index < batch.size(); ++index) {
+      hashes[index] = table_hash(batch[index].key());
+      __builtin_prefetch(&table[hashes[index] & mask]);
+    }
     for (std::size_t index = 0; index < batch.size(); ++index) {
       std::size_t at = hashes[index] & mask;
       while (table[at] != 0) at = (at + 1) & mask;

@@ -34,6 +34,8 @@ class PartitionedAppendOnlyMap final : public SortableBuffer {
 
   [[nodiscard]] std::span<Slot> slots() const;
   bool grow_table(const Growth& growth);
+  /// False if a new key finds no memory.
+  [[nodiscard]] bool combine(const RecordView& record, std::uint64_t hash, std::span<Slot> table, const Growth& growth);
   [[nodiscard]] const char* add_record(const RecordView& record, const Growth& growth);
   /// Calls `visit(batch, stored_records)` for the records in the pages.
   template <class Visit>

@@ -1,4 +1,5 @@
-#include <algorithm>
+#include <array>
+#include <bit>
 #include <cstdint>
 #include <functional>
 #include <string>
@@ -14,13 +15,33 @@ namespace {
 
 using WordCount = std::pair<std::string, std::uint64_t>;
 
-bool is_space(char byte) { return byte == ' ' || (byte >= '\t' && byte <= '\r'); }
+constexpr std::size_t kBlockBytes = 64;
 
+/// A bit for each of the first 64 bytes that is part of a word. The compiler vectorises the test.
+std::uint64_t word_bits(std::string_view text) {
+  std::array<std::uint8_t, kBlockBytes> bytes{};
+  bytes.fill(' ');
+  text.copy(reinterpret_cast<char*>(bytes.data()), bytes.size());
+  for (std::uint8_t& byte : bytes) byte = byte != ' ' && static_cast<std::uint8_t>(byte - '\t') > '\r' - '\t' ? 1 : 0;
+
+  std::uint64_t bits = 0;
+  for (const std::uint64_t eight : std::bit_cast<std::array<std::uint64_t, kBlockBytes / 8>>(bytes)) {
+    // The product gathers the low bit of each byte in its top byte.
+    bits = bits >> 8 | (eight * 0x0102040810204080 & 0xFF00000000000000);
+  }
+  return bits;
+}
+
+/// Finds the words' edges by their bits, since a loop over bytes mispredicts at the end of every word.
 void emit_words(std::string_view line, Emit<WordCount>& emit) {
-  for (const char* at = line.begin(); at != line.end();) {
-    const char* const word = std::find_if_not(at, line.end(), is_space);
-    at = std::find_if(word, line.end(), is_space);
-    if (at != word) emit(std::string_view(word, at), std::uint64_t{1});
+  const char* word = nullptr;
+  for (std::size_t block = 0; block <= line.size(); block += kBlockBytes) {
+    const std::uint64_t bits = word_bits(line.substr(block));
+    for (std::uint64_t edges = bits ^ (bits << 1 | (word != nullptr ? 1 : 0)); edges != 0; edges &= edges - 1) {
+      const char* const edge = line.data() + block + std::countr_zero(edges);
+      if (word != nullptr) emit(std::string_view(word, edge), std::uint64_t{1});
+      word = word != nullptr ? nullptr : edge;
+    }
   }
 }
 
@@ -34,7 +55,7 @@ class WordCountCommand final : public DataCommand {
                       .flat_map<WordCount>([](std::string_view line, Emit<WordCount>& emit) { emit_words(line, emit); })
                       .reduce_by_key(std::plus<>{});
     if (sorted_) counts = counts.sort_by_key();
-    counts.map([](const WordCount& row) { return fmt::format("{}\t{}", row.first, row.second); })
+    counts.map([](const WordCount& row) { return row.first + '\t' + std::to_string(row.second); })
         .write_lines(output(), write_options());
   }
 

@@ -1,7 +1,10 @@
 #include "ordering/key_definition.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <charconv>
+#include <cstdint>
+#include <cstring>
 #include <limits>
 
 #include "cli/command.hpp"
@@ -82,9 +85,12 @@ class FieldCursor {
 
   const char* to_field_end() {
     if (separator_) {
+      const std::uint64_t separators = kEachByte * static_cast<std::uint8_t>(*separator_);
+      skip_words([=](std::uint64_t word) { return bytes_below(word ^ separators, 1); });
       while (at_ != end_ && *at_ != *separator_) ++at_;
     } else {
       skip_blanks();
+      skip_words([](std::uint64_t word) { return bytes_below(word, ' ' + 1); });
       while (at_ != end_ && !is_blank(*at_)) ++at_;
     }
     return at_;
@@ -97,6 +103,22 @@ class FieldCursor {
   }
 
  private:
+  static constexpr std::uint64_t kEachByte = 0x0101010101010101;
+
+  /// Its lowest bit, if it has any, is in the first byte that is below `limit`.
+  static std::uint64_t bytes_below(std::uint64_t word, std::uint8_t limit) {
+    return (word - kEachByte * limit) & ~word & kEachByte << 7;
+  }
+
+  /// Moves eight bytes at a time to the first that `marks`, so that a field's length costs no mispredicted branch.
+  template <class Marks>
+  void skip_words(Marks marks) {
+    for (std::uint64_t word = 0, marked = 0; marked == 0 && end_ - at_ >= 8; at_ += std::countr_zero(marked) / 8) {
+      std::memcpy(&word, at_, sizeof word);
+      marked = marks(word);
+    }
+  }
+
   void skip_blanks() {
     while (at_ != end_ && is_blank(*at_)) ++at_;
   }

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstdint>
-#include <utility>
 
 #include "ordering/key_definition.hpp"
 
@@ -51,39 +51,40 @@ Decimal read_decimal(std::string_view text) {
   return number;
 }
 
+/// Gathers four-bit codes in a word, most significant first.
 class Packer {
  public:
-  Packer(KeyWriter& key, bool inverted) : key_(key), mask_(inverted ? 0xFF : 0) {}
+  Packer(KeyWriter& key, bool inverted) : key_(key), mask_(inverted ? ~std::uint64_t{0} : 0) {}
 
   void add_byte(std::size_t byte) {
-    if (size_ == bytes_.size()) flush();
-    bytes_[size_++] = static_cast<char>(byte ^ mask_);
+    add_code(byte >> 4);
+    add_code(byte & 0xF);
   }
 
   void add_digits(std::string_view digits) {
-    for (const char digit : digits) {
-      const auto code = static_cast<unsigned>(digit - '0' + 1);
-      if (pending_ == 0) {
-        pending_ = code << 4;
-      } else {
-        add_byte(std::exchange(pending_, 0) | code);
-      }
-    }
+    for (const char digit : digits) add_code(static_cast<std::uint64_t>(digit - '0' + 1));
   }
 
   void finish() {
-    add_byte(pending_);
-    flush();
+    const std::uint64_t first_on_top = codes_ << 4 << 4 * (kCodesInWord - 1 - count_);
+    const auto bytes = std::bit_cast<std::array<char, 8>>(__builtin_bswap64(first_on_top ^ mask_));
+    key_.add_raw({bytes.data(), count_ / 2 + 1});
   }
 
  private:
-  void flush() { key_.add_raw({bytes_.data(), std::exchange(size_, 0)}); }
+  static constexpr std::size_t kCodesInWord = 16;
+
+  void add_code(std::uint64_t code) {
+    codes_ = codes_ << 4 | code;
+    if (++count_ < kCodesInWord) return;
+    key_.add(codes_ ^ mask_);
+    count_ = 0;
+  }
 
   KeyWriter& key_;
-  const unsigned mask_;
-  std::array<char, 32> bytes_{};
-  std::size_t size_ = 0;
-  unsigned pending_ = 0;
+  const std::uint64_t mask_;
+  std::uint64_t codes_ = 0;
+  std::size_t count_ = 0;
 };
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace faro::detail {
 
@@ -29,6 +30,25 @@ template <class T>
   return static_cast<T>(__builtin_bswap64(value) >> (64 - 8 * sizeof(T)));
 }
 
+/// Words and fields are short, and of lengths that no branch predicts. Overlapping moves cover them in two cases.
+inline void copy_bytes(char* to, std::string_view bytes) {
+  const char* const from = bytes.data();
+  const std::size_t size = bytes.size();
+  if (size > 16) {
+    std::memcpy(to, from, size);
+  } else if (size >= 4) {
+    const std::size_t inner = size / 8 * 4;
+    std::memcpy(to, from, 4);
+    std::memcpy(to + inner, from + inner, 4);
+    std::memcpy(to + size - 4 - inner, from + size - 4 - inner, 4);
+    std::memcpy(to + size - 4, from + size - 4, 4);
+  } else if (size != 0) {
+    to[0] = from[0];
+    to[size / 2] = from[size / 2];
+    to[size - 1] = from[size - 1];
+  }
+}
+
 constexpr std::size_t kMaxVarintBytes = 10;
 
 inline char* store_varint(char* at, std::uint64_t value) {
@@ -47,14 +67,15 @@ class ByteWriter {
 
   void append(std::string_view bytes) {
     if (bytes.size() >= room()) return append_slowly(bytes);
-    cursor_ += bytes.copy(cursor_, bytes.size());
+    char* const to = cursor_;
+    cursor_ += bytes.size();
+    copy_bytes(to, bytes);
   }
 
   template <class T>
   void append_bits(const T& value) {
     if (sizeof value >= room()) return append_slowly({reinterpret_cast<const char*>(&value), sizeof value});
-    store(cursor_, value);
-    cursor_ += sizeof value;
+    store(std::exchange(cursor_, cursor_ + sizeof value), value);
   }
 
   void append_varint(std::uint64_t value) {

@@ -26,18 +26,18 @@ template <class K, class V, class RouteOf>
 FeedPtr pair_feed(const ProducerPtr<std::pair<K, V>>& node, RouteOf route_of) {
   require_key<K>();
   require_value<V>();
-  return feed<std::pair<K, V>>(node,
-                               [route_of = std::move(route_of)](const std::pair<K, V>& pair, Task&, RecordWriter& out) {
-                                 write_key<true>(out, pair.first);
-                                 const std::size_t key_size = out.size();
-                                 write_value<V>(out, pair.second);
-                                 out.end_record(key_size, key_size, route_of(pair.first, key_size));
-                               });
+  auto encode = [route_of = std::move(route_of)](Ref<K> key, Ref<V> value, RecordWriter& out) {
+    write_key<true>(out, key);
+    const std::size_t key_size = out.size();
+    write_value<V>(out, value);
+    out.end_record(key_size, key_size, route_of(key, key_size));
+  };
+  return feed<std::pair<K, V>>(node, std::move(encode));
 }
 
 template <class K, class V>
 FeedPtr pair_feed(const ProducerPtr<std::pair<K, V>>& node) {
-  return pair_feed(node, [](const K&, std::size_t key_size) { return key_size; });
+  return pair_feed(node, [](Ref<K>, std::size_t key_size) { return key_size; });
 }
 
 template <class K, class V>
@@ -64,8 +64,8 @@ ProducerPtr<std::pair<K, V>> partition_by(const ProducerPtr<std::pair<K, V>>& no
   } else {
     require_argument(spec.partitions > 0, "a partitioner needs at least one partition");
     spec.placing = Placing::kGiven;
-    const auto route_of = [partitioner = std::move(partitioner)](const K& key, std::size_t) {
-      const auto partition = static_cast<std::int64_t>(partitioner(key));
+    const auto route_of = [partitioner = std::move(partitioner)](Ref<K> key, std::size_t) {
+      const auto partition = static_cast<std::int64_t>(Caller<K, Partitioner>(partitioner)(key));
       if (partition < 0 || partition >= partitioner.partitions) throw_bad_partition(partition, partitioner.partitions);
       return static_cast<std::size_t>(partition);
     };
@@ -88,9 +88,9 @@ Grouping group_by_key(const ProducerPtr<std::pair<K, V>>& node, int partitions) 
 template <class K, class V, class Function>
 Grouping group_and_sort(const ProducerPtr<std::pair<K, V>>& node, int partitions, Function order_of) {
   FeedPtr keyed = stateful_feed<std::pair<K, V>>(node, [order_of = std::move(order_of)] {
-    return [call = Caller<V, Function>(order_of)](const std::pair<K, V>& pair, Task&, RecordWriter& out) mutable {
-      write_key<false>(out, pair.first);
-      write_ordered<V>(call, pair.second, out, out.size());
+    return [call = Caller<V, Function>(order_of)](Ref<K> key, Ref<V> value, RecordWriter& out) mutable {
+      write_key<false>(out, key);
+      write_ordered<V>(call, value, out, out.size());
     };
   });
   return {make_shuffle(std::move(keyed), {.placing = Placing::kHashOfPrefix, .partitions = partitions, .sorted = true}),

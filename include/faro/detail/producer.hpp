@@ -15,20 +15,48 @@
 
 namespace faro::detail {
 
+/// How a pair passes when it is given as its two parts. Any other record has a stand-in that nothing converts to.
+template <class T>
+struct PartRefs {
+  struct Key {};
+  using Value = Key;
+};
+template <class K, class V>
+struct PartRefs<std::pair<K, V>> {
+  using Key = Ref<K>;
+  using Value = Ref<V>;
+};
+
+/// Marks a function that takes a pair as its two parts too, so that the pair need never be built.
+struct TakesParts {};
+
 /// Refers to a function that takes records, and must not outlive it.
 template <class T>
 class Sink {
  public:
+  using KeyRef = typename PartRefs<T>::Key;
+  using ValueRef = typename PartRefs<T>::Value;
+
   template <class Function>
   requires(!std::is_same_v<Function, Sink>) Sink(const Function& function)  // NOLINT(google-explicit-constructor)
-      : function_(&function),
-        call_([](const void* erased, Ref<T> record) { (*static_cast<const Function*>(erased))(record); }) {}
+      : function_(&function), call_(call<Function, Ref<T>>) {
+    if constexpr (std::is_base_of_v<TakesParts, Function>) call_with_parts_ = call<Function, KeyRef, ValueRef>;
+  }
 
   void operator()(Ref<T> record) const { call_(function_, record); }
 
+  [[nodiscard]] bool takes_parts() const { return call_with_parts_ != nullptr; }
+  void operator()(KeyRef key, ValueRef value) const { call_with_parts_(function_, key, value); }
+
  private:
+  template <class Function, class... Arguments>
+  static void call(const void* function, Arguments... arguments) {
+    (*static_cast<const Function*>(function))(arguments...);
+  }
+
   const void* function_;
   void (*call_)(const void*, Ref<T>);
+  void (*call_with_parts_)(const void*, KeyRef, ValueRef) = nullptr;
 };
 
 template <class T>
@@ -118,7 +146,17 @@ ProducerPtr<T> narrow(std::shared_ptr<Parent> parent, Keeps keeps, Step step) {
   return ProducerPtr<T>(new Narrow<T, Parent, Step>(std::move(parent), traits, keeps.keys, std::move(step)));
 }
 
-/// `MakeEncoder` gives each task a function that is called as encode(record, task, out).
+template <class T, class Encode>
+struct PartEncoder : TakesParts {
+  Encode& encode;
+  RecordWriter& out;
+
+  void operator()(const T& pair) const { encode(pair.first, pair.second, out); }
+  void operator()(Ref<KeyOf<T>> key, Ref<ValueOf<T>> value) const { encode(key, value, out); }
+};
+
+/// `MakeEncoder` gives each task a function that is called as encode(record, task, out), or for a pair as
+/// encode(key, value, out).
 template <class T, class MakeEncoder>
 class TypedFeed final : public Feed {
  public:
@@ -127,15 +165,24 @@ class TypedFeed final : public Feed {
 
   void write(Task& task, int partition, RecordWriter& out) const override {
     auto encode = make_encoder_();
-    producer_.compute(task, partition, [&](Ref<T> record) { encode(record, task, out); });
+    producer_.compute(task, partition, sink_for(encode, task, out));
   }
 
   std::uint64_t probe(Task& task, int partition, std::size_t count, RecordWriter& out) const override {
     auto encode = make_encoder_();
-    return producer_.probe(task, partition, count, [&](Ref<T> record) { encode(record, task, out); });
+    return producer_.probe(task, partition, count, sink_for(encode, task, out));
   }
 
  private:
+  template <class Encode>
+  static auto sink_for(Encode& encode, Task& task, RecordWriter& out) {
+    if constexpr (std::is_invocable_v<Encode&, Ref<T>, Task&, RecordWriter&>) {
+      return [&](Ref<T> record) { encode(record, task, out); };
+    } else {
+      return PartEncoder<T, Encode>{{}, encode, out};
+    }
+  }
+
   const Producer<T>& producer_;
   MakeEncoder make_encoder_;
 };

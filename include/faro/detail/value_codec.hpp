@@ -244,6 +244,8 @@ void write_value(ByteWriter& out, Ref<T> value, std::size_t written = 0) {
   if constexpr (kStorage<T> == Storage::kText || kStorage<T> == Storage::kRecord) {
     out.append(text_of<T>(value).substr(written));
     if constexpr (kStorage<T> == Storage::kRecord) out.append_bits(RecordAccess::schema_id(value));
+  } else if constexpr (Flat<T> && !Tuple<T> && !std::is_empty_v<T>) {
+    out.append_bits(value);
   } else {
     OutputArchive archive(out);
     archive << value;
