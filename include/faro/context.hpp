@@ -53,7 +53,8 @@ class Context {
   [[nodiscard]] int rank() const;
   [[nodiscard]] int size() const;
 
-  /// Every line, without its newline. The files are first looked at by the first action.
+  /// Every line, without its newline. The files are first looked at by the first action. One that is plainly not
+  /// text, such as UTF-16 or xz, is refused; `read_records` with `Format::lines()` takes any bytes.
   [[nodiscard]] Dataset<std::string> read_lines(Paths paths) const {
     return make(detail::read_lines(std::move(paths.paths_)));
   }

@@ -230,15 +230,19 @@ class Dataset {
   /// Any other gets one file, and `-` is standard output. Files appear whole or not at all.
   void write_lines(const std::string& path,
                    const WriteOptions& options = {}) const requires std::is_same_v<T, std::string> {
-    detail::write_text(*engine_, node_, path, options,
-                       [&](const detail::Task&, const detail::Layout&) { return std::string(1, options.terminator); });
+    detail::write_text(*engine_, node_, path, options);
   }
 
-  /// As write_lines(), in the format that the records were read in.
+  /// As write_lines(), in the format that the records were read in. The first file's leading comments come first,
+  /// once. Then comes the header, which each part has too.
   void write_records(const std::string& path,
                      const WriteOptions& options = {}) const requires std::is_same_v<T, Record> {
-    detail::write_text(*engine_, node_, path, options, detail::record_terminator);
+    detail::write_text(*engine_, node_, path, options);
   }
+
+  /// The columns of the first source of these records. Call it on the source itself, before building on it: the files
+  /// are then planned once, for this and later actions, so a pipe is not read twice.
+  [[nodiscard]] Columns columns() const requires std::is_same_v<T, Record> { return detail::columns(*engine_, *node_); }
 
  private:
   template <class>

@@ -1,6 +1,15 @@
 #pragma once
 
+#include <string>
+
 namespace faro {
+
+enum class Compression {
+  kByName,  ///< One file that is named `*.gz`, `*.bgz` or `*.zst` is compressed. Nothing else is.
+  kNone,
+  kGzip,  ///< As BGZF, which every gzip reader reads. Parts are named `*.gz`.
+  kZstd,  ///< Parts are named `*.zst`.
+};
 
 struct WriteOptions {
   /// The number of part files in a directory. Zero gives one for each partition.
@@ -9,6 +18,10 @@ struct WriteOptions {
   bool overwrite = false;
   /// Ends each line of `write_lines`.
   char terminator = '\n';
+  Compression compression = Compression::kByName;
+  /// Unless it is empty, a line that comes first in the file, and in each part. It has no terminator. For
+  /// `write_records` it replaces the source's header.
+  std::string header;
 };
 
 struct SortOptions {

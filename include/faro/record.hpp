@@ -3,21 +3,39 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
+
+#include "faro/error.hpp"
+#include "faro/field.hpp"
 
 namespace faro {
 
 namespace detail {
+class FieldParser;
 class Schema;
 class Origin;
 struct RecordAccess;
 }  // namespace detail
 
+/// A record is malformed, or lacks a field. Catch it in the function that was given the record, to skip that record.
+///
+/// A caller's function may throw one too. If it leaves a function that runs before any shuffle, the action's Error
+/// is "FILE:LINE: " and then this message. The place is added only then, since counting lines is slow.
+class BadRecord : public Error {
+ public:
+  using Error::Error;
+};
+
 /// One record of a file.
 ///
 /// The record that a function is given borrows faro's buffer, and lasts until the function returns. A copy owns its
-/// bytes. One record is not for several threads at once.
+/// bytes. Views that a record returns last as long as it does. One record is not for several threads at once.
+///
+/// A record is parsed once, when a field is first asked for. Each function that takes or counts fields throws
+/// BadRecord for invalid JSON, for a misplaced or unclosed CSV quote, and for values beyond the header's columns.
 class Record {
  public:
   Record() = default;
@@ -25,11 +43,29 @@ class Record {
   Record& operator=(const Record& other);
   ~Record() = default;
 
-  /// The record as the file has it, without its terminator.
+  /// The record as the file has it, without its terminator. The CR of a CRLF is here.
   [[nodiscard]] std::string_view bytes() const { return bytes_; }
+  /// bytes(), without a CR that is no part of any field.
+  [[nodiscard]] std::string_view text() const;
 
-  /// The field at `index`, from 0. It lasts as long as the record. Throws Error, naming the origin, if there is none.
-  [[nodiscard]] std::string_view field(std::size_t index) const;
+  /// A field's value: CSV without its quoting, a JSON string decoded, and any other JSON value as it is written.
+  /// Empty if the record has no such field. A name that no column has is an Error, and no BadRecord.
+  [[nodiscard]] std::optional<std::string_view> find(const Field& field) const;
+
+  // These throw BadRecord if the record has no such field.
+
+  /// As find().
+  [[nodiscard]] std::string_view field(const Field& field) const;
+  /// The field as the file has it, quotes and escapes included.
+  [[nodiscard]] std::string_view raw_field(const Field& field) const;
+  [[nodiscard]] FieldType field_type(const Field& field) const;
+  /// Bytes that are equal exactly when two values are. In JSONL they are compact JSON with one spelling for each
+  /// value, so `"1"` and `1` differ while `"é"` and `"\u00e9"`, or `1` and `1.0`, do not. Elsewhere they are field().
+  /// To put JSON values in order, use field_type() and field().
+  [[nodiscard]] std::string_view canonical_field(const Field& field) const;
+
+  /// How many fields have numbers. A JSON record has those only if it is an array.
+  [[nodiscard]] std::size_t field_count() const;
 
   /// "FILE:LINE", for a message. It may read the file to count lines. Empty for a copy, and after a shuffle.
   [[nodiscard]] std::string origin() const;
@@ -37,12 +73,42 @@ class Record {
  private:
   friend struct detail::RecordAccess;
 
+  [[nodiscard]] detail::FieldParser& parsed() const;
+  [[nodiscard]] std::optional<std::string_view> find_raw(const Field& field) const;
+
   std::string_view bytes_;
   const detail::Schema* schema_ = nullptr;
   std::uint16_t schema_id_ = 0;
+  mutable bool is_parsed_ = false;
   const detail::Origin* origin_ = nullptr;
+  /// Kept from one record to the next, so that parsing allocates nothing.
+  mutable std::shared_ptr<detail::FieldParser> parser_;
   std::string owned_bytes_;
   std::shared_ptr<const detail::Schema> owned_schema_;
+};
+
+/// What the top of a source's files says about its records. `Dataset<Record>::columns()` gives it.
+class Columns {
+ public:
+  /// Made by faro.
+  explicit Columns(std::shared_ptr<const detail::Schema> schema) : schema_(std::move(schema)) {}
+
+  /// The header's names, decoded. Empty if the format has no header, or every file is empty.
+  [[nodiscard]] const std::vector<std::string>& names() const;
+  /// The header itself, for its raw fields.
+  [[nodiscard]] std::optional<Record> header() const;
+  /// How many fields the header has, or else the first record of a table or CSV. Otherwise zero.
+  [[nodiscard]] std::size_t count() const;
+  /// Whether the first file's lines end in CRLF. Always false for Format::lines(), where a CR is text.
+  [[nodiscard]] bool has_crlf() const;
+
+  /// The same field, with a column's number looked up, which spares each record the search. Throws Error for a
+  /// malformed JSON path, and for a name that no column has, listing the real ones. If there are no records and no
+  /// header, any name passes, and gets no number.
+  [[nodiscard]] Field resolve(const Field& field) const;
+
+ private:
+  std::shared_ptr<const detail::Schema> schema_;
 };
 
 namespace detail {
@@ -52,13 +118,19 @@ class Schemas;
 
 /// Lets the engine point a Record at its own buffers.
 struct RecordAccess {
-  static void borrow(Record& record, std::string_view bytes) { record.bytes_ = bytes; }
+  static void borrow(Record& record, std::string_view bytes) {
+    record.bytes_ = bytes;
+    record.is_parsed_ = false;
+  }
+
   static void set_origin(Record& record, const Origin* origin) { record.origin_ = origin; }
   static std::uint16_t schema_id(const Record& record) { return record.schema_id_; }
 
   static void set_schema(Record& record, const Schemas* schemas, std::uint16_t id) {
     if (record.schema_id_ != id) look_up_schema(record, schemas, id);
   }
+
+  static void set_schema(Record& record, const Schema* schema);
 
  private:
   static void look_up_schema(Record& record, const Schemas* schemas, std::uint16_t id);

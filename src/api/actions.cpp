@@ -117,6 +117,23 @@ std::vector<int> even_owners(const Layout& layout, int ranks) {
   return owners;
 }
 
+struct TextFraming {
+  std::string terminator;
+  /// With its line ending.
+  std::string header;
+};
+
+TextFraming framing_of(const WriteOptions& options) {
+  return {{options.terminator}, options.header.empty() ? "" : options.header + options.terminator};
+}
+
+TextFraming framing_of(const Schema& schema, const WriteOptions& options) {
+  if (schema.format().kind == Format::Kind::kFixed) return {"", options.header};
+  const char terminator = schema.format().terminator;
+  const std::optional<std::string> header = options.header.empty() ? schema.head().header : options.header;
+  return {{terminator}, header ? *header + (schema.head().has_crlf ? "\r" : "") + terminator : ""};
+}
+
 }  // namespace
 
 void gather(Engine& engine, Node& node, const char* name, const std::function<void(Task&, int, ByteWriter&)>& task,
@@ -220,8 +237,8 @@ void run_locally(Engine& engine, Movable data, const std::function<void(int, int
   });
 }
 
-void write(Engine& engine, Movable data, const std::string& path, const WriteOptions& options,
-           const std::function<std::uint64_t(Task&, int, ByteWriter&)>& task) {
+void write(Engine& engine, Movable data, const std::string& path, const WriteOptions& options, bool like_source,
+           const std::function<std::uint64_t(Task&, int, std::string_view, ByteWriter&)>& task) {
   engine.runtime().run_action("write", data.node->fingerprint(), [&] {
     Output output(engine.runtime(), path, options);
     const Layout& planned = data.node->prepare(engine, std::max(options.parts, 1));
@@ -230,17 +247,21 @@ void write(Engine& engine, Movable data, const std::string& path, const WriteOpt
     if (regroups && std::ranges::any_of(*planned.partitions, is_pinned)) data.node = data.unpin();
     const Layout& layout = data.node->prepare(engine);
 
-    output.write_and_commit({layout.count(), layout.size_bytes(), placements_of(layout),
-                             [&](TaskContext& context, int partition, ByteWriter& out) {
-                               Task running{context, &engine.schemas()};
-                               context.metrics.records_out += task(running, partition, out);
-                             }});
+    const Schema* const schema = like_source ? engine.schemas().find(layout.schema) : nullptr;
+    const TextFraming framing = schema != nullptr ? framing_of(*schema, options) : framing_of(options);
+    const auto write_partition = [&](TaskContext& context, int partition, ByteWriter& out) {
+      Task running{context, &engine.schemas()};
+      context.metrics.records_out += task(running, partition, framing.terminator, out);
+    };
+    output.write_and_commit({layout.count(), layout.size_bytes(), placements_of(layout), write_partition,
+                             schema != nullptr ? engine.schemas().comments(layout.schema) : nullptr, framing.header});
   });
 }
 
-std::string record_terminator(const Task& task, const Layout& layout) {
-  const Schema* const schema = task.schemas->find(layout.schema);
-  return {schema != nullptr ? schema->format().terminator : '\n'};
+Columns columns(Engine& engine, Node& node) {
+  engine.runtime().run_action("columns", node.fingerprint(), [&] { node.prepare(engine); });
+  const Schema* const schema = engine.schemas().find(node.layout().schema);
+  return Columns(schema != nullptr ? schema->shared_from_this() : std::make_shared<const Schema>(Format::lines()));
 }
 
 }  // namespace faro::detail

@@ -5,13 +5,16 @@
 #include "api/engine.hpp"
 #include "base/checksum.hpp"
 #include "faro/detail/sources.hpp"
-#include "formats/split_scanner.hpp"
+#include "formats/record_plan.hpp"
+#include "formats/text_rules.hpp"
 
 namespace faro::detail {
 namespace {
 
-std::uint64_t arguments_of(const std::vector<std::string>& paths) {
-  std::uint64_t hash = 0;
+std::uint64_t arguments_of(const std::vector<std::string>& paths, const Format& format) {
+  std::uint64_t hash =
+      checksum(0, fmt::format("{} {}{} {} {} {} {}", static_cast<int>(format.kind), format.separator, format.terminator,
+                              format.header, format.skip_lines, format.record_bytes, format.comment));
   for (const std::string& path : paths) hash = checksum(hash, path);
   return hash;
 }
@@ -20,34 +23,34 @@ std::uint64_t arguments_of(const std::vector<std::string>& paths) {
 template <class T>
 class FileSource final : public Producer<T> {
  public:
-  FileSource(std::vector<std::string> paths, const Format& format)
-      : Producer<T>({}, {Positions::kSparse, true, arguments_of(paths)}), paths_(std::move(paths)), format_(format) {}
+  FileSource(std::vector<std::string> paths, Format format)
+      : Producer<T>({}, {Positions::kSparse, true, arguments_of(paths, format)}),
+        paths_(std::move(paths)),
+        format_(std::move(format)) {}
 
   void compute(Task& task, int partition, Sink<T> sink) const override {
-    SplitScanner scanner(task.context, *plan_, format_, plan_->split(partition), &task.context.metrics);
-    push_all(scanner, task, sink);
+    push_all(*plan_->scan(task.context, partition), task, sink);
   }
 
   std::uint64_t probe(Task& task, int partition, std::size_t count, Sink<T> sink) const override {
-    ProbeScanner scanner(task.context, *plan_, format_, plan_->split(partition), count);
     std::uint64_t records = 0;
     std::uint64_t bytes = 0;
-    push_all(scanner, task, [&](Ref<T> record) {
+    push_all(*plan_->probe(task.context, partition, count), task, [&](Ref<T> record) {
       ++records;
       bytes += text_of<T>(record).size() + 1;
       sink(record);
     });
-    return records == 0 ? 0 : plan_->split_data_bytes(partition) * records / bytes;
+    return records == 0 ? 0 : plan_->input().split_data_bytes(partition) * records / bytes;
   }
 
  private:
   Layout plan(Engine& engine, int /*multiple*/) override {
-    plan_.emplace(engine.runtime(), paths_);
+    const InputPlan& input = plan_.emplace(engine.runtime(), paths_, format_).input();
     auto partitions = std::make_shared<std::vector<Partition>>();
-    for (int split = 0; split < plan_->split_count(); ++split) {
-      partitions->push_back({plan_->split_data_bytes(split), plan_->placement(split)});
+    for (int split = 0; split < input.split_count(); ++split) {
+      partitions->push_back({input.split_data_bytes(split), input.placement(split)});
     }
-    return {.partitions = std::move(partitions), .schema = engine.schemas().add(Schema(format_))};
+    return {.partitions = std::move(partitions), .schema = plan_->add_schema(engine.schemas())};
   }
 
   void push_all(RecordScanner& scanner, Task& task, Sink<T> sink) const {
@@ -57,11 +60,15 @@ class FileSource final : public Producer<T> {
     for (std::span<const RawRecord> batch = scanner.next(); !batch.empty(); batch = scanner.next()) {
       for (const RawRecord& raw : batch) {
         task.position = raw.position;
-        if constexpr (std::is_same_v<T, Record>) {
-          RecordAccess::borrow(record, raw.bytes);
-          sink(record);
-        } else {
-          sink(raw.bytes);
+        try {
+          if constexpr (std::is_same_v<T, Record>) {
+            RecordAccess::borrow(record, raw.bytes);
+            sink(record);
+          } else {
+            sink(raw.bytes);
+          }
+        } catch (const BadRecord& error) {
+          fail("{}: {}", scanner.describe(raw.bytes), error.what());
         }
       }
     }
@@ -69,16 +76,17 @@ class FileSource final : public Producer<T> {
 
   const std::vector<std::string> paths_;
   const Format format_;
-  std::optional<InputPlan> plan_;
+  std::optional<RecordPlan> plan_;
 };
 
 }  // namespace
 
 ProducerPtr<std::string> read_lines(std::vector<std::string> paths) {
-  return std::make_shared<FileSource<std::string>>(std::move(paths), Format::lines());
+  return std::make_shared<FileSource<std::string>>(std::move(paths), Format{.require_text = true});
 }
 
 ProducerPtr<Record> read_records(std::vector<std::string> paths, const Format& format) {
+  check_format(format);
   return std::make_shared<FileSource<Record>>(std::move(paths), format);
 }
 

@@ -57,4 +57,14 @@ void ByteSpoolReader::open_at(std::uint64_t offset) {
   stream_end_ = end * kUnit;
 }
 
+void read_byte_spool(const TaskResources& task, const ShuffleFiles& spool, int map, std::uint64_t size_bytes,
+                     const std::function<void(std::string_view)>& take) {
+  ByteSpoolReader reader(task, spool, map, size_bytes);
+  for (std::uint64_t offset = 0; offset < size_bytes;) {
+    const std::string_view bytes = reader.bytes_at(offset);
+    take(bytes);
+    offset += bytes.size();
+  }
+}
+
 }  // namespace faro::detail

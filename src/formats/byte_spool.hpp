@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string_view>
 
@@ -55,5 +56,17 @@ class ByteSpoolReader {
   std::uint64_t batch_offset_ = 0;
   std::uint64_t stream_end_ = 0;
 };
+
+/// Bytes that are the first map output of a shuffle of their own.
+struct SpooledBytes {
+  explicit SpooledBytes(Runtime& runtime) : spool(runtime) {}
+
+  ShuffleFiles spool;
+  std::uint64_t size_bytes = 0;
+};
+
+/// Gives `take` all `size_bytes` of a map output, a piece at a time.
+void read_byte_spool(const TaskResources& task, const ShuffleFiles& spool, int map, std::uint64_t size_bytes,
+                     const std::function<void(std::string_view)>& take);
 
 }  // namespace faro::detail

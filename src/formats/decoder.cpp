@@ -10,29 +10,21 @@
 
 #include "base/errors.hpp"
 #include "base/sizes.hpp"
-#include "faro/detail/bytes.hpp"
+#include "formats/compressed_frames.hpp"
 
 namespace faro::detail {
 namespace {
 
-bool is_gzip(std::string_view magic) { return magic.starts_with("\x1f\x8b\x08"); }
-
-bool is_zstd(std::string_view magic) {
-  if (magic.size() < kMagicBytes) return false;
-  const auto number = load<std::uint32_t>(magic.data());
-  return number == ZSTD_MAGICNUMBER || (number & ZSTD_MAGIC_SKIPPABLE_MASK) == ZSTD_MAGIC_SKIPPABLE_START;
-}
-
 /// A file's bytes, a buffer at a time.
 class Input {
  public:
-  Input(TaskMemory& memory, std::unique_ptr<File> file, std::string name)
-      : file_(std::move(file)), name_(std::move(name)), buffer_(memory.allocate(128 * kKiB)) {}
+  Input(TaskMemory& memory, ByteSource& source, std::string name, std::uint64_t offset)
+      : source_(source), name_(std::move(name)), buffer_(memory.allocate(128 * kKiB)), offset_(offset) {}
 
   /// Empty only at the end.
   std::string_view unread() {
     if (unread_.empty() && !ended_) {
-      unread_ = {buffer_.data(), file_->read(buffer_.as<char>())};
+      unread_ = {buffer_.data(), source_.read(buffer_.as<char>())};
       // A terminal would wait for a second end of file.
       ended_ = unread_.size() < buffer_.size();
     }
@@ -51,11 +43,11 @@ class Input {
   }
 
  private:
-  std::unique_ptr<File> file_;
+  ByteSource& source_;
   std::string name_;
   Buffer buffer_;
   std::string_view unread_;
-  std::uint64_t offset_ = 0;
+  std::uint64_t offset_;
   bool ended_ = false;
 };
 
@@ -177,10 +169,9 @@ class ZstdDecoder final : public Decoder {
 
 }  // namespace
 
-bool is_compressed(std::string_view magic) { return is_gzip(magic) || is_zstd(magic); }
-
-std::unique_ptr<ByteSource> open_decoded(TaskMemory& memory, std::unique_ptr<File> file, std::string name) {
-  Input input(memory, std::move(file), std::move(name));
+std::unique_ptr<ByteSource> open_decoded(TaskMemory& memory, ByteSource& source, std::string name,
+                                         std::uint64_t offset) {
+  Input input(memory, source, std::move(name), offset);
   if (is_gzip(input.unread())) return std::make_unique<GzipDecoder>(memory, std::move(input));
   if (is_zstd(input.unread())) return std::make_unique<ZstdDecoder>(memory, std::move(input));
   return std::make_unique<PlainDecoder>(std::move(input));

@@ -5,28 +5,37 @@
 #include <utility>
 
 #include "base/errors.hpp"
-#include "formats/decoder.hpp"
+#include "formats/compressed_frames.hpp"
+#include "formats/text_rules.hpp"
 
 namespace faro::detail {
 namespace {
 
-InputFile examine_regular_file(FileSystem& files, const std::string& path, const FileStatus& status) {
-  std::array<char, kMagicBytes> magic{};
-  const std::size_t size = files.open(path, FileSystem::Mode::kRead)->read(magic);
+InputFile examine_regular_file(FileSystem& files, const std::string& path, const FileStatus& status,
+                               const Format& format) {
+  std::array<char, kMagicBytes> bytes{};
+  const std::string_view magic(bytes.data(), files.open(path, FileSystem::Mode::kRead)->read(bytes));
   InputFile file{.path = path, .size_bytes = status.size_bytes, .modified_ns = status.modified_ns};
-  if (is_compressed({magic.data(), size})) file.kind = InputFile::Kind::kCompressed;
-  // The files of /proc say that they are empty.
-  if (size > status.size_bytes) file.kind = InputFile::Kind::kStream;
+  if (magic.size() > status.size_bytes) {
+    // The files of /proc say that they are empty.
+    file.kind = InputFile::Kind::kStream;
+  } else if (is_bgzf(magic) || is_zstd(magic)) {
+    file.kind = InputFile::Kind::kFramed;
+  } else if (is_gzip(magic)) {
+    file.kind = InputFile::Kind::kCompressed;
+  } else {
+    require_text(format, magic, path);
+  }
   return file;
 }
 
-void add_path(FileSystem& files, const std::string& path, std::vector<InputFile>& inputs) {
+void add_path(FileSystem& files, const std::string& path, const Format& format, std::vector<InputFile>& inputs) {
   const FileStatus status = files.status(path);
   switch (status.type) {
     case FileStatus::Type::kMissing:
       throw IoError("read", path, ENOENT);
     case FileStatus::Type::kRegular:
-      inputs.push_back(examine_regular_file(files, path, status));
+      inputs.push_back(examine_regular_file(files, path, status, format));
       break;
     case FileStatus::Type::kStream:
       inputs.push_back({.path = path, .kind = InputFile::Kind::kStream});
@@ -34,7 +43,7 @@ void add_path(FileSystem& files, const std::string& path, std::vector<InputFile>
     case FileStatus::Type::kDirectory:
       for (const std::string& name : files.list(path)) {
         if (name.starts_with('_') || name.starts_with('.')) continue;
-        add_path(files, fmt::format("{}{}{}", path, path.ends_with('/') ? "" : "/", name), inputs);
+        add_path(files, fmt::format("{}{}{}", path, path.ends_with('/') ? "" : "/", name), format, inputs);
       }
       break;
   }
@@ -42,12 +51,22 @@ void add_path(FileSystem& files, const std::string& path, std::vector<InputFile>
 
 }  // namespace
 
-std::vector<InputFile> list_input_files(FileSystem& files, const std::vector<std::string>& paths, bool launched) {
+void InputFile::check_unchanged(File& file) const {
+  const FileStatus status = file.status();
+  if (status.size_bytes != size_bytes || status.modified_ns != modified_ns) refuse_changed();
+}
+
+void InputFile::refuse_changed() const {
+  fail("{} has changed since the job began, or is not the same file on every host", path);
+}
+
+std::vector<InputFile> list_input_files(FileSystem& files, const std::vector<std::string>& paths, const Format& format,
+                                        bool launched) {
   std::vector<InputFile> inputs;
   bool has_standard_input = false;
   for (const std::string& path : paths) {
     if (path != FileSystem::kStandardStream && path != "/dev/stdin") {
-      add_path(files, path, inputs);
+      add_path(files, path, format, inputs);
     } else if (launched) {
       fail(
           "standard input is not read under mpirun or srun, which may lose part of it: name a file or a FIFO, or run "

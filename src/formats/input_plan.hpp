@@ -5,17 +5,11 @@
 #include <string>
 #include <vector>
 
+#include "formats/decoded_inputs.hpp"
 #include "formats/input_files.hpp"
 #include "scheduler/runtime.hpp"
 
 namespace faro::detail {
-
-struct ByteRange {
-  std::uint64_t begin = 0;
-  std::uint64_t end = 0;
-
-  [[nodiscard]] std::uint64_t size() const { return end - begin; }
-};
 
 /// A job's input files, laid end to end on one line of positions, and cut into splits. So a large file makes many
 /// splits, and many small files share one. A record belongs to the split that has its first byte.
@@ -24,10 +18,10 @@ struct ByteRange {
 class InputPlan {
  public:
   /// Collective, inside an action.
-  InputPlan(Runtime& runtime, const std::vector<std::string>& paths);
+  InputPlan(Runtime& runtime, const std::vector<std::string>& paths, const Format& format);
 
-  [[nodiscard]] Runtime& runtime() const { return spool_.runtime(); }
-  [[nodiscard]] const ShuffleFiles& spool() const { return spool_; }
+  [[nodiscard]] Runtime& runtime() const { return decoded_.spool().runtime(); }
+  [[nodiscard]] const DecodedInputs& decoded() const { return decoded_; }
   [[nodiscard]] const std::vector<InputFile>& files() const { return files_; }
   [[nodiscard]] ByteRange file_range(std::size_t file) const;
   /// The last file that starts at or before `position`.
@@ -40,9 +34,7 @@ class InputPlan {
   [[nodiscard]] Placement placement(int index) const;
 
  private:
-  void spool_streams();
-
-  ShuffleFiles spool_;
+  DecodedInputs decoded_;
   MemoryPool::SetAside memory_;
   std::vector<InputFile> files_;
   /// Each file's first position, and last of all the end.

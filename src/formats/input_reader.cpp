@@ -5,25 +5,39 @@
 
 namespace faro::detail {
 
-InputReader::InputReader(const TaskResources& task, const InputPlan& plan, std::size_t file, std::uint64_t likely_end)
-    : task_(task), file_(plan.files()[file]) {
-  if (file_.kind == InputFile::Kind::kPlain) {
-    plain_ = plan.runtime().files().open(file_.path, FileSystem::Mode::kRead);
-    check_unchanged();
-  } else {
-    spooled_.emplace(task, plan.spool(), file_.spool_map, likely_end);
-  }
+void InputReader::open(std::size_t file, std::uint64_t likely_end) {
+  file_ = &plan_.files()[file];
+  likely_end_ = file_->decoded_offset + likely_end;
+  if (file_->kind != InputFile::Kind::kPlain) return;
+  plain_ = plan_.runtime().files().open(file_->path, FileSystem::Mode::kRead);
+  file_->check_unchanged(*plain_);
+}
+
+void InputReader::close() {
+  if (plain_) file_->check_unchanged(*plain_);
+  plain_.reset();
+  file_ = nullptr;
 }
 
 void InputReader::read_at(std::uint64_t offset, std::span<char> into) {
   task_.throw_if_cancelled();
   if (plain_) {
-    if (plain_->read_at(offset, into) != into.size()) refuse_changed();
+    if (plain_->read_at(offset, into) != into.size()) file_->refuse_changed();
     return;
   }
   for (std::size_t done = 0; done < into.size();) {
-    done += spooled_->bytes_at(offset + done).copy(into.data() + done, into.size() - done);
+    done += decoded_at(file_->decoded_offset + offset + done).copy(into.data() + done, into.size() - done);
   }
+}
+
+std::string_view InputReader::decoded_at(std::uint64_t offset) {
+  if (offset < map_range_.begin || offset >= map_range_.end) {
+    const int map = plan_.decoded().map_at(offset);
+    map_range_ = plan_.decoded().map_range(map);
+    map_.emplace(task_, plan_.decoded().spool(), map,
+                 std::clamp(likely_end_, map_range_.begin, map_range_.end) - map_range_.begin);
+  }
+  return map_->bytes_at(offset - map_range_.begin);
 }
 
 std::uint64_t InputReader::find(char byte, ByteRange range, std::span<char> buffer) {
@@ -47,16 +61,6 @@ std::uint64_t InputReader::count(char byte, ByteRange range, std::span<char> buf
     range.begin += part.size();
   }
   return total;
-}
-
-void InputReader::check_unchanged() {
-  if (!plain_) return;
-  const FileStatus status = plain_->status();
-  if (status.size_bytes != file_.size_bytes || status.modified_ns != file_.modified_ns) refuse_changed();
-}
-
-void InputReader::refuse_changed() const {
-  fail("{} has changed since the job began, or is not the same file on every host", file_.path);
 }
 
 }  // namespace faro::detail

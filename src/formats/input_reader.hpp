@@ -11,13 +11,18 @@
 
 namespace faro::detail {
 
-/// Reads one input's bytes at any offset, whether it is a plain file or was decoded to scratch.
+/// Reads one input after another, at any offset, whether it is a plain file or was decoded to scratch.
 class InputReader {
  public:
-  /// Reading past `likely_end` works, but is not prepared for. Throws Error if the file is not as it was planned.
-  InputReader(const TaskResources& task, const InputPlan& plan, std::size_t file, std::uint64_t likely_end);
+  InputReader(const TaskResources& task, const InputPlan& plan) : task_(task), plan_(plan) {}
 
-  [[nodiscard]] const InputFile& file() const { return file_; }
+  /// Reading past `likely_end`, which may lie in later files, works but is not prepared for. This and close() throw
+  /// Error if a plain file's size or time is not as it was planned.
+  void open(std::size_t file, std::uint64_t likely_end);
+  void close();
+
+  [[nodiscard]] bool is_open() const { return file_ != nullptr; }
+  [[nodiscard]] const InputFile& file() const { return *file_; }
 
   /// Fills `into`, which must end inside the file.
   void read_at(std::uint64_t offset, std::span<char> into);
@@ -26,16 +31,17 @@ class InputReader {
   [[nodiscard]] std::uint64_t find(char byte, ByteRange range, std::span<char> buffer);
   [[nodiscard]] std::uint64_t count(char byte, ByteRange range, std::span<char> buffer);
 
-  /// Throws Error if a plain file's size or time has changed.
-  void check_unchanged();
-
  private:
-  [[noreturn]] void refuse_changed() const;
+  [[nodiscard]] std::string_view decoded_at(std::uint64_t offset);
 
   const TaskResources& task_;
-  const InputFile& file_;
+  const InputPlan& plan_;
+  const InputFile* file_ = nullptr;
   std::unique_ptr<File> plain_;
-  std::optional<ByteSpoolReader> spooled_;
+  /// It stays open from one file to the next, since small files share a map. Offsets are those of DecodedInputs.
+  std::optional<ByteSpoolReader> map_;
+  ByteRange map_range_;
+  std::uint64_t likely_end_ = 0;
 };
 
 }  // namespace faro::detail

@@ -4,42 +4,42 @@
 #include <utility>
 #include <vector>
 
-#include "formats/byte_spool.hpp"
+#include "formats/buffered_writer.hpp"
+#include "formats/encoder.hpp"
 
 namespace faro::detail {
 namespace {
 
-/// Passes bytes on in pieces of one size, which the page cache takes fastest.
-class BufferedWriter final : public ByteWriter {
- public:
-  using Drain = std::function<void(std::string_view)>;
-
-  BufferedWriter(const TaskResources& task, Drain drain)
-      : task_(task), drain_(std::move(drain)), buffer_(task.memory.allocate(256 * kKiB)) {
-    use_buffer(buffer_.data(), 0, buffer_.size());
-  }
-
-  void flush() {
-    task_.throw_if_cancelled();
-    if (size() != 0) drain_({data(), size()});
-    task_.metrics.output_bytes += size();
-    use_buffer(buffer_.data(), 0, buffer_.size());
-  }
-
- private:
-  void make_room(std::size_t bytes) override {
-    if (room() == 0 || bytes <= kMaxVarintBytes) flush();
-  }
-
-  const TaskResources& task_;
-  const Drain drain_;
-  const Buffer buffer_;
+/// What one task writes: a run of partitions, and whatever stands above them.
+struct Stretch {
+  IdRange partitions;
+  bool has_comments = false;
+  bool has_header = false;
 };
+
+void write_stretch(TaskContext& task, const OutputSource& source, const Stretch& stretch, Compression compression,
+                   const BufferedWriter::Drain& drain) {
+  const std::unique_ptr<Encoder> encoder = make_encoder(task.memory, compression);
+  BufferedWriter out(task, encoder->piece_bytes(), [&](std::string_view piece) {
+    const std::string_view encoded = encoder->encode(piece);
+    task.metrics.output_bytes += encoded.size();
+    drain(encoded);
+  });
+  if (stretch.has_comments && source.comments != nullptr) {
+    read_byte_spool(task, source.comments->spool, 0, source.comments->size_bytes,
+                    [&](std::string_view bytes) { out.append(bytes); });
+  }
+  if (stretch.has_header) out.append(source.header);
+  for (int partition = stretch.partitions.first; partition < stretch.partitions.end; ++partition) {
+    source.write(task, partition, out);
+  }
+  out.flush();
+}
 
 }  // namespace
 
 Output::Output(Runtime& runtime, const std::string& path, const WriteOptions& options)
-    : runtime_(runtime), options_(options) {
+    : runtime_(runtime), options_(options), compression_(options.compression) {
   staging_path_ = runtime.decide("the output", [&] {
     if (path.empty()) fail("the output has no name");
     if (options.parts < 0 || options.parts > kMaxPartitions)
@@ -53,6 +53,9 @@ Output::Output(Runtime& runtime, const std::string& path, const WriteOptions& op
     file_.emplace(files, path);
     return std::string();
   });
+  if (compression_ == Compression::kByName) {
+    compression_ = staging_path_.empty() ? compression_named_by(path) : Compression::kNone;
+  }
 }
 
 void Output::write_and_commit(const OutputSource& source) {
@@ -72,11 +75,9 @@ void Output::write_parts(const OutputSource& source) {
     const int part = task.id.partition;
     const std::unique_ptr<File> file = runtime_.files().open(
         DirectoryTarget::staged_part(staging_path_, part, task.id.attempt), FileSystem::Mode::kCreate);
-    BufferedWriter out(task, [&](std::string_view bytes) { file->write_all(bytes); });
-    for (int partition = first_partition(part); partition < first_partition(part + 1); ++partition) {
-      source.write(task, partition, out);
-    }
-    out.flush();
+    write_stretch(task, source, {{first_partition(part), first_partition(part + 1)}, part == 0, true}, compression_,
+                  [&](std::string_view bytes) { file->write_all(bytes); });
+    if (compression_ != Compression::kNone) file->write_all(end_of_file(compression_));
     file->close();
     return TaskOutput{};
   };
@@ -92,19 +93,23 @@ void Output::write_parts(const OutputSource& source) {
             attempts[static_cast<std::size_t>(report.id.partition)] = report.id.attempt;
           }};
   runtime_.run_stage(stage, [&] {
-    directory_->commit(attempts);
+    directory_->commit(attempts, suffix_of(compression_));
     return "";
   });
 }
 
 void Output::write_in_order(const OutputSource& source) {
   const ShuffleFiles waiting(runtime_);
-  const Codec codec = runtime_.sizing().shuffle_codec(source.size_bytes);
+  const Codec codec =
+      compression_ == Compression::kNone ? runtime_.sizing().shuffle_codec(source.size_bytes) : Codec::kNone;
+  // Even a result without partitions may have a header.
+  const int tasks = std::max(source.partitions, 1);
   const auto spool_partition = [&](TaskContext& task) {
+    const int partition = task.id.partition;
     ByteSpoolWriter spool(task, waiting, codec);
-    BufferedWriter out(task, [&](std::string_view bytes) { spool.write(bytes); });
-    source.write(task, task.id.partition, out);
-    out.flush();
+    write_stretch(task, source,
+                  {{partition, std::min(partition + 1, source.partitions)}, partition == 0, partition == 0},
+                  compression_, [&](std::string_view bytes) { spool.write(bytes); });
     return spool.commit();
   };
 
@@ -112,30 +117,27 @@ void Output::write_in_order(const OutputSource& source) {
     int rank = 0;
     std::uint64_t size_bytes = 0;
   };
-  std::vector<Waiting> parts(runtime_.is_driver() ? static_cast<std::size_t>(source.partitions) : 0);
+  std::vector<Waiting> parts(runtime_.is_driver() ? static_cast<std::size_t>(tasks) : 0);
   const auto append_partition = [&](TaskContext& task) {
     const Waiting part = parts[static_cast<std::size_t>(task.id.partition)];
-    ByteSpoolReader spool(task, waiting, task.id.partition, part.size_bytes);
-    for (std::uint64_t offset = 0; offset < part.size_bytes;) {
-      const std::string_view bytes = spool.bytes_at(offset);
-      file_->write(bytes);
-      offset += bytes.size();
-    }
+    read_byte_spool(task, waiting, task.id.partition, part.size_bytes,
+                    [&](std::string_view bytes) { file_->write(bytes); });
     if (part.size_bytes != 0) runtime_.shuffles().store().client.remove(part.rank, {waiting.id(), task.id.partition});
     return TaskOutput{};
   };
 
   const Stage stage{
       .name = "write",
-      .tasks = source.partitions,
+      .tasks = tasks,
       .run = spool_partition,
       .shuffle = waiting.id(),
-      .place = source.place,
+      .place = source.partitions != 0 ? source.place : nullptr,
       .on_report = [&](const TaskReport& report) {
         parts[static_cast<std::size_t>(report.id.partition)] = {report.rank, ByteSpoolWriter::size_in(report.output)};
       }};
-  const Stage follower{.name = "append", .tasks = source.partitions, .run = append_partition};
+  const Stage follower{.name = "append", .tasks = tasks, .run = append_partition};
   const auto commit = [this] {
+    if (compression_ != Compression::kNone) file_->write(end_of_file(compression_));
     file_->commit();
     return "";
   };

@@ -7,6 +7,7 @@
 
 #include "faro/detail/bytes.hpp"
 #include "faro/options.hpp"
+#include "formats/byte_spool.hpp"
 #include "formats/output_target.hpp"
 #include "scheduler/runtime.hpp"
 
@@ -18,12 +19,16 @@ struct OutputSource {
   std::uint64_t size_bytes = 0;
   std::function<Placement(int partition)> place;
   std::function<void(TaskContext&, int partition, ByteWriter&)> write;
+  /// They come first, once. May be null.
+  const SpooledBytes* comments = nullptr;
+  /// Comes next, and starts every other part too. It has its terminator.
+  std::string header;
 };
 
 /// Writes a result. Both calls are collective, inside one action.
 ///
 /// A directory's parts are written in parallel. One file is written by the driver alone, in order, since several
-/// writers are unsafe on NFS; a partition that is early waits in scratch.
+/// writers are unsafe on NFS; a partition that is early waits in scratch. Either way the tasks compress.
 class Output {
  public:
   /// Claims the target, so that a bad one is refused before the work. A path that ends in `/`, or is a directory,
@@ -40,6 +45,8 @@ class Output {
   const WriteOptions options_;
   /// On every rank. Empty for one file.
   std::string staging_path_;
+  /// Never kByName.
+  Compression compression_;
   // On the driver.
   std::optional<DirectoryTarget> directory_;
   std::optional<FileTarget> file_;

@@ -110,7 +110,7 @@ std::string DirectoryTarget::staged_part(const std::string& staging_path, int pa
   return fmt::format("{}/{}{}-attempt-{}", staging_path, kPartPrefix, part, attempt);
 }
 
-void DirectoryTarget::commit(const std::vector<int>& attempts) {
+void DirectoryTarget::commit(const std::vector<int>& attempts, std::string_view suffix) {
   const std::string staged_success = fmt::format("{}/{}", staging_path(), kSuccess);
   files_.open(staged_success, Mode::kCreate)->close();
   const std::size_t digits = std::max(kLeastPartDigits, std::to_string(attempts.size() - 1).size());
@@ -124,7 +124,7 @@ void DirectoryTarget::commit(const std::vector<int>& attempts) {
     }
     for (int part = 0; const int attempt : attempts) {
       renames.rename(staged_part(staging_path(), part, attempt),
-                     fmt::format("{}{}{:0{}}", path_, kPartPrefix, part, digits));
+                     fmt::format("{}{}{:0{}}{}", path_, kPartPrefix, part, digits, suffix));
       ++part;
     }
     renames.rename(staged_success, path_ + std::string(kSuccess));

@@ -37,7 +37,7 @@ class DirectoryTarget {
 
   /// Moves the given attempt of each part into place, then writes `_SUCCESS`. Of what was there, only the parts and
   /// `_SUCCESS` are replaced, and they are put back if this fails.
-  void commit(const std::vector<int>& attempts);
+  void commit(const std::vector<int>& attempts, std::string_view suffix);
 
  private:
   FileSystem& files_;

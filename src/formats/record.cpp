@@ -1,15 +1,18 @@
 #include "faro/record.hpp"
 
 #include "base/errors.hpp"
+#include "formats/field_name.hpp"
+#include "formats/field_parser.hpp"
 #include "formats/record_scanner.hpp"
 #include "formats/schema.hpp"
+#include "formats/text_rules.hpp"
 
 namespace faro {
 
 Record& Record::operator=(const Record& other) {
   if (this == &other) return *this;
-  bytes_ = owned_bytes_.assign(other.bytes_);
-  schema_ = other.schema_;
+  detail::RecordAccess::borrow(*this, owned_bytes_.assign(other.bytes_));
+  detail::RecordAccess::set_schema(*this, other.schema_);
   schema_id_ = other.schema_id_;
   origin_ = nullptr;
   // Threads would contend for the count, so a record that is reused keeps the reference it has.
@@ -17,18 +20,88 @@ Record& Record::operator=(const Record& other) {
   return *this;
 }
 
-std::string_view Record::field(std::size_t index) const {
-  const auto found = schema_ != nullptr ? schema_->field(bytes_, index) : std::nullopt;
-  if (found) return *found;
-  const std::string place = origin();
-  detail::fail("{} has no field {}", place.empty() ? "a record" : place + ": the record", index + 1);
+std::string_view Record::text() const {
+  return schema_ != nullptr ? detail::without_cr(schema_->format(), bytes_) : bytes_;
 }
+
+std::optional<std::string_view> Record::find(const Field& field) const {
+  const std::optional<std::string_view> raw = find_raw(field);
+  return raw ? std::optional(parser_->decode(*raw)) : std::nullopt;
+}
+
+std::string_view Record::raw_field(const Field& field) const {
+  if (const std::optional<std::string_view> raw = find_raw(field)) return *raw;
+  throw BadRecord(fmt::format("the record {} has no field {}{}", detail::excerpt(text()), field.label(),
+                              parser_ ? parser_->hint() : ""));
+}
+
+std::string_view Record::field(const Field& field) const {
+  const std::string_view raw = raw_field(field);
+  return parser_->decode(raw);
+}
+
+FieldType Record::field_type(const Field& field) const {
+  const std::string_view raw = raw_field(field);
+  return parser_->type(raw);
+}
+
+std::string_view Record::canonical_field(const Field& field) const {
+  const std::string_view raw = raw_field(field);
+  return parser_->canonical(raw);
+}
+
+std::size_t Record::field_count() const { return schema_ != nullptr ? parsed().count() : 0; }
 
 std::string Record::origin() const { return origin_ != nullptr ? origin_->describe(bytes_) : ""; }
 
+detail::FieldParser& Record::parsed() const {
+  if (is_parsed_) return *parser_;
+  if (!parser_) {
+    const bool is_json = schema_->format().kind == Format::Kind::kJsonl;
+    parser_ = is_json ? detail::make_json_parser() : detail::make_delimited_parser(*schema_);
+  }
+  parser_->parse(text());
+  is_parsed_ = true;
+  return *parser_;
+}
+
+std::optional<std::string_view> Record::find_raw(const Field& field) const {
+  return schema_ != nullptr ? parsed().find(field) : std::nullopt;
+}
+
+void detail::RecordAccess::set_schema(Record& record, const Schema* schema) {
+  if (record.schema_ == schema) return;
+  record.schema_ = schema;
+  record.parser_.reset();
+  record.is_parsed_ = false;
+}
+
 void detail::RecordAccess::look_up_schema(Record& record, const Schemas* schemas, std::uint16_t id) {
-  record.schema_ = schemas != nullptr ? schemas->find(id) : nullptr;
+  set_schema(record, schemas != nullptr ? schemas->find(id) : nullptr);
   record.schema_id_ = record.schema_ != nullptr ? id : 0;
+}
+
+const std::vector<std::string>& Columns::names() const { return schema_->names(); }
+std::size_t Columns::count() const { return schema_->head().columns; }
+bool Columns::has_crlf() const { return schema_->head().has_crlf; }
+
+std::optional<Record> Columns::header() const {
+  if (!schema_->head().header) return std::nullopt;
+  Record borrowed;
+  detail::RecordAccess::borrow(borrowed, *schema_->head().header);
+  detail::RecordAccess::set_schema(borrowed, schema_.get());
+  return {borrowed};
+}
+
+Field Columns::resolve(const Field& field) const {
+  if (field.index()) return field;
+  const detail::FieldName& name = detail::FieldAccess::name(field);
+  if (schema_->format().kind == Format::Kind::kJsonl) {
+    static_cast<void>(name.path());
+    return field;
+  }
+  if (!schema_->head().header && !schema_->head().has_records) return field;
+  return detail::FieldAccess::with_index(field, schema_->column_named(name.text));
 }
 
 }  // namespace faro

@@ -3,39 +3,62 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <optional>
+#include <span>
 
 #include "faro/format.hpp"
 #include "formats/input_reader.hpp"
-#include "formats/record_scanner.hpp"
+#include "formats/record_cutter.hpp"
 
 namespace faro::detail {
 
-/// Gives the records that start in a range of an input plan's positions.
+/// The part of a file that has records.
+struct FileBody {
+  std::uint64_t offset = 0;
+  /// If it does, a last line that has no ending is given the CR.
+  bool has_crlf = false;
+
+  template <class Archive>
+  void serialize(Archive& archive, unsigned) {
+    archive& offset& has_crlf;
+  }
+};
+
+struct ScannedFiles {
+  const InputPlan& plan;
+  /// One for each file, or none if every file is all body.
+  std::span<const FileBody> bodies;
+};
+
+/// Gives the records that start in a range of an input plan's positions. For CSV, the first line that starts in the
+/// range must not be inside quotes.
 class SplitScanner final : public RecordScanner {
  public:
   /// `metrics` counts what is read, unless it is null.
-  SplitScanner(const TaskResources& task, const InputPlan& plan, const Format& format, ByteRange range,
-               Metrics* metrics);
+  SplitScanner(const TaskResources& task, const ScannedFiles& files, Format format, ByteRange range,
+               Metrics* metrics = nullptr);
 
   std::span<const RawRecord> next() override;
   [[nodiscard]] std::string describe(std::string_view record) const override;
 
   /// Says that the records before `position` are not wanted. Where that saves reading, they are left out.
   void skip_towards(std::uint64_t position);
+  /// Starts again on another range, of which only the first few records may be wanted.
+  void move_to(ByteRange range);
 
  private:
   bool open_next_file();
   void seek_to_record(std::uint64_t offset);
-  std::size_t cut_records();
+  Cut cut_text();
   void read_more();
   void grow_buffer();
   [[nodiscard]] std::string describe_offset(std::uint64_t offset) const;
-  [[noreturn]] void refuse_long_record();
+  [[noreturn]] void refuse_record();
+  [[nodiscard]] std::uint64_t measure_csv_record(const std::string& place) const;
 
   const TaskResources& task_;
   const InputPlan& plan_;
-  const Format& format_;
+  const std::span<const FileBody> bodies_;
+  const Format format_;
   /// What is left of the range, after the open file.
   ByteRange unopened_;
   Metrics* const metrics_;
@@ -43,7 +66,8 @@ class SplitScanner final : public RecordScanner {
   std::size_t read_bytes_;
 
   std::size_t file_ = 0;
-  std::optional<InputReader> reader_;
+  FileBody body_;
+  InputReader reader_;
   /// Records that start from here on in the open file are not this scanner's.
   std::uint64_t end_offset_ = 0;
   /// What has been read and is not yet a record, and its offset in the file.
@@ -52,23 +76,7 @@ class SplitScanner final : public RecordScanner {
   std::array<RawRecord, kBatchRecords> batch_;
 };
 
-/// Gives about `count` records of a range, at seeded positions that are spread evenly over it.
-class ProbeScanner final : public RecordScanner {
- public:
-  ProbeScanner(const TaskResources& task, const InputPlan& plan, const Format& format, ByteRange range,
-               std::size_t count);
-
-  std::span<const RawRecord> next() override;
-  [[nodiscard]] std::string describe(std::string_view record) const override { return scanner_.describe(record); }
-
- private:
-  [[nodiscard]] std::uint64_t target() const;
-
-  SplitScanner scanner_;
-  const ByteRange range_;
-  const std::uint64_t stride_;
-  std::uint64_t probe_ = 0;
-  std::span<const RawRecord> unseen_;
-};
+/// Throws Error for a record of `size` bytes, naming the `--memory` that would hold it.
+[[noreturn]] void refuse_long_record(const InputPlan& plan, std::string_view place, std::uint64_t size);
 
 }  // namespace faro::detail

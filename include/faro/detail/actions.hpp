@@ -9,6 +9,7 @@
 
 #include "faro/detail/graph.hpp"
 #include "faro/options.hpp"
+#include "faro/record.hpp"
 
 namespace faro::detail {
 
@@ -35,11 +36,11 @@ struct Movable {
 void run_locally(Engine& engine, Movable data, const std::function<void(int, int, std::size_t)>& begin,
                  const std::function<void(Task&, int)>& task);
 
-/// `task` writes a partition, and returns how many records that was.
-void write(Engine& engine, Movable data, const std::string& path, const WriteOptions& options,
-           const std::function<std::uint64_t(Task&, int, ByteWriter&)>& task);
+/// `task` writes a partition with a terminator after each record, and returns how many records that was. Output that
+/// is `like_source` takes its terminator, header and comments from the files that the records came from.
+void write(Engine& engine, Movable data, const std::string& path, const WriteOptions& options, bool like_source,
+           const std::function<std::uint64_t(Task&, int, std::string_view, ByteWriter&)>& task);
 
-/// What follows each record of this layout's files.
-[[nodiscard]] std::string record_terminator(const Task& task, const Layout& layout);
+[[nodiscard]] Columns columns(Engine& engine, Node& node);
 
 }  // namespace faro::detail

@@ -119,12 +119,9 @@ std::vector<T> to_local(Engine& engine, ProducerPtr<T> node) {
   return share.take();
 }
 
-/// `terminator_of(task, layout)` gives what follows each record.
-template <class T, class TerminatorOf>
-void write_text(Engine& engine, ProducerPtr<T> node, const std::string& path, const WriteOptions& options,
-                const TerminatorOf& terminator_of) {
-  write(engine, movable<T>(node), path, options, [&](Task& task, int partition, ByteWriter& out) {
-    const std::string terminator = terminator_of(task, node->layout());
+template <class T>
+void write_text(Engine& engine, ProducerPtr<T> node, const std::string& path, const WriteOptions& options) {
+  const auto write_partition = [&](Task& task, int partition, std::string_view terminator, ByteWriter& out) {
     std::uint64_t records = 0;
     node->compute(task, partition, [&](Ref<T> record) {
       out.append(text_of<T>(record));
@@ -132,7 +129,8 @@ void write_text(Engine& engine, ProducerPtr<T> node, const std::string& path, co
       ++records;
     });
     return records;
-  });
+  };
+  write(engine, movable<T>(node), path, options, std::is_same_v<T, Record>, write_partition);
 }
 
 }  // namespace faro::detail

@@ -1,0 +1,80 @@
+// RFC 8259, read in place. Nothing is built, so memory does not grow with a record, and numbers keep their digits.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+#include "faro/format.hpp"
+
+namespace faro::detail {
+
+/// Walks JSON text from its start, and throws BadRecord at the first fault. Bytes above ASCII pass as they are.
+class JsonScanner {
+ public:
+  explicit JsonScanner(std::string_view text) : begin_(text.data()), at_(begin_), end_(begin_ + text.size()) {}
+
+  /// The next byte that is not white space, or NUL at the end.
+  char peek() {
+    while (at_ != end_ && is_space(*at_)) ++at_;
+    return at_ != end_ ? *at_ : '\0';
+  }
+
+  /// Checks the next value, and returns it as it is written.
+  std::string_view take_value();
+
+  /// Where peek() gave `{` or `[`. Calls `take_child(name)`, which must take one value, for each member or element.
+  /// A member's name has its quotes, and an element's is empty.
+  template <class TakeChild>
+  void take_children(const TakeChild& take_child) {
+    const bool is_object = *at_++ == '{';
+    const char closer = is_object ? '}' : ']';
+    if (++depth_ > Format::kDeepestJson) refuse_depth();
+    if (peek() != closer) {
+      do {
+        take_child(is_object ? take_name() : std::string_view());
+      } while (take(','));
+    }
+    if (!take(closer)) refuse(is_object ? "a comma or }" : "a comma or ]");
+    --depth_;
+  }
+
+  void expect_end();
+  /// Whether any string so far had a backslash.
+  [[nodiscard]] bool saw_escape() const { return saw_escape_; }
+
+ private:
+  static bool is_space(char byte) {
+    return byte <= ' ' && (byte == ' ' || byte == '\t' || byte == '\r' || byte == '\n');
+  }
+
+  bool take(char mark) {
+    if (peek() != mark) return false;
+    ++at_;
+    return true;
+  }
+
+  std::string_view take_name();
+  void skip_string();
+  void skip_escape();
+  void skip_number();
+  void skip_digits();
+  void skip_word(std::string_view word);
+  bool skip_either(char one, char other);
+  [[noreturn]] void refuse(std::string_view expected) const;
+  [[noreturn]] static void refuse_depth();
+
+  const char* begin_;
+  const char* at_;
+  const char* end_;
+  int depth_ = 0;
+  bool saw_escape_ = false;
+};
+
+// These take values that a JsonScanner has checked.
+
+/// Decodes a string, given with its quotes. The result is shorter than that. Returns its end.
+char* decode_json_string(std::string_view quoted, char* into);
+[[nodiscard]] std::string decode_json_string(std::string_view quoted);
+
+}  // namespace faro::detail
