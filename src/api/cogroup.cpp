@@ -22,7 +22,7 @@ class CoGroupNode final : public CoGroup {
     const Side& side = sides_.at(index);
     if (side.shuffle) return side.shuffle->open(task.context, partition);
     return std::make_unique<ReducedStream>(
-        task.context, Reduction{nullptr, Order::kKey}, Combining::kValues, spill_codec_,
+        task.context, Reduction{nullptr, Order::kKey}, spill_codec_,
         [&](RecordSink& sorter) { write_feed(*side.feed, task, partition, sorter); });
   }
 

@@ -26,12 +26,8 @@ RecordBatch BlockStream::next() {
   }
 }
 
-ReducedStream::ReducedStream(const TaskResources& task, const Reduction& reduction, Combining input, Codec spill_codec,
-                             const Fill& fill)
-    : sorter_(task, {.order = reduction.order,
-                     .aggregator = reduction.aggregator.get(),
-                     .input = input,
-                     .spill_codec = spill_codec}) {
+ReducedStream::ReducedStream(const TaskResources& task, const Reduction& reduction, Codec spill_codec, const Fill& fill)
+    : sorter_(task, {.order = reduction.order, .aggregator = reduction.aggregator.get(), .spill_codec = spill_codec}) {
   fill(sorter_);
   records_ = sorter_.read();
   if (reduction.unique) records_ = std::make_unique<FirstOfKeyStream>(task.memory, std::move(records_));
@@ -45,12 +41,11 @@ BlockStoreShuffleReader::BlockStoreShuffleReader(const TaskResources& task, cons
     records_ = std::make_unique<BlockStream>(task, store, range);
     return;
   }
-  const Combining input = handle.map_side_combine() ? Combining::kCombiners : Combining::kValues;
-  records_ = std::make_unique<ReducedStream>(task, dependency.reduction, input, dependency.spill_codec,
-                                             [&](RecordSink& sorter) {
-                                               BlockStream blocks(task, store, range);
-                                               copy_records(blocks, sorter);
-                                             });
+  records_ =
+      std::make_unique<ReducedStream>(task, dependency.reduction, dependency.spill_codec, [&](RecordSink& sorter) {
+        BlockStream blocks(task, store, range);
+        copy_records(blocks, sorter);
+      });
 }
 
 }  // namespace faro::detail

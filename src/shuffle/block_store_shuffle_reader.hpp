@@ -31,8 +31,7 @@ class ReducedStream final : public RecordStream {
  public:
   using Fill = std::function<void(RecordSink&)>;
 
-  ReducedStream(const TaskResources& task, const Reduction& reduction, Combining input, Codec spill_codec,
-                const Fill& fill);
+  ReducedStream(const TaskResources& task, const Reduction& reduction, Codec spill_codec, const Fill& fill);
 
   RecordBatch next() override { return records_->next(); }
 
@@ -41,8 +40,8 @@ class ReducedStream final : public RecordStream {
   std::unique_ptr<RecordStream> records_;
 };
 
-/// Reads a range of a shuffle's partitions for a reduce task. With an aggregator it is Spark's combineCombinersByKey
-/// if the map side combined, and combineValuesByKey if not.
+/// Reads a range of a shuffle's partitions for a reduce task. With an aggregator it is both Spark's
+/// combineCombinersByKey, for what the map side combined, and its combineValuesByKey, for what it did not.
 class BlockStoreShuffleReader final : public RecordStream {
  public:
   BlockStoreShuffleReader(const TaskResources& task, const BlockStore& store, const ShuffleHandle& handle,

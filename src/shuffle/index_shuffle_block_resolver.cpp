@@ -13,7 +13,8 @@ constexpr std::string_view kIndex = "index";
 }  // namespace
 
 std::vector<std::uint64_t> IndexShuffleBlockResolver::commit(ShuffleId shuffle, int map, ScratchFile data,
-                                                             std::vector<std::uint64_t> partition_bytes) {
+                                                             std::vector<std::uint64_t> partition_bytes,
+                                                             OutputKind kind) {
   ScratchFile index = ScratchFile::beside(data);
   const std::unique_ptr<File> index_file = index.open(FileSystem::Mode::kCreate);
   write_index(*index_file, partition_bytes);
@@ -27,7 +28,7 @@ std::vector<std::uint64_t> IndexShuffleBlockResolver::commit(ShuffleId shuffle, 
     if (auto sizes = sizes_if_whole(key, output, partition_bytes.size())) return std::move(*sizes);
     remove_files(key, output);
   }
-  output = {data.number(), output.stays_open, nullptr, nullptr};
+  output = {data.number(), kind, output.stays_open, nullptr, nullptr};
   data.rename_to(path(key, output, kData));
   index.rename_to(path(key, output, kIndex));
   return partition_bytes;
@@ -58,7 +59,8 @@ void IndexShuffleBlockResolver::remove(ShuffleId shuffle, IdRange maps) {
 }
 
 std::string IndexShuffleBlockResolver::path(Key key, const Output& output, std::string_view suffix) const {
-  return scratch_.path(output.directory, fmt::format("shuffle_{}_{}_0.{}", key.first, key.second, suffix));
+  const std::string_view prefix = output.kind == OutputKind::kShuffle ? "shuffle" : "spool";
+  return scratch_.path(output.directory, fmt::format("{}_{}_{}_0.{}", prefix, key.first, key.second, suffix));
 }
 
 std::shared_ptr<File> IndexShuffleBlockResolver::open(Key key, std::shared_ptr<File> Output::*file,

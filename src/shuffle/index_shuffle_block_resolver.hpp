@@ -15,6 +15,9 @@
 
 namespace faro::detail {
 
+/// A spool is stored like a map output of a shuffle, under a name of its own.
+enum class OutputKind { kShuffle, kSpool };
+
 /// Keeps this rank's map outputs, each a data file and an index file. Thread-safe.
 class IndexShuffleBlockResolver {
  public:
@@ -25,7 +28,8 @@ class IndexShuffleBlockResolver {
   /// Makes `data` the map's output, and returns its partition sizes. If an earlier attempt's output is whole, that
   /// one stays instead, and its sizes are returned.
   [[nodiscard]] std::vector<std::uint64_t> commit(ShuffleId shuffle, int map, ScratchFile data,
-                                                  std::vector<std::uint64_t> partition_bytes);
+                                                  std::vector<std::uint64_t> partition_bytes,
+                                                  OutputKind kind = OutputKind::kShuffle);
 
   /// Both throw Error if the output is missing or damaged. The blocks must not be empty.
   [[nodiscard]] Extent locate(ShuffleId shuffle, int map, IdRange partitions);
@@ -38,6 +42,7 @@ class IndexShuffleBlockResolver {
 
   struct Output {
     std::uint64_t directory = 0;
+    OutputKind kind = OutputKind::kShuffle;
     bool stays_open = false;
     std::shared_ptr<File> data;
     std::shared_ptr<File> index;

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "shuffle/index_shuffle_block_resolver.hpp"
 #include "shuffle/shuffle_dependency.hpp"
 #include "sort/spill_set.hpp"
 #include "sort/task_resources.hpp"
@@ -12,6 +13,7 @@ namespace faro::detail {
 class ShuffleWriter : public RecordSink {
  public:
   [[nodiscard]] virtual PartitionedFile finish() = 0;
+  [[nodiscard]] virtual OutputKind kind() const { return OutputKind::kShuffle; }
 };
 
 /// The handle's writer. Both arguments must outlive it.
@@ -33,6 +35,7 @@ class SpoolWriter final : public ShuffleWriter {
 
   void write(RecordBatch batch) override;
   PartitionedFile finish() override;
+  [[nodiscard]] OutputKind kind() const override { return OutputKind::kSpool; }
 
  private:
   const TaskResources& task_;

@@ -54,7 +54,7 @@ MapStatus SortShuffleManager::commit(const TaskResources& task, ShuffleWriter& w
   task.metrics.shuffle_bytes_written += frames.size_bytes;
   if (frames.size_bytes != 0) {
     sizes.resize(std::max(sizes.size(), static_cast<std::size_t>(partitions)));
-    sizes = store_.resolver.commit(shuffle, map, std::move(frames.file), std::move(sizes));
+    sizes = store_.resolver.commit(shuffle, map, std::move(frames.file), std::move(sizes), writer.kind());
   }
   return {store_.client.rank(), sizes, config_.detailed_status_limit};
 }

@@ -16,7 +16,7 @@ constexpr double kFullKeysPerRecord = 0.8;
 
 std::unique_ptr<SortableBuffer> make_buffer(const ExternalSorter::Options& options) {
   if (options.aggregator == nullptr) return std::make_unique<PartitionedPairBuffer>();
-  return std::make_unique<PartitionedAppendOnlyMap>(*options.aggregator, options.input, options.partitioner);
+  return std::make_unique<PartitionedAppendOnlyMap>(*options.aggregator, options.partitioner);
 }
 
 /// Keys are bytes, so spills that will be combined are put in key order, and need no order by hash.
@@ -35,7 +35,6 @@ ExternalSorter::ExternalSorter(const TaskResources& task, const Options& options
 
 void ExternalSorter::insert_all(RecordBatch batch) {
   if (map_ != nullptr) return combine(batch);
-  if (options_.aggregator != nullptr) return insert_as_combiners(batch);
   partition_and_insert(batch);
 }
 
@@ -53,27 +52,11 @@ void ExternalSorter::combine(RecordBatch batch) {
 }
 
 void ExternalSorter::stop_combining() {
-  combiners_.emplace(task_.memory);
   // Moving the keys across costs less than a spill, which would have to be merged, but takes their memory twice.
   if (map_->size_bytes() > task_.memory.share_bytes() / 3) spilling_.spill();
   const std::unique_ptr<SortedRecords> combined = std::exchange(map_, nullptr)->take_sorted(Order::kArrival);
   spilling_.replace_buffer(*options_.uncombined, {});
   for (RecordBatch batch = combined->next(); !batch.empty(); batch = combined->next()) spilling_.insert_all(batch);
-}
-
-void ExternalSorter::insert_as_combiners(RecordBatch batch) {
-  const std::size_t combiner_size = options_.aggregator->combiner_size();
-  while (!batch.empty()) {
-    combiners_->clear();
-    for (; !batch.empty(); batch = batch.subspan(1)) {
-      const RecordView& record = batch.front();
-      RecordView* const copy = combiners_->try_add(record, record.key_size + combiner_size, record.key_size);
-      if (copy == nullptr) break;
-      copy->value_offset = record.key_size;
-      options_.aggregator->create_combiner(const_cast<char*>(copy->value().data()), record.value());
-    }
-    partition_and_insert(combiners_->batch());
-  }
 }
 
 void ExternalSorter::partition_and_insert(RecordBatch batch) {

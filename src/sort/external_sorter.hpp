@@ -1,10 +1,8 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 
 #include "sort/partitioned_append_only_map.hpp"
-#include "sort/record_copies.hpp"
 #include "sort/spilling_buffer.hpp"
 
 namespace faro::detail {
@@ -18,9 +16,8 @@ class ExternalSorter final : public RecordSink {
     Partitioner* partitioner = nullptr;
     Order order = Order::kArrival;
     const Aggregator* aggregator = nullptr;
-    Combining input = Combining::kValues;
     Codec spill_codec = Codec::kNone;
-    /// Where records go, each as a combiner of its own, once combining is seen not to pay. Only a map task gives
+    /// Where records go, as they are, once combining is seen not to pay. Only a map task gives
     /// one, since its reducers combine again.
     RecordBuffer* uncombined = nullptr;
   };
@@ -41,7 +38,6 @@ class ExternalSorter final : public RecordSink {
  private:
   void combine(RecordBatch batch);
   void stop_combining();
-  void insert_as_combiners(RecordBatch batch);
   void partition_and_insert(RecordBatch batch);
 
   const TaskResources& task_;
@@ -49,7 +45,6 @@ class ExternalSorter final : public RecordSink {
   std::unique_ptr<SortableBuffer> buffer_;
   PartitionedAppendOnlyMap* map_ = nullptr;  // The same as buffer_, for as long as it combines.
   SpillingBuffer spilling_;
-  std::optional<RecordCopies> combiners_;
 };
 
 }  // namespace faro::detail

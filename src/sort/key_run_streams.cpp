@@ -24,7 +24,8 @@ RecordBatch FirstOfKeyStream::next() {
     if (!last_key_.batch().empty() && same(last_key_.batch().front(), batch.front())) batch = batch.subspan(1);
     if (batch.empty()) continue;
     last_key_.clear();
-    static_cast<void>(last_key_.try_add(batch.back(), batch.back().key_size, batch.back().key_size));
+    const std::uint32_t key_size = batch.back().key_size;
+    static_cast<void>(last_key_.try_add({batch.back().data, key_size, key_size, key_size, 0}));
     return batch;
   }
   return {};

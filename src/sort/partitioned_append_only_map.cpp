@@ -71,7 +71,7 @@ inline bool PartitionedAppendOnlyMap::combine(const RecordView& record, std::uin
     const RecordView held = load_record(record_in(table[at]));
     if (!same_key(held.key(), record.key())) continue;
     char* const combiner = const_cast<char*>(held.value().data());
-    if (input_ == Combining::kValues) {
+    if (!holds_combiner(record)) {
       aggregator_.merge_value(combiner, record.value());
     } else {
       aggregator_.merge_combiners(combiner, record.value().data());
@@ -85,16 +85,18 @@ inline bool PartitionedAppendOnlyMap::combine(const RecordView& record, std::uin
 
 const char* PartitionedAppendOnlyMap::add_record(const RecordView& record, const Growth& growth) {
   const std::size_t combiner_size = aggregator_.combiner_size();
-  const RecordView held{nullptr, static_cast<std::uint32_t>(record.key_size + combiner_size), record.key_size,
-                        record.key_size, 0};
+  const std::uint32_t combiner_offset = record.key_size + 1;
+  const RecordView held{nullptr, static_cast<std::uint32_t>(combiner_offset + combiner_size), record.key_size,
+                        combiner_offset, 0};
   char* const stored = pages_.take(stored_size(held), growth);
   if (stored == nullptr) return nullptr;
   char* const key = store_record_header(stored, held);
   copy_padded(key, record.data, record.key_size);
-  if (input_ == Combining::kValues) {
-    aggregator_.create_combiner(key + record.key_size, record.value());
+  key[record.key_size] = 0;
+  if (!holds_combiner(record)) {
+    aggregator_.create_combiner(key + combiner_offset, record.value());
   } else {
-    copy_padded(key + record.key_size, record.value().data(), combiner_size);
+    copy_padded(key + combiner_offset, record.value().data(), combiner_size);
   }
   ++keys_;
   return stored;

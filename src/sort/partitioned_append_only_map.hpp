@@ -9,8 +9,9 @@
 
 namespace faro::detail {
 
-/// Whether the records given to an aggregator hold raw values, or combiners that a map task made.
-enum class Combining { kValues, kCombiners };
+/// A record that holds a combiner, and not a raw value, has a spare byte between its key and its value. So one stream
+/// can carry both, and values that a map task passes on uncombined stay as small as they are.
+[[nodiscard]] inline bool holds_combiner(const RecordView& record) { return record.value_offset > record.key_size; }
 
 /// Keeps one combiner for each key, in an open-addressing table that is probed a batch at a time.
 ///
@@ -18,8 +19,8 @@ enum class Combining { kValues, kCombiners };
 class PartitionedAppendOnlyMap final : public SortableBuffer {
  public:
   /// Without a partitioner, everything is in partition 0.
-  PartitionedAppendOnlyMap(const Aggregator& aggregator, Combining input, Partitioner* partitioner)
-      : aggregator_(aggregator), input_(input), partitioner_(partitioner) {}
+  PartitionedAppendOnlyMap(const Aggregator& aggregator, Partitioner* partitioner)
+      : aggregator_(aggregator), partitioner_(partitioner) {}
 
   std::size_t insert(RecordBatch batch, const Growth& growth) override;
   [[nodiscard]] std::size_t size_bytes() const override { return pages_.size_bytes() + table_.size(); }
@@ -42,7 +43,6 @@ class PartitionedAppendOnlyMap final : public SortableBuffer {
   void for_each_batch(Visit visit) const;
 
   const Aggregator& aggregator_;
-  const Combining input_;
   Partitioner* const partitioner_;
   PageList pages_;
   Buffer table_;  // The slots are its first half. All of it becomes sort entries when the records leave.

@@ -17,21 +17,20 @@ class RecordCopies {
 
   explicit RecordCopies(TaskMemory& memory) : memory_(memory), buffer_(memory.allocate(kUsualBytes)) {}
 
-  /// Adds a record with the key of `like`, and `size` bytes in all, of which the first `copied` are those of `like`.
   /// Null if the batch is full, which an empty one never is.
-  [[nodiscard]] RecordView* try_add(const RecordView& like, std::size_t size, std::size_t copied) {
-    if (count_ == kBatchRecords || used_ + size > buffer_.size()) {
+  [[nodiscard]] RecordView* try_add(const RecordView& record) {
+    if (count_ == kBatchRecords || used_ + record.size > buffer_.size()) {
       if (count_ != 0) return nullptr;
       buffer_ = {};
-      buffer_ = memory_.allocate_for_record(size);
+      buffer_ = memory_.allocate_for_record(record.size);
     }
     char* const data = buffer_.data() + used_;
-    copy_padded(data, like.data, copied);
-    used_ += size;
-    return &(batch_[count_++] = {data, static_cast<std::uint32_t>(size), like.key_size, like.value_offset, like.route});
+    used_ += record.size;
+    RecordView& copy = batch_[count_++] = record;
+    copy.data = data;
+    copy_padded(data, record.data, record.size);
+    return &copy;
   }
-
-  [[nodiscard]] RecordView* try_add(const RecordView& record) { return try_add(record, record.size, record.size); }
 
   [[nodiscard]] RecordBatch batch() { return {batch_.data(), count_}; }
 

@@ -142,12 +142,12 @@ class FlatAggregator final : public Aggregator {
   [[nodiscard]] std::size_t combiner_size() const override { return flat_size<Combiner>(); }
 
   void create_combiner(char* combiner, std::string_view value) const override {
-    store_flat<Combiner>(combiner, create_(decoded(value)));
+    store_flat<Combiner>(combiner, create_(decoded<TakesView<Create>>(value)));
   }
 
   void merge_value(char* combiner, std::string_view value) const override {
     Combiner state = loaded(combiner);
-    fold_into(state, merge_value_, decoded(value));
+    fold_into(state, merge_value_, decoded<kMergesView>(value));
     store_flat(combiner, state);
   }
 
@@ -158,20 +158,26 @@ class FlatAggregator final : public Aggregator {
   }
 
  private:
+  static constexpr bool kMergesView = requires(const MergeValue& merge, Combiner& combiner, std::string_view view) {
+    merge(combiner, {});
+    merge(combiner, view);
+  };
+
   static Combiner loaded(const char* bytes) {
     Combiner state{};
     load_flat(bytes, state);
     return state;
   }
 
-  [[nodiscard]] V decoded(std::string_view bytes) const {
-    V value{};
-    if constexpr (Flat<V>) {
-      load_flat(bytes.data(), value);
+  template <bool AsView>
+  [[nodiscard]] auto decoded(std::string_view bytes) const {
+    if constexpr (AsView && std::is_same_v<V, std::string>) {
+      return bytes;
     } else {
+      V value{};
       read_value(bytes, schemas_, value);
+      return value;
     }
-    return value;
   }
 
   const Schemas* schemas_;

@@ -271,6 +271,8 @@ void read_value(std::string_view bytes, const Schemas* schemas, T& value) {
     ByteReader in(bytes);
     RecordAccess::borrow(value, in.take(bytes.size() - sizeof(std::uint16_t)));
     RecordAccess::set_schema(value, schemas, in.take_bits<std::uint16_t>());
+  } else if constexpr (Flat<T>) {
+    load_flat(ByteReader(bytes).take(flat_size<T>()).data(), value);
   } else {
     reset_serialized_parts(value);
     InputArchive archive(bytes, schemas);
