@@ -4,6 +4,7 @@ project(faro VERSION 0.1.0 LANGUAGES CXX
 
 option(FARO_BUILD_TOOL "Build the faro command" ${PROJECT_IS_TOP_LEVEL})
 option(FARO_BUILD_TESTS "Build the tests, which need GoogleTest" OFF)
+option(FARO_BUILD_FUZZERS "Build the fuzzers, which need clang" OFF)
 option(FARO_WERROR "Make the compiler's warnings errors" OFF)
 set(FARO_SANITIZE "" CACHE STRING "A value for -fsanitize=, such as address,undefined or thread")
 
@@ -31,4 +32,7 @@ endif()
 if(FARO_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
+endif()
+if(FARO_BUILD_FUZZERS)
+  add_subdirectory(tests/fuzz)
 endif()

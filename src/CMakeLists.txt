@@ -4,10 +4,10 @@ find_package(Threads REQUIRED)
 find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS serialization)
 find_package(spdlog CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
-find_package(ZLIB REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(faro_zstd REQUIRED IMPORTED_TARGET GLOBAL libzstd)
 pkg_check_modules(faro_deflate REQUIRED IMPORTED_TARGET GLOBAL libdeflate)
+pkg_check_modules(faro_isal REQUIRED IMPORTED_TARGET GLOBAL libisal)
 pkg_check_modules(faro_xxhash REQUIRED IMPORTED_TARGET GLOBAL libxxhash>=0.8)
 
 file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
@@ -19,8 +19,8 @@ target_compile_options(faro PRIVATE -fno-semantic-interposition)
 target_include_directories(faro PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE .)
 target_link_libraries(faro
   PUBLIC MPI::MPI_CXX Boost::serialization Threads::Threads
-  PRIVATE spdlog::spdlog $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> ZLIB::ZLIB
-          PkgConfig::faro_zstd PkgConfig::faro_deflate PkgConfig::faro_xxhash)
+  PRIVATE spdlog::spdlog $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>
+          PkgConfig::faro_zstd PkgConfig::faro_deflate PkgConfig::faro_isal PkgConfig::faro_xxhash)
 set_property(SOURCE api/context.cpp APPEND PROPERTY COMPILE_DEFINITIONS FARO_VERSION="${PROJECT_VERSION}")
 
 # xxHash can choose its vector instructions at run time, where it was built to.

@@ -1,7 +1,6 @@
 #include "formats/decoder.hpp"
 
-#define ZLIB_CONST
-#include <zlib.h>
+#include <isa-l/igzip_lib.h>
 #include <zstd.h>
 
 #include <algorithm>
@@ -80,15 +79,13 @@ class PlainDecoder final : public Decoder {
   Input input_;
 };
 
+/// ISA-L inflates text about twice as fast as zlib, and unlike libdeflate it takes a stream.
 class GzipDecoder final : public Decoder {
  public:
-  GzipDecoder(TaskMemory& memory, Input input) : input_(std::move(input)), state_(memory.reserve(48 * kKiB)) {
-    constexpr int kGzipWrapper = 16;
-    if (inflateInit2(&stream_, MAX_WBITS + kGzipWrapper) != Z_OK) throw std::bad_alloc();
-  }
-  GzipDecoder(const GzipDecoder&) = delete;
-  GzipDecoder& operator=(const GzipDecoder&) = delete;
-  ~GzipDecoder() override { inflateEnd(&stream_); }
+  GzipDecoder(TaskMemory& memory, Input input)
+      : input_(std::move(input)),
+        storage_(memory.allocate(sizeof(inflate_state))),
+        state_(*new (storage_.data()) inflate_state) {}
 
  private:
   bool at_end() override {
@@ -99,25 +96,59 @@ class GzipDecoder final : public Decoder {
   }
 
   std::size_t decode_some(std::span<char> into) override {
+    if (!in_member_) start_member();
     const std::string_view unread = input_.unread();
-    stream_.next_in = reinterpret_cast<const Bytef*>(unread.data());
-    stream_.avail_in = static_cast<uInt>(unread.size());
-    stream_.next_out = reinterpret_cast<Bytef*>(into.data());
-    stream_.avail_out = static_cast<uInt>(into.size());
-    const int result = inflate(&stream_, Z_NO_FLUSH);
-    input_.consume(unread.size() - stream_.avail_in);
-    if (result == Z_BUF_ERROR) input_.refuse("gzip", "cut short");
-    if (result != Z_OK && result != Z_STREAM_END) {
-      input_.refuse("gzip", fmt::format("damaged ({})", stream_.msg != nullptr ? stream_.msg : zError(result)));
+    // The library only reads through this pointer.
+    state_.next_in = reinterpret_cast<std::uint8_t*>(const_cast<char*>(unread.data()));
+    state_.avail_in = static_cast<std::uint32_t>(unread.size());
+    state_.next_out = reinterpret_cast<std::uint8_t*>(into.data());
+    state_.avail_out = static_cast<std::uint32_t>(into.size());
+    const int result = isal_inflate(&state_);
+    input_.consume(unread.size() - state_.avail_in);
+    if (result != ISAL_DECOMP_OK) {
+      input_.refuse("gzip", result == ISAL_INCORRECT_CHECKSUM ? "damaged (its checksum differs)" : "damaged");
     }
-    in_member_ = result == Z_OK;
-    if (!in_member_) inflateReset(&stream_);
-    return into.size() - stream_.avail_out;
+    in_member_ = state_.block_state != ISAL_BLOCK_FINISH;
+    if (in_member_ && unread.empty() && state_.avail_out == into.size()) input_.refuse("gzip", "cut short");
+    return into.size() - state_.avail_out;
+  }
+
+  /// RFC 1952, 2.3. ISA-L 2.30 loses its place in a header that spans two buffers, so it is given what follows.
+  void start_member() {
+    enum Flag : unsigned { kHeaderCrc = 2, kExtra = 4, kName = 8, kComment = 16, kReserved = 0xE0 };
+    for (const unsigned magic : {0x1FU, 0x8BU, 0x08U}) {
+      if (take_byte() != magic) input_.refuse("gzip", "damaged (no member starts here)");
+    }
+    const unsigned flags = take_byte();
+    if ((flags & kReserved) != 0) input_.refuse("gzip", "damaged (it has unknown flags)");
+    skip(6);
+    if ((flags & kExtra) != 0) {
+      const unsigned low = take_byte();
+      skip(low | take_byte() << 8U);
+    }
+    for (const Flag text : {kName, kComment}) {
+      while ((flags & text) != 0 && take_byte() != 0) {
+      }
+    }
+    if ((flags & kHeaderCrc) != 0) skip(2);
+    isal_inflate_init(&state_);
+    state_.crc_flag = ISAL_GZIP_NO_HDR_VER;
+  }
+
+  unsigned take_byte() {
+    if (input_.unread().empty()) input_.refuse("gzip", "cut short");
+    const auto byte = static_cast<unsigned char>(input_.unread().front());
+    input_.consume(1);
+    return byte;
+  }
+
+  void skip(unsigned bytes) {
+    for (; bytes != 0; --bytes) take_byte();
   }
 
   Input input_;
-  Buffer state_;
-  z_stream stream_{};
+  Buffer storage_;
+  inflate_state& state_;
   bool in_member_ = false;
 };
 

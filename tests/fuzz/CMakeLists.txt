@@ -1,0 +1,40 @@
+# Each NAME_fuzzer.cpp becomes fuzz_NAME, which needs clang:
+#   CXX=clang++ cmake -B build-fuzz -DFARO_BUILD_FUZZERS=ON && cmake --build build-fuzz --target fuzz_csv
+#   build-fuzz/tests/fuzz/fuzz_csv -max_total_time=30
+find_package(fmt CONFIG REQUIRED)
+find_package(nlohmann_json CONFIG REQUIRED)
+
+add_compile_options(-O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
+add_compile_definitions(_GLIBCXX_ASSERTIONS)
+add_link_options(-fsanitize=fuzzer,address,undefined)
+
+# The code under test is compiled again here, with coverage, from the sources that are named from the project's top.
+function(add_fuzzer name)
+  list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/)
+  add_executable(fuzz_${name} ${name}_fuzzer.cpp ${ARGN})
+  target_compile_features(fuzz_${name} PRIVATE cxx_std_20)
+  target_include_directories(fuzz_${name} PRIVATE .. ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
+  target_link_libraries(fuzz_${name} PRIVATE fuzzed_base fmt::fmt)
+endfunction()
+
+function(add_fuzzed_library name folder)
+  list(TRANSFORM ARGN REPLACE ".+" ${PROJECT_SOURCE_DIR}/src/${folder}/\\0.cpp)
+  add_library(${name} STATIC ${ARGN})
+  target_compile_features(${name} PRIVATE cxx_std_20)
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
+  target_link_libraries(${name} PRIVATE fmt::fmt PkgConfig::faro_xxhash)
+endfunction()
+
+add_fuzzed_library(fuzzed_base base bytes checksum errors sizes)
+add_fuzzed_library(fuzzed_fields formats canonical_json csv_syntax delimited_parser field_name json_parser json_syntax
+                   record record_cutter schema text_rules)
+target_link_libraries(fuzzed_fields PRIVATE fuzzed_base)
+
+add_fuzzer(csv)
+target_link_libraries(fuzz_csv PRIVATE fuzzed_fields)
+add_fuzzer(json)
+target_link_libraries(fuzz_json PRIVATE fuzzed_fields nlohmann_json::nlohmann_json)
+add_fuzzer(frames src/memory/mapping.cpp src/memory/memory_pool.cpp src/memory/task_memory.cpp
+           src/storage/byte_source.cpp src/storage/frame_codec.cpp src/storage/frame_reader.cpp)
+target_link_libraries(fuzz_frames PRIVATE PkgConfig::faro_zstd)
+add_fuzzer(index src/shuffle/index_file.cpp)
