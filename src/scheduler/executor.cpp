@@ -21,7 +21,7 @@ Executor::Offer::~Offer() {
 Executor::Executor(Endpoint& endpoint, const Means& means) : endpoint_(endpoint), means_(means) {
   endpoint.handle(MessageType::kLaunchTask,
                   [this](int, std::string body) { launch(decode<LaunchTask>(std::move(body))); });
-  endpoint.handle(MessageType::kCancelTasks, [this](int, const std::string&) { cancelled_ = true; });
+  endpoint.handle(MessageType::kCancelTasks, [this](int, const std::string&) { cancel(); });
   try {
     for (int thread = 0; thread < means.threads; ++thread) threads_.emplace_back([this] { serve(); });
   } catch (...) {
@@ -49,6 +49,12 @@ void Executor::launch(const LaunchTask& task) {
     ++unfinished_;
   }
   queue_changed_.notify_one();
+}
+
+void Executor::cancel() {
+  // The driver's message to itself may come after its last task has reported, and must not strike the next stage.
+  const std::lock_guard lock(mutex_);
+  if (unfinished_ != 0) cancelled_ = true;
 }
 
 void Executor::serve() {

@@ -52,6 +52,7 @@ class Executor {
   };
 
   void launch(const LaunchTask& task);
+  void cancel();
   void serve();
   [[nodiscard]] TaskReport run(const Work& work);
   void stop();

@@ -96,7 +96,11 @@ std::vector<MapLocation> MapOutputTracker::locate(ShuffleId shuffle, IdRange map
   std::vector<MapLocation> locations;
   for (int map = maps.first; map < maps.end; ++map) {
     const auto index = static_cast<std::size_t>(map);
-    if (index >= statuses.size() || !statuses[index].exists()) throw FetchFailed(shuffle, map, "it is not registered");
+    if (index >= statuses.size() || !statuses[index].exists()) {
+      // Registering it again raises no epoch, so a cache that kept this gap would never see it filled.
+      if (endpoint_.rank() != kDriverRank) forget(shuffles_.find(shuffle));
+      throw FetchFailed(shuffle, map, "it is not registered");
+    }
     if (!statuses[index].is_empty(partitions)) locations.push_back({map, statuses[index].rank()});
   }
   return locations;

@@ -1,0 +1,205 @@
+// The built tool under a real mpirun. A count of 0 ranks means no launcher.
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+
+#include <filesystem>
+#include <sstream>
+
+#include "support/shell.hpp"
+
+namespace faro::test {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+
+constexpr const char* kGnuWordCount = R"(tr -s ' \t\n' '\n' <in | sort | uniq -c | awk '{ print $2 "\t" $1 }' | sort)";
+
+class UnderMpirun : public testing::Test {
+ protected:
+  UnderMpirun() { std::filesystem::create_directory(directory.path("scratch")); }
+  ~UnderMpirun() override { EXPECT_TRUE(std::filesystem::is_empty(directory.path("scratch"))); }
+
+  std::string run(const std::string& line) const { return shell_output(directory, line); }
+
+  /// `arguments` fail with one message and change no file, whether the output is a file, a directory or a stream.
+  void expect_refusal(int ranks, const std::string& arguments, const testing::Matcher<std::string>& message,
+                      const char* prefix = "") const {
+    run("mkdir -p parts && echo old | tee out >parts/part-00000 && chmod -R a+rwX .");
+    const std::string listing = "find . | sort; cat out parts/*";
+    const std::string before = run(listing);
+    for (const char* output : {"-o out", "-o parts/ --overwrite", "-o new/", ""}) {
+      const ShellResult result =
+          shell(directory, fmt::format("ranks {} {} faro sort -T scratch {} {}", ranks, prefix, output, arguments));
+      SCOPED_TRACE(arguments + ' ' + output + '\n' + result.err);
+      EXPECT_EQ(result.status, 2);
+      EXPECT_EQ(result.out, "");
+      EXPECT_THAT(messages_in(result.err), testing::ElementsAre(message));
+      EXPECT_EQ(run(listing), before);
+      // Starting MPI is most of the cost, and one kind of output shows that the ranks agree.
+      if (ranks > 0) break;
+    }
+  }
+
+  /// mpirun adds lines of its own.
+  static std::vector<std::string> messages_in(const std::string& err) {
+    std::vector<std::string> messages;
+    std::istringstream lines(err);
+    for (std::string line; std::getline(lines, line);) {
+      if (line.starts_with("faro")) messages.push_back(line);
+    }
+    return messages;
+  }
+
+  const TemporaryDirectory directory;
+};
+
+class Results : public UnderMpirun, public testing::WithParamInterface<int> {};
+
+INSTANTIATE_TEST_SUITE_P(Ranks, Results, testing::Values(1, 2, 5), testing::PrintToStringParamName());
+
+TEST_P(Results, SortGivesGnuSortsBytes) {
+  run("faro gen pairs --size 3M -o a && faro gen pairs --size 1M --seed 1 -o b && gzip -k b && zstd -q b");
+  const std::string sort = fmt::format("ranks {} faro sort -T scratch --set input.split_size=300K", GetParam());
+  EXPECT_EQ(run(sort + " -k1,1 -k2,2nr a b.gz b.zst | cksum"), run("sort -k1,1 -k2,2nr a b b | cksum"));
+  EXPECT_EQ(run(sort + " -s -k1,1 a b -o parts/ --set shuffle.compress=zstd && cat parts/part-* | cksum"),
+            run("sort -s -k1,1 a b | cksum"));
+  EXPECT_EQ(run(sort + " -u -k1,1 a -o out && cksum <out"), run("sort -u -k1,1 a | cksum"));
+}
+
+TEST_P(Results, WordCountAgreesWithCoreutils) {
+  run("faro gen text --size 3M -o in");
+  EXPECT_EQ(run(fmt::format("ranks {} faro wordcount -T scratch in | sort | cksum", GetParam())),
+            run(std::string(kGnuWordCount) + " | cksum"));
+}
+
+struct Shape {
+  const char* name;
+  /// Writes more than the cap to standard output, or more records than it has room for.
+  const char* source;
+};
+
+class HardCap : public UnderMpirun, public testing::WithParamInterface<Shape> {
+ protected:
+  void expect_within_cap(const std::string& command, const std::string& expected) const {
+    for (const char* launch : {"faro {} --threads 8", "ranks 2 faro {} --threads 2 --set shuffle.partitions=2"}) {
+      const std::string line = fmt::format(fmt::runtime(launch), command) + " --memory 64M -T scratch in -o out";
+      const ShellResult result = shell(directory, line);
+      ASSERT_EQ(result.status, 0) << line << '\n' << result.err;
+      EXPECT_LE(result.peak_mib, 64) << line;
+      EXPECT_EQ(run("cksum <out"), expected) << line;
+    }
+  }
+};
+
+INSTANTIATE_TEST_SUITE_P(
+    Shapes, HardCap,
+    testing::Values(Shape{"tiny_records", "yes $'b\\na' | head -n 6000000"},
+                    Shape{"one_hot_key", "yes $(printf %0100d 0) | head -n 800000"},
+                    Shape{"distinct_keys", "seq 2500000"}, Shape{"long_shared_prefix", "seq -f %05000.0f 16000 | tac"},
+                    Shape{"longest_records", "for n in $(seq 10 21); do seq 2000; printf \"%08388000d\\n\" $n; done"}),
+    [](const auto& shape) { return shape.param.name; });
+
+TEST_P(HardCap, HoldsForSortAndWordCount) {
+  run(fmt::format("set +o pipefail; {} >in", GetParam().source));
+  expect_within_cap("sort", run("sort in | cksum"));
+  expect_within_cap("wordcount --sorted", run("sort in | uniq -c | sed -E 's/^ *([0-9]+) (.*)/\\2\\t\\1/' | cksum"));
+}
+
+TEST_F(UnderMpirun, ManySpillsMergeWithFewDescriptors) {
+  run("faro gen pairs --size 2M -o in");
+  EXPECT_EQ(run("ulimit -n 64; faro sort in -T scratch --threads 2 --set shuffle.spill.force_records=100 | cksum"),
+            run("sort in | cksum"));
+}
+
+class BadInput : public UnderMpirun, public testing::WithParamInterface<int> {
+ protected:
+  BadInput() { run("seq 200000 >good"); }
+};
+
+INSTANTIATE_TEST_SUITE_P(Ranks, BadInput, testing::Values(0, 3), testing::PrintToStringParamName());
+
+TEST_P(BadInput, AMissingFile) {
+  expect_refusal(GetParam(), "good absent", AllOf(HasSubstr("absent"), HasSubstr("No such file")));
+}
+
+TEST_P(BadInput, AnUnreadableFile) {
+  run("ln -s loop loop");
+  expect_refusal(GetParam(), "good loop", AllOf(HasSubstr("loop"), HasSubstr("symbolic links")));
+
+  // Root reads anything, unless it gives that power up.
+  const TemporaryDirectory elsewhere;
+  const std::string secret = elsewhere.write("secret", "line\n");
+  std::filesystem::permissions(secret, std::filesystem::perms::none);
+  expect_refusal(GetParam(), "good " + secret, AllOf(HasSubstr(secret), HasSubstr("Permission denied")),
+                 geteuid() == 0 ? "setpriv --bounding-set=-dac_override,-dac_read_search" : "");
+}
+
+TEST_P(BadInput, ACutCompressedFile) {
+  run("gzip -c good >cut.gz && zstd -qc good >cut.zst && truncate -s -1000 cut.*");
+  expect_refusal(GetParam(), "good cut.gz", AllOf(HasSubstr("cut.gz"), HasSubstr("gzip"), HasSubstr("byte")));
+  expect_refusal(GetParam(), "good cut.zst", AllOf(HasSubstr("cut.zst"), HasSubstr("zstd"), HasSubstr("byte")));
+}
+
+TEST_P(BadInput, AnOverlongRecord) {
+  run("{ cat good; printf '%09000000d\\n' 0; cat good; } >long");
+  expect_refusal(GetParam(), "--memory 64M long",
+                 AllOf(HasSubstr("long"), HasSubstr("200001"), HasSubstr("try --memory 69M")));
+  EXPECT_EQ(run(fmt::format("ranks {} faro sort -T scratch --memory 69M long | cksum", GetParam())),
+            run("sort long | cksum"));
+}
+
+TEST_P(BadInput, ABadOptionOrSetting) {
+  expect_refusal(GetParam(), "good --fast", HasSubstr("--fast"));
+  expect_refusal(GetParam(), "good -k0", AllOf(HasSubstr("-k"), HasSubstr("0")));
+  expect_refusal(GetParam(), "good --memory lots", AllOf(HasSubstr("--memory"), HasSubstr("'lots'")));
+  expect_refusal(GetParam(), "good --set shuffle.speed=11", HasSubstr("'shuffle.speed'"));
+}
+
+TEST_P(BadInput, ScratchThatCannotBeWritten) {
+  expect_refusal(GetParam(), "good -T nowhere", AllOf(HasSubstr("scratch directory nowhere"), HasSubstr("No such")));
+  expect_refusal(GetParam(), "good -T good", AllOf(HasSubstr("scratch directory good"), HasSubstr("Not a directory")));
+}
+
+TEST_F(UnderMpirun, AnErrorOnOneRankIsPrintedOnceWithItsPlace) {
+  run("seq 1000 >in");
+  const ShellResult result =
+      shell(directory, "ranks 2 faro sort in -T scratch -o out : -n 1 faro sort in -T no -o out");
+  EXPECT_EQ(result.status, 2);
+  EXPECT_THAT(messages_in(result.err), testing::ElementsAre(AllOf(HasSubstr("directory no"), HasSubstr("rank 2 on "))));
+  EXPECT_THAT(directory.files(), testing::ElementsAre("in"));
+}
+
+/// Starts `job` as process $job, and goes on once it is reading the FIFO, which stays open as descriptor 3.
+std::string start_on_fifo(const std::string& job) {
+  // Without job control, a background process would start with INT ignored.
+  return fmt::format("set -m; mkfifo fifo; {} & job=$!; exec 3>fifo; seq 1000000 >&3; ", job);
+}
+
+TEST_F(UnderMpirun, TermAndIntRemoveScratchAndStaging) {
+  for (const int ranks : {0, 3}) {
+    for (const auto& [signal, output] : {std::pair("TERM", "out"), {"INT", "new/"}}) {
+      run("rm -f fifo; echo old >out");
+      const std::string job = fmt::format("ranks {} faro sort fifo -T scratch -o {}", ranks, output);
+      EXPECT_EQ(run(start_on_fifo(job) + fmt::format("ls scratch | wc -l; kill -{} $job; wait $job || echo failed; "
+                                                     "find . | sort | xargs; cat out",
+                                                     signal)),
+                fmt::format("{}\nfailed\n. ./fifo ./out ./scratch\nold\n", std::max(ranks, 1)));
+    }
+  }
+}
+
+TEST_F(UnderMpirun, AWaitingRankSleeps) {
+  // Fields 14 and 15 are CPU time, in hundredths of a second. Three ranks that spun would use up every core.
+  const std::string ticks = "$(for id in $ids; do cat /proc/$id/stat; done | awk '{ t += $14 + $15 } END { print t }')";
+  const std::string used =
+      run(start_on_fifo("ranks 3 faro sort fifo -T scratch -o out") +
+          fmt::format("ids=$(pgrep -P $job); sleep 1; before={0}; sleep 3; echo $(wc -w <<<$ids) $(({0} - before)); "
+                      "exec 3>&-; wait $job",
+                      ticks));
+  ASSERT_THAT(used, testing::StartsWith("3 "));
+  EXPECT_LT(std::stoi(used.substr(2)), 60);
+}
+
+}  // namespace
+}  // namespace faro::test

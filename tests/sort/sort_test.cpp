@@ -1,0 +1,310 @@
+#include <gmock/gmock.h>
+
+#include <cerrno>
+#include <set>
+
+#include "sort/external_sorter.hpp"
+#include "sort/key_run_streams.hpp"
+#include "sort/packed_record_buffer.hpp"
+#include "sort/replay_buffer.hpp"
+#include "storage/frame_reader.hpp"
+#include "support/errors.hpp"
+#include "support/hooked_file_system.hpp"
+#include "support/lone_task.hpp"
+#include "support/rows.hpp"
+
+namespace faro::detail {
+namespace {
+
+using test::by_route_and_key;
+using test::LoneTask;
+using test::read_rows;
+using test::Row;
+using test::Rows;
+using test::same_rows;
+using test::write_rows;
+
+constexpr SpillLimits kNeverForced{.frame_records = 10000, .merge_fan_in = 64};
+constexpr SpillLimits kForced{.frame_records = 13, .merge_fan_in = 2, .force_records = 97};
+constexpr std::size_t kTinyPoolBytes = 800 * kKiB;
+
+class ByKeySize final : public Partitioner {
+ public:
+  static constexpr std::uint32_t kPartitions = 5;
+
+  void assign(RecordBatch batch) override {
+    for (RecordView& record : batch) record.route = record.key_size % kPartitions;
+  }
+};
+
+Rows routed(Rows rows, std::uint32_t partitions) {
+  for (Row& row : rows) row.route = static_cast<std::uint32_t>(row.key.size()) % partitions;
+  return rows;
+}
+
+Rows rows_in(LoneTask& task, const PartitionedFile& file) {
+  FrameFileReader reader(task.memory, posix_file_system(), file.frames.file.path(), file.frames.size_bytes);
+  return read_rows(reader);
+}
+
+/// Makes every consumer of the task spill, as a hungry neighbour would.
+void squeeze(LoneTask& task) { std::ignore = task.memory.allocate_for_record(task.pool.fair_share_bytes() / 2); }
+
+void expect_sorted_in_memory(std::size_t count, const std::function<std::string(std::size_t)>& key_of) {
+  Rows rows;
+  for (std::size_t index = 0; index < count; ++index) rows.push_back({key_of(index), std::to_string(index)});
+  LoneTask task(64 * kMiB);
+  ExternalSorter sorter(task.resources, {.order = Order::kKey});
+  write_rows(rows, sorter);
+  EXPECT_TRUE(same_rows(read_rows(*sorter.read()), by_route_and_key(rows))) << count << " keys";
+  EXPECT_EQ(task.metrics.spills, 0);
+}
+
+TEST(RadixSort, IsStableOnAwkwardKeysAtEverySize) {
+  std::mt19937 random(1);
+  for (const std::size_t count : {0UL, 1UL, 2UL, 24UL, 25UL, 257UL, 2049UL, 50000UL}) {
+    expect_sorted_in_memory(count, [&](std::size_t) { return test::awkward_key(random); });
+  }
+}
+
+TEST(RadixSort, AKeyComesBeforeItselfWithZerosAdded) {
+  expect_sorted_in_memory(1000, [](std::size_t index) { return "a" + std::string(index * 7 % 20, '\0'); });
+  expect_sorted_in_memory(1000, [](std::size_t index) { return std::string(index * 7 % 20, '\0'); });
+}
+
+TEST(RadixSort, LongSharedPrefixesDoNotExhaustTheStack) {
+  const std::string prefix(5000, 'p');
+  expect_sorted_in_memory(2000, [&](std::size_t index) { return prefix + std::to_string(index * 7919 % 500); });
+  // Each key leaves the others a few bytes later than the one before.
+  expect_sorted_in_memory(1500, [](std::size_t index) { return std::string(index * 7919 % 1500 * 9, 'b') + 'a'; });
+}
+
+TEST(RadixSort, TakesOrderedReversedEqualAndSkewedKeys) {
+  std::mt19937_64 random(2);
+  const auto big_endian = [](std::uint64_t number) {
+    number = swap_bytes(number);
+    return std::string(reinterpret_cast<const char*>(&number), sizeof number);
+  };
+  expect_sorted_in_memory(20000, big_endian);
+  expect_sorted_in_memory(20000, [&](std::size_t index) { return big_endian(~index); });
+  expect_sorted_in_memory(20000, [](std::size_t) { return "one key for every record"; });
+  expect_sorted_in_memory(20000, [&](std::size_t index) { return big_endian(random() >> index % 64); });
+}
+
+struct Pressure {
+  const char* name;
+  std::size_t pool_bytes;
+  SpillLimits limits;
+  std::size_t records;
+  Codec codec;
+  bool spills;
+};
+
+class Sorter : public testing::TestWithParam<Pressure> {
+ protected:
+  ~Sorter() override {
+    EXPECT_EQ(task.metrics.spills > 2, GetParam().spills);
+    EXPECT_EQ(task.pool.used_bytes(), 0);
+    EXPECT_THAT(task.directory.files(), testing::IsEmpty());
+  }
+
+  Rows through_file(Order order, const Aggregator* aggregator) {
+    ExternalSorter sorter(task.resources, {&partitioner, order, aggregator, Combining::kValues, GetParam().codec});
+    write_rows(rows, sorter);
+    return rows_in(task, sorter.write_partitioned_file(Codec::kNone));
+  }
+
+  Rows read_back(const Rows& input, const Aggregator* aggregator, Combining combining) {
+    ExternalSorter sorter(task.resources, {nullptr, Order::kKey, aggregator, combining, GetParam().codec});
+    write_rows(input, sorter);
+    return read_rows(*sorter.read());
+  }
+
+  LoneTask task{GetParam().pool_bytes, GetParam().limits};
+  ByKeySize partitioner;
+  const Rows rows = routed(test::random_rows(3, GetParam().records), ByKeySize::kPartitions);
+};
+
+INSTANTIATE_TEST_SUITE_P(Pressures, Sorter,
+                         testing::Values(Pressure{"in_memory", 32 * kMiB, kNeverForced, 10000, Codec::kNone, false},
+                                         Pressure{"tiny_pool", kTinyPoolBytes, kNeverForced, 60000, Codec::kZstd, true},
+                                         Pressure{"merges_of_two", 32 * kMiB, kForced, 3000, Codec::kNone, true},
+                                         Pressure{"merges_of_five", 32 * kMiB, {100, 5, 31}, 3000, Codec::kZstd, true},
+                                         Pressure{
+                                             "one_wide_merge", 32 * kMiB, {100, 64, 97}, 3000, Codec::kNone, true}),
+                         [](const auto& pressure) { return pressure.param.name; });
+
+TEST_P(Sorter, WithNoOrderConcatenates) {
+  EXPECT_TRUE(same_rows(through_file(Order::kArrival, nullptr), test::by_route(rows)));
+}
+
+TEST_P(Sorter, WithAnOrderMergesStably) {
+  EXPECT_TRUE(same_rows(through_file(Order::kKey, nullptr), by_route_and_key(rows)));
+  EXPECT_TRUE(same_rows(read_back(rows, nullptr, Combining::kValues), by_route_and_key(routed(rows, 1))));
+}
+
+TEST_P(Sorter, WithAnAggregatorCombines) {
+  const Rows combined = through_file(Order::kArrival, &test::sum_aggregator());
+  EXPECT_TRUE(same_rows(by_route_and_key(combined), test::summed(rows)));
+  EXPECT_TRUE(same_rows(read_back(rows, &test::sum_aggregator(), Combining::kValues), test::summed(routed(rows, 1))));
+}
+
+TEST_P(Sorter, MergesCombiners) {
+  Rows combiners;
+  for (const Row& row : rows) combiners.push_back(test::summed({row}).front());
+  EXPECT_TRUE(
+      same_rows(read_back(combiners, &test::sum_aggregator(), Combining::kCombiners), test::summed(routed(rows, 1))));
+}
+
+TEST_P(Sorter, KeepsTheFirstRecordOfEachKey) {
+  ExternalSorter sorter(task.resources, {.order = Order::kKey});
+  write_rows(rows, sorter);
+  FirstOfKeyStream firsts(task.memory, sorter.read());
+  Rows expected = routed(rows, 1);
+  std::set<std::string> seen;
+  std::erase_if(expected, [&](const Row& row) { return !seen.insert(row.key).second; });
+  EXPECT_TRUE(same_rows(read_rows(firsts), by_route_and_key(expected)));
+}
+
+/// A few of the keys are too large to copy, to frame, or to hold more than a few of.
+Rows with_outsized_keys(Rows rows) {
+  constexpr std::array kSizes = {40 * kKiB, 70 * kKiB, 500 * kKiB};
+  for (std::size_t index = 0; index < rows.size(); index += rows.size() / 24) {
+    rows[index].key = rows[index].key.substr(0, 1) + std::string(kSizes.at(index / 7 % kSizes.size()), 'a');
+  }
+  return rows;
+}
+
+TEST(OutsizedRecords, AreSortedAndCombinedInASmallPool) {
+  const Rows rows = routed(with_outsized_keys(test::random_rows(4, 3000)), 1);
+  for (const Aggregator* aggregator : {static_cast<const Aggregator*>(nullptr), &test::sum_aggregator()}) {
+    LoneTask task(2400 * kKiB);
+    ExternalSorter sorter(task.resources, {.order = Order::kKey, .aggregator = aggregator});
+    write_rows(rows, sorter);
+    EXPECT_TRUE(same_rows(read_rows(*sorter.read()), aggregator ? test::summed(rows) : by_route_and_key(rows)));
+  }
+}
+
+/// Squeezes the task while it holds batch number `when`, and only then looks at that batch.
+Rows read_through_squeeze(const Rows& rows, const Aggregator* aggregator, std::size_t force_records, int when) {
+  LoneTask task(32 * kMiB, {1000, 64, force_records});
+  ExternalSorter sorter(task.resources, {.order = Order::kKey, .aggregator = aggregator});
+  write_rows(rows, sorter);
+  const std::unique_ptr<RecordStream> stream = sorter.read();
+  const std::uint64_t spills = task.metrics.spills;
+  Rows read;
+  for (RecordBatch batch = stream->next(); !batch.empty(); batch = stream->next()) {
+    if (when-- == 0) squeeze(task);
+    test::append_rows(batch, read);
+  }
+  EXPECT_EQ(task.metrics.spills, spills + 1);
+  return read;
+}
+
+TEST(ForcedSpill, InMidIterationKeepsTheCurrentBatchAndTheRest) {
+  Rows rows = routed(test::random_rows(5, 4000), 1);
+  // These sort early, stay in memory, and are lent instead of copied.
+  for (const char last : {'x', 'y', 'z'}) rows.push_back({std::string(50 * kKiB, '\0') + last, "12345678"});
+  for (const std::size_t force_records : {1500UL, 100000UL}) {
+    for (int when = 0; when < 7; ++when) {
+      EXPECT_TRUE(same_rows(read_through_squeeze(rows, nullptr, force_records, when), by_route_and_key(rows)));
+      EXPECT_TRUE(
+          same_rows(read_through_squeeze(rows, &test::sum_aggregator(), force_records, when), test::summed(rows)));
+    }
+  }
+}
+
+TEST(ForcedSpill, OneSorterFeedsAnotherInAPoolThatHoldsOnlyOne) {
+  const Rows rows = routed(test::random_rows(6, 20000), 1);
+  LoneTask task(4 * kMiB);
+  ExternalSorter first(task.resources, {.order = Order::kKey});
+  write_rows(rows, first);
+  ASSERT_EQ(task.metrics.spills, 0);
+
+  ExternalSorter second(task.resources, {.order = Order::kKey});
+  copy_records(*first.read(), second);
+  EXPECT_GT(task.metrics.spills, 0);
+  EXPECT_TRUE(same_rows(read_rows(*second.read()), by_route_and_key(rows)));
+}
+
+/// Runs a map side over `records` records of `keys` keys, checks it, and returns whether it combined to the end.
+bool goes_on_combining(std::size_t pool_bytes, std::size_t records, std::size_t keys) {
+  Rows rows;
+  for (std::size_t index = 0; index < records; ++index) {
+    rows.push_back({std::to_string(index % keys), fmt::format("{:8}", index)});
+  }
+  rows = routed(std::move(rows), ByKeySize::kPartitions);
+  LoneTask task(pool_bytes);
+  ByKeySize partitioner;
+  PackedRecordBuffer uncombined(ByKeySize::kPartitions);
+  ExternalSorter map(task.resources,
+                     {.partitioner = &partitioner, .aggregator = &test::sum_aggregator(), .uncombined = &uncombined});
+  write_rows(rows, map);
+  const Rows written = rows_in(task, map.write_partitioned_file(Codec::kNone));
+  EXPECT_TRUE(std::ranges::is_sorted(written, {}, &Row::route));
+
+  LoneTask reduce_task;
+  ExternalSorter reduce(reduce_task.resources,
+                        {&partitioner, Order::kKey, &test::sum_aggregator(), Combining::kCombiners});
+  write_rows(written, reduce);
+  EXPECT_TRUE(same_rows(read_rows(*reduce.read()), test::summed(rows)));
+  return map.is_combining();
+}
+
+TEST(MapSideCombining, GoesOnWhileItPays) { EXPECT_TRUE(goes_on_combining(kTinyPoolBytes, 30000, 100)); }
+
+TEST(MapSideCombining, StopsWhenAFullTableHasBarelyReducedItsInput) {
+  EXPECT_FALSE(goes_on_combining(kTinyPoolBytes, 50000, 40000));
+}
+
+TEST(MapSideCombining, StopsEarlyWhenNoKeyRepeats) { EXPECT_FALSE(goes_on_combining(256 * kMiB, 140000, 135000)); }
+
+TEST(Spills, AFailureAtAnyFileIsReportedAndLeavesNothing) {
+  const Rows rows = test::random_rows(7, 500);
+  int failures = 0;
+  for (bool failed = true; failed; failures += failed ? 1 : 0) {
+    int opens = 0;
+    test::HookedFileSystem files([&](const std::string& path, FileSystem::Mode) {
+      if (opens++ == failures) throw IoError("open", path, ENOSPC);
+    });
+    LoneTask task(4 * kMiB, kForced, files);
+    const std::string error = test::error_of([&] {
+      ExternalSorter sorter(task.resources, {.order = Order::kKey});
+      write_rows(rows, sorter);
+      std::ignore = sorter.write_partitioned_file(Codec::kNone);
+    });
+    failed = opens > failures;
+    EXPECT_THAT(error, testing::HasSubstr(failed ? "No space left" : "no error"));
+    EXPECT_THAT(task.directory.files(), testing::IsEmpty());
+    EXPECT_EQ(task.pool.used_bytes(), 0);
+  }
+  EXPECT_GT(failures, 15);
+}
+
+TEST(Spills, ACancelledTaskStopsInsertingAndMerging) {
+  LoneTask task(4 * kMiB, kForced);
+  ExternalSorter sorter(task.resources, {.order = Order::kKey});
+  const Rows rows = test::random_rows(8, 500);
+  write_rows(rows, sorter);
+  task.cancelled = true;
+  EXPECT_THROW(write_rows(rows, sorter), TaskCancelled);
+  EXPECT_THROW(std::ignore = sorter.read(), TaskCancelled);
+}
+
+TEST(ReplayBuffer, GivesItsRecordsAgainFromMemoryOrScratch) {
+  LoneTask task(kMiB);
+  const std::unique_ptr<ReplayBuffer> buffer = make_replay_buffer(task.resources);
+  for (const std::size_t count : {10UL, 5000UL, 0UL, 20UL}) {
+    const Rows rows = test::random_rows(9, count);
+    buffer->clear();
+    write_rows(rows, *buffer);
+    for (int pass = 0; pass < 2; ++pass) {
+      buffer->rewind();
+      EXPECT_TRUE(same_rows(read_rows(*buffer), routed(rows, 1)));
+    }
+    EXPECT_EQ(task.directory.files().size(), count > 1000 ? 1 : 0);
+  }
+}
+
+}  // namespace
+}  // namespace faro::detail
