@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "faro/detail/disorder.hpp"
 #include "faro/detail/narrow_steps.hpp"
 #include "faro/detail/ordering.hpp"
 #include "faro/detail/results.hpp"
@@ -60,6 +61,13 @@ class Dataset {
     return with(detail::map_partitions<U>(node_, std::move(function)));
   }
 
+  /// Runs `sh -c command` once for each partition, even an empty one, with the records as lines on its standard input,
+  /// and gives the lines of its output. Any exit status but 0 is a TransientError that shows the end of its standard
+  /// error. Whatever it started is killed when its task or this process ends. Its memory is outside the cap.
+  [[nodiscard]] Dataset pipe(std::string command) const requires std::is_same_v<T, std::string> {
+    return with(detail::pipe(node_, std::move(command)));
+  }
+
   template <class Function>
   requires kKeyed [[nodiscard]] auto map_values(Function function) const {
     using Row = std::pair<K, std::remove_cvref_t<std::invoke_result_t<const Function&, const V&>>>;
@@ -98,6 +106,12 @@ class Dataset {
 
   [[nodiscard]] Dataset sort_by_key(const SortOptions& options = {}) const requires kKeyed {
     return sort_by(&T::first, options);
+  }
+
+  /// A stable sort of each partition by itself, without a shuffle. `key_of` is as for sort_by().
+  template <class Function>
+  [[nodiscard]] Dataset sort_within_partitions(Function key_of) const {
+    return with(detail::decode_values<T>(detail::make_local_sort(detail::ordered_feed<T>(node_, std::move(key_of)))));
   }
 
   /// Puts equal keys in one partition. `partitioner` is a HashPartitioner, a RangePartitioner, or anything with an
@@ -208,6 +222,14 @@ class Dataset {
     return detail::decode_all<T>(*engine_, [&](const detail::Consume& consume) {
       detail::take_lowest(*engine_, *detail::ordered_feed(node_, reversed), count, consume);
     });
+  }
+
+  /// Empty if sort_by() with `key_of` and `options` would change nothing. Otherwise `describe(record)`, a string, for
+  /// the first record that is out of order. Some records are computed twice.
+  template <class Function, class Describe>
+  [[nodiscard]] std::optional<std::string> find_disorder(const Function& key_of, const Describe& describe,
+                                                         const SortOptions& options = {}) const {
+    return detail::find_disorder(*engine_, node_, key_of, describe, options.unique);
   }
 
   /// Every record, on every rank.

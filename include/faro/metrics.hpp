@@ -25,7 +25,12 @@ struct Metrics {
   std::uint64_t peak_task_memory_bytes = 0;  ///< The largest of any one task, not a sum.
   std::uint64_t recomputed_map_tasks = 0;
   std::uint64_t resumed_tasks = 0;
+  std::uint64_t records_skipped = 0;
 };
+
+/// For a caller's function that leaves out a bad record: adds one to `records_skipped`. A task that fails and runs
+/// again counts only once. Outside a task it does nothing.
+void count_skipped_record();
 
 /// Where the running stage stands.
 struct Progress {

@@ -237,6 +237,33 @@ void run_locally(Engine& engine, Movable data, const std::function<void(int, int
   });
 }
 
+std::optional<std::string> search(Engine& engine, Movable data,
+                                  const std::function<bool(Task&, int, std::string*)>& task) {
+  std::optional<std::string> found;
+  engine.runtime().run_action("search", data.node->fingerprint(), [&] {
+    const bool is_bound = std::ranges::any_of(*data.node->prepare(engine).partitions, is_pinned);
+    if (is_bound && engine.runtime().size() > 1) data.node = data.unpin();
+    const Layout& layout = data.node->prepare(engine);
+
+    const std::string yes = "yes";
+    const auto look = [&](Task& running, int partition) { return task(running, partition, nullptr) ? yes : ""; };
+    const Results answers = run_result_stage(engine, "search", layout, {0, layout.count()}, look);
+    const auto first = static_cast<int>(std::ranges::find(answers, yes) - answers.begin());
+    if (first == layout.count()) return;
+
+    const auto describe = [&](Task& running, int partition) {
+      const Uncounted uncounted(running);
+      std::string description;
+      task(running, partition, &description);
+      return description;
+    };
+    found = run_result_stage(engine, "describe", layout, IdRange::only(first), describe).front();
+  });
+  return found;
+}
+
+Uncounted::Uncounted(Task& task) : metrics_(task.context.metrics), before_(metrics_) {}
+
 void write(Engine& engine, Movable data, const std::string& path, const WriteOptions& options, bool like_source,
            const std::function<std::uint64_t(Task&, int, std::string_view, ByteWriter&)>& task) {
   engine.runtime().run_action("write", data.node->fingerprint(), [&] {

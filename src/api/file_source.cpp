@@ -43,6 +43,10 @@ class FileSource final : public Producer<T> {
     return records == 0 ? 0 : plan_->input().split_data_bytes(partition) * records / bytes;
   }
 
+  [[nodiscard]] std::string describe_input(int partition) const override {
+    return plan_->input().describe_split(partition);
+  }
+
  private:
   Layout plan(Engine& engine, int /*multiple*/) override {
     const InputPlan& input = plan_.emplace(engine.runtime(), paths_, format_).input();

@@ -22,6 +22,10 @@ const Layout& Node::prepare(Engine& engine, int multiple) {
   return layout_;
 }
 
+std::string Node::describe_input(int partition) const {
+  return parents_.size() == 1 ? parents_.front()->describe_input(partition) : fmt::format("partition {}", partition);
+}
+
 std::uint64_t Node::fingerprint() const {
   // Breadth first, with each node numbered when it is first met, so that shared parents are walked once.
   std::vector<const Node*> nodes{this};

@@ -40,6 +40,7 @@ inline constexpr std::array kCounters = {
     Counter{"peak_task_memory_bytes", &Metrics::peak_task_memory_bytes},
     Counter{"recomputed_map_tasks", &Metrics::recomputed_map_tasks},
     Counter{"resumed_tasks", &Metrics::resumed_tasks},
+    Counter{"records_skipped", &Metrics::records_skipped},
 };
 static_assert(sizeof(Metrics) == kCounters.size() * sizeof(std::uint64_t), "every counter is listed");
 

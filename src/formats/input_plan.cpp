@@ -56,6 +56,18 @@ std::uint64_t InputPlan::split_data_bytes(int index) const {
   return data_before(split(index).end) - data_before(split(index).begin);
 }
 
+std::string InputPlan::describe_split(int index) const {
+  const ByteRange range = split(index);
+  if (files_.empty() || range.size() == 0) return "an empty input";
+  std::size_t first = file_at(range.begin);
+  const std::size_t last = file_at(range.end - 1);
+  if (first != last && range.begin >= file_range(first).end) ++first;
+  std::string text = files_[first].name();
+  if (range.begin > file_range(first).begin)
+    text += fmt::format(" from byte {}", range.begin - file_range(first).begin);
+  return first == last ? text : fmt::format("{} up to {}", text, files_[last].name());
+}
+
 Placement InputPlan::placement(int index) const {
   const std::uint64_t position = split(index).begin;
   const std::size_t file = file_at(position);

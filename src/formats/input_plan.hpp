@@ -32,6 +32,8 @@ class InputPlan {
   /// How many of a split's positions are bytes of files.
   [[nodiscard]] std::uint64_t split_data_bytes(int index) const;
   [[nodiscard]] Placement placement(int index) const;
+  /// For a message: "FILE from byte N", and the last file if there are several.
+  [[nodiscard]] std::string describe_split(int index) const;
 
  private:
   DecodedInputs decoded_;

@@ -4,6 +4,20 @@
 
 #include "net/message.hpp"
 
+namespace faro {
+namespace {
+
+/// Those of the task that this thread is running.
+thread_local Metrics* running_metrics = nullptr;
+
+}  // namespace
+
+void count_skipped_record() {
+  if (running_metrics != nullptr) ++running_metrics->records_skipped;
+}
+
+}  // namespace faro
+
 namespace faro::detail {
 
 Executor::Offer::Offer(Executor& executor, StageId id, const Stage& stage) : executor_(executor), id_(id) {
@@ -78,6 +92,7 @@ TaskReport Executor::run(const Work& work) {
   report.id = work.id;
   report.rank = endpoint_.rank();
   const Clock::time_point start = Clock::now();
+  running_metrics = &report.metrics;
   try {
     TaskMemory memory(means_.pool);
     TaskContext task({memory, means_.scratch, report.metrics, means_.limits, cancelled_}, work.id);
@@ -91,6 +106,7 @@ TaskReport Executor::run(const Work& work) {
     report.failed = true;
     report.error = current_error_message();
   }
+  running_metrics = nullptr;
   report.run_ns = nanoseconds_since(start);
   return report;
 }

@@ -4,10 +4,12 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 
 #include "faro/detail/graph.hpp"
+#include "faro/metrics.hpp"
 #include "faro/options.hpp"
 #include "faro/record.hpp"
 
@@ -35,6 +37,24 @@ struct Movable {
 /// and about how many records they have.
 void run_locally(Engine& engine, Movable data, const std::function<void(int, int, std::size_t)>& begin,
                  const std::function<void(Task&, int)>& task);
+
+/// `task` says whether a partition has what is sought, and may read later ones too. The first that has it is run again
+/// to fill in a description, which may be slow to make.
+[[nodiscard]] std::optional<std::string> search(Engine& engine, Movable data,
+                                                const std::function<bool(Task&, int, std::string*)>& task);
+
+/// While it lives, what the task reads is left out of its metrics, since another task counts it.
+class Uncounted {
+ public:
+  explicit Uncounted(Task& task);
+  Uncounted(const Uncounted&) = delete;
+  Uncounted& operator=(const Uncounted&) = delete;
+  ~Uncounted() { metrics_ = before_; }
+
+ private:
+  Metrics& metrics_;
+  const Metrics before_;
+};
 
 /// `task` writes a partition with a terminator after each record, and returns how many records that was. Output that
 /// is `like_source` takes its terminator, header and comments from the files that the records came from.

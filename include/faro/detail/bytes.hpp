@@ -113,6 +113,7 @@ class ByteWriter {
 class StringWriter final : public ByteWriter {
  public:
   [[nodiscard]] std::string_view view() const { return {data(), size()}; }
+  void clear() { use_buffer(buffer_.data(), 0, buffer_.size()); }
 
  private:
   void make_room(std::size_t bytes) override;

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -77,6 +78,8 @@ class Node {
   [[nodiscard]] const Traits& traits() const { return traits_; }
   /// Differs, in all likelihood, between graphs that differ.
   [[nodiscard]] std::uint64_t fingerprint() const;
+  /// For a message, after prepare(): where a partition's records come from.
+  [[nodiscard]] virtual std::string describe_input(int partition) const;
 
  protected:
   [[nodiscard]] virtual Layout plan(Engine& engine, int multiple) = 0;
@@ -147,6 +150,9 @@ struct ShuffleSpec {
 
 /// Keeps the records in scratch, in their partitions, and numbers them. Any rank can then read any partition.
 [[nodiscard]] ExchangePtr make_cache(FeedPtr feed);
+
+/// Sorts each partition where it lies.
+[[nodiscard]] ExchangePtr make_local_sort(FeedPtr feed);
 
 /// Brings the equal keys of two feeds together.
 class CoGroup : public Node {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <utility>
 
 #include "faro/detail/producer.hpp"
@@ -55,6 +56,8 @@ ProducerPtr<U> map_partitions(const ProducerPtr<T>& node, Function function) {
                      function(records, emit);
                    });
 }
+
+[[nodiscard]] ProducerPtr<std::string> pipe(ProducerPtr<std::string> lines, std::string command);
 
 template <class T>
 ProducerPtr<T> sample(const ProducerPtr<T>& node, double fraction, std::uint64_t seed) {

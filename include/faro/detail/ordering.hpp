@@ -12,10 +12,9 @@
 
 namespace faro::detail {
 
-/// Writes the key that `call` gives a record, then the record as the value, and ends it. What `out` has already stays
-/// at the start of the key. `call` returns a key, or is called with a KeyWriter.
+/// `call` returns a key, or is called with a KeyWriter. Returns how many of the key's last bytes start the record.
 template <class T, class Function>
-void write_ordered(Caller<T, Function>& call, Ref<T> record, RecordWriter& out, std::size_t route) {
+std::size_t write_sort_key(Caller<T, Function>& call, Ref<T> record, ByteWriter& out) {
   KeyWriter key(out, text_of<T>(record));
   if constexpr (std::is_invocable_v<const Function&, const T&, KeyWriter&>) {
     call(record, key);
@@ -25,8 +24,15 @@ void write_ordered(Caller<T, Function>& call, Ref<T> record, RecordWriter& out, 
     require_key<ResultOf<T, Function>, KeyUse::kOrder>();
     write_key<true>(out, call(record));
   }
+  return KeyWriterAccess::shared_bytes(key);
+}
+
+/// Writes the key that `call` gives a record, then the record as the value, and ends it. What `out` has already stays
+/// at the start of the key.
+template <class T, class Function>
+void write_ordered(Caller<T, Function>& call, Ref<T> record, RecordWriter& out, std::size_t route) {
+  const std::size_t shared = write_sort_key(call, record, out);
   const std::size_t key_size = out.size();
-  const std::size_t shared = KeyWriterAccess::shared_bytes(key);
   write_value<T>(out, record, shared);
   out.end_record(key_size, key_size - shared, route);
 }
