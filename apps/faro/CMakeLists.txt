@@ -1,13 +1,26 @@
 find_package(fmt CONFIG REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp */*.cpp)
-list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
 add_library(faro_commands STATIC ${sources})
 target_include_directories(faro_commands PUBLIC .)
-target_link_libraries(faro_commands PUBLIC faro::faro fmt::fmt)
+target_link_libraries(faro_commands PUBLIC faro::faro fmt::fmt PRIVATE PkgConfig::faro_xxhash)
 # `inspect` reads the engine's own files. Every other command sees only the public headers.
 set_property(SOURCE commands/inspect.cpp PROPERTY INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/src)
 
 add_executable(faro_tool main.cpp)
 target_link_libraries(faro_tool PRIVATE faro_commands)
 set_target_properties(faro_tool PROPERTIES OUTPUT_NAME faro RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+# The man page and the completion come from the definitions that --help prints.
+add_executable(faro_write_manual write_manual.cpp)
+target_link_libraries(faro_write_manual PRIVATE faro_commands)
+set(man_page ${PROJECT_BINARY_DIR}/faro.1)
+set(completion ${PROJECT_BINARY_DIR}/faro.bash)
+add_custom_command(OUTPUT ${man_page} ${completion} COMMAND faro_write_manual ${man_page} ${completion}
+                   DEPENDS faro_write_manual VERBATIM)
+add_custom_target(faro_manual ALL DEPENDS ${man_page} ${completion})
+
+include(GNUInstallDirs)
+install(TARGETS faro_tool)
+install(FILES ${man_page} DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+install(FILES ${completion} DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME faro)

@@ -13,7 +13,7 @@
 
 namespace faro::tool {
 
-constexpr int kErrorStatus = 2;
+constexpr int kDifferenceStatus = 1;
 
 template <class... Arguments>
 [[noreturn]] void refuse(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
@@ -21,17 +21,28 @@ template <class... Arguments>
 }
 
 struct Option {
+  /// Where help shows it. A hidden one is another spelling, or is there to be refused by name.
+  enum class Listing { kOwn, kCommon, kHidden };
+
   /// Zero if it has only a long name.
   char letter = 0;
   /// Empty if it has only a letter.
   std::string_view name;
-  /// Empty if it takes no value.
+  /// Empty if it takes no value. As `[=NAME]`, a value may follow the long name, and never the letter.
   std::string_view value_name;
   std::string_view help;
   std::function<void(std::string_view value)> apply;
+  Listing listing = Listing::kOwn;
+
+  [[nodiscard]] bool needs_value() const { return !value_name.empty() && !value_name.starts_with('['); }
 };
 
 using Options = std::vector<Option>;
+
+[[nodiscard]] inline Options operator+(Options first, const Options& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
 
 /// One run of a command. Its options are applied to it, and then it runs.
 class Command {

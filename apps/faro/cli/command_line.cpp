@@ -1,9 +1,13 @@
 #include "cli/command_line.hpp"
 
 #include <getopt.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <charconv>
+
+#include "cli/suggestion.hpp"
+#include "faro/settings.hpp"
 
 namespace faro::tool {
 namespace {
@@ -22,11 +26,23 @@ const Option& option_for(int code, const Options& options) {
   return *std::ranges::find(options, static_cast<char>(code), &Option::letter);
 }
 
+[[noreturn]] void refuse_long_name(std::string_view word, const Options& options) {
+  std::vector<std::string> names;
+  std::string completions;
+  for (const Option& option : options) {
+    if (option.name.empty()) continue;
+    names.push_back(spelling(option, true));
+    if (names.back().starts_with(word)) completions += (completions.empty() ? "" : " or ") + names.back();
+  }
+  if (!completions.empty()) refuse("the option {} is ambiguous: it could be {}", word, completions);
+  refuse("there is no option {}{}", word, suggestion(word, names));
+}
+
 [[noreturn]] void refuse_option(int code, std::string_view word, const Options& options) {
   if (code == ':') refuse("{} needs a value", spelling(option_for(optopt, options), optopt >= kFirstLongCode));
   if (optopt >= kFirstLongCode) refuse("{} takes no value", spelling(option_for(optopt, options), true));
   if (optopt != 0) refuse("there is no option -{}", static_cast<char>(optopt));
-  refuse("the option {} is unknown or ambiguous", word.substr(0, word.find('=')));
+  refuse_long_name(word.substr(0, word.find('=')), options);
 }
 
 }  // namespace
@@ -35,10 +51,10 @@ std::vector<std::string> apply_options(std::vector<std::string> arguments, const
   std::string letters = "-:";
   std::vector<option> long_options;
   for (int code = kFirstLongCode; const Option& known : options) {
-    const bool has_value = !known.value_name.empty();
-    if (known.letter != 0) letters.append(1, known.letter).append(has_value ? ":" : "");
+    if (known.letter != 0) letters.append(1, known.letter).append(known.needs_value() ? ":" : "");
+    const int argument = known.needs_value() ? required_argument : optional_argument;
     if (!known.name.empty())
-      long_options.push_back({known.name.data(), has_value ? required_argument : no_argument, nullptr, code});
+      long_options.push_back({known.name.data(), known.value_name.empty() ? no_argument : argument, nullptr, code});
     ++code;
   }
   long_options.push_back({});
@@ -75,6 +91,24 @@ std::uint64_t parse_number(std::string_view text, std::uint64_t least, std::uint
     refuse("'{}' is not a whole number from {} to {}", text, least, most);
   }
   return number;
+}
+
+std::uint64_t parse_buffer_size(std::string_view text) {
+  if (text.ends_with('%')) {
+    const auto memory_bytes = static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+    return memory_bytes / 100 * parse_number(text.substr(0, text.size() - 1), 0, 1000);
+  }
+  const bool has_unit = text.find_first_not_of("0123456789.") != std::string_view::npos;
+  return parse_size(fmt::format("{}{}", text, has_unit || text.empty() ? "" : "K"));
+}
+
+Option refused_option(char letter, std::string_view name, std::string_view value_name, std::string_view reason) {
+  return {letter,
+          name,
+          value_name,
+          reason,
+          [reason](std::string_view) { refuse("not supported: {}", reason); },
+          Option::Listing::kHidden};
 }
 
 char parse_separator(std::string_view text) {

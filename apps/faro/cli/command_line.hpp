@@ -15,6 +15,13 @@ namespace faro::tool {
 
 [[nodiscard]] std::uint64_t parse_number(std::string_view text, std::uint64_t least, std::uint64_t most);
 
+/// As GNU sort reads -S: a bare number is in KiB, `b` is for bytes, and `%` for hundredths of this host's RAM.
+[[nodiscard]] std::uint64_t parse_buffer_size(std::string_view text);
+
+/// An option that another tool has, so that it is refused with a reason.
+[[nodiscard]] Option refused_option(char letter, std::string_view name, std::string_view value_name,
+                                    std::string_view reason);
+
 /// One byte, or `\t`, or `\0`.
 [[nodiscard]] char parse_separator(std::string_view text);
 

@@ -1,48 +1,101 @@
 #include "cli/data_command.hpp"
 
+#include <algorithm>
 #include <limits>
 
 #include "cli/command_line.hpp"
+#include "faro/context.hpp"
 #include "faro/run.hpp"
 
 namespace faro::tool {
+namespace {
+
+Compression parse_compression(std::string_view name) {
+  if (name == "gzip") return Compression::kGzip;
+  if (name == "zstd") return Compression::kZstd;
+  if (name != "none") refuse("'{}' is none of gzip, zstd and none", name);
+  return Compression::kNone;
+}
+
+bool is_quiet(const Settings& settings) {
+  bool quiet = false;
+  for (const auto& [name, value] : settings.assignments()) {
+    if (name == "log.level") quiet = value == "error";
+  }
+  return quiet;
+}
+
+}  // namespace
 
 Options DataCommand::options() {
+  Options common = (writes_result() ? output_options() : Options{}) + engine_options();
+  for (Option& option : common) {
+    if (option.listing == Option::Listing::kOwn) option.listing = Option::Listing::kCommon;
+  }
+  return own_options() + common;
+}
+
+Options DataCommand::output_options() {
+  const auto noted = [this](auto apply) {
+    return [this, apply](std::string_view value) {
+      has_output_options_ = true;
+      apply(value);
+    };
+  };
+  return {{'o', "output", "PATH", "one file, or with a trailing / a directory of parts (default: standard output)",
+           noted([this](std::string_view path) {
+             if (output_ && *output_ != path) refuse("two different outputs are given");
+             output_ = path;
+           })},
+          {0, "parts", "N", "the number of part files (default: by size)", noted([this](std::string_view count) {
+             write_options_.parts = static_cast<int>(parse_number(count, 1, std::numeric_limits<int>::max()));
+           })},
+          {0, "overwrite", "", "replace the parts of a directory that has content",
+           noted([this](std::string_view) { write_options_.overwrite = true; })},
+          {0, "compress", "CODEC", "gzip, zstd or none (default: as a file's name says, with .gz or .zst)",
+           noted([this](std::string_view name) { write_options_.compression = parse_compression(name); })}};
+}
+
+Options DataCommand::engine_options() {
   const auto sets = [this](std::string_view name) {
     return [this, name](std::string_view value) { settings_.set(name, value); };
   };
   const auto assigns = [this](std::string_view assignment) {
     return [this, assignment](std::string_view) { settings_.set(assignment); };
   };
-  Options all = own_options();
-  all.insert(all.end(),
-             {{'o', "output", "PATH", "one file, or with a trailing / a directory of parts (default: standard output)",
-               [this](std::string_view path) { output_ = path; }},
-              {0, "parts", "N", "the number of part files (default: by size)",
-               [this](std::string_view count) {
-                 write_options_.parts = static_cast<int>(parse_number(count, 1, std::numeric_limits<int>::max()));
-               }},
-              {0, "overwrite", "", "replace the parts of a directory that has content",
-               [this](std::string_view) { write_options_.overwrite = true; }},
-              {'S', "memory", "SIZE", "cap on each rank's peak RSS, such as 512M or 4G", sets("memory")},
-              {'T', "scratch", "DIR", "where shuffle files go; repeatable (default: $SLURM_TMPDIR, $TMPDIR, /tmp)",
-               sets("scratch")},
-              {0, "threads", "N", "task threads in each rank (default: its share of the cores)", sets("threads")},
-              {0, "parallel", "N", "the same as --threads", sets("threads")},
-              {0, "set", "NAME=VALUE", "an engine setting; `faro settings` lists them",
-               [this](std::string_view assignment) { settings_.set(assignment); }},
-              {0, "keep-scratch", "", "leave the shuffle files, for `faro inspect`", assigns("scratch.keep=true")},
-              {0, "metrics", "FILE", "write the run's metrics as JSON", sets("metrics")},
-              {'q', "quiet", "", "print only errors", assigns("log.level=error")},
-              {0, "verbose", "", "print the plan and each stage's time", assigns("log.level=info")}});
-  return all;
+  return {{0, "memory", "SIZE", "cap on each rank's peak RSS, such as 512M or 4G", sets("memory")},
+          {'S', "buffer-size", "SIZE", "as --memory, in GNU sort's spelling: 50% is of RAM, and a bare number is KiB",
+           [this](std::string_view size) {
+             settings_.set("memory", std::to_string(std::max<std::uint64_t>(parse_buffer_size(size), 1)));
+           }},
+          {'T', "scratch", "DIR", "where shuffle files go; repeatable (default: $SLURM_TMPDIR, $TMPDIR, /tmp)",
+           sets("scratch")},
+          {0, "temporary-directory", "DIR", "the same as --scratch", sets("scratch")},
+          {0, "threads", "N", "task threads in each rank (default: its share of the cores)", sets("threads")},
+          {0, "parallel", "N", "the same as --threads", sets("threads")},
+          {0, "set", "NAME=VALUE", "an engine setting; `faro settings` lists them",
+           [this](std::string_view assignment) { settings_.set(assignment); }},
+          {0, "keep-scratch", "", "leave the shuffle files, for `faro inspect`", assigns("scratch.keep=true")},
+          {0, "metrics", "FILE", "write the run's metrics as JSON", sets("metrics")},
+          {'q', "quiet", "", "print only errors", assigns("log.level=error")},
+          {0, "verbose", "", "print the plan and each stage's time", assigns("log.level=info")}};
 }
 
 int DataCommand::run(std::vector<std::string> operands) {
   return faro::run(settings_, [&](Context& context) {
     run_job(context, operands);
-    return 0;
+    if (context.rank() == 0) print_outcome(context);
+    return difference_ ? kDifferenceStatus : 0;
   });
+}
+
+void DataCommand::print_outcome(const Context& context) const {
+  const std::uint64_t skipped = context.metrics().records_skipped;
+  if (difference_) {
+    if (!difference_->empty()) fmt::print(stderr, "faro: {}\n", *difference_);
+  } else if (skipped != 0 && !is_quiet(settings_)) {
+    fmt::print(stderr, "faro: skipped {} bad record{}\n", skipped, skipped == 1 ? "" : "s");
+  }
 }
 
 std::vector<std::string> DataCommand::inputs(const std::vector<std::string>& operands) {

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "cli/command.hpp"
@@ -13,7 +15,7 @@ class Context;
 
 namespace faro::tool {
 
-/// A command that runs a job and writes a result. It has the options that all of those share.
+/// A command that runs a job. It has the options that all of those share.
 class DataCommand : public Command {
  public:
   Options options() final;
@@ -21,19 +23,31 @@ class DataCommand : public Command {
 
  protected:
   [[nodiscard]] virtual Options own_options() { return {}; }
+  /// Whether it has -o and the options that go with that.
+  [[nodiscard]] virtual bool writes_result() const { return true; }
   /// On every rank.
   virtual void run_job(Context& context, const std::vector<std::string>& operands) = 0;
 
-  [[nodiscard]] const std::string& output() const { return output_; }
+  [[nodiscard]] std::string output() const { return output_.value_or("-"); }
   [[nodiscard]] const WriteOptions& write_options() const { return write_options_; }
+  [[nodiscard]] bool has_output_options() const { return has_output_options_; }
+
+  /// Makes the exit status 1. Unless `message` is empty, it is printed once.
+  void report_difference(std::string message) { difference_ = std::move(message); }
 
   /// The operands, or standard input if there are none.
   [[nodiscard]] static std::vector<std::string> inputs(const std::vector<std::string>& operands);
 
  private:
+  [[nodiscard]] Options output_options();
+  [[nodiscard]] Options engine_options();
+  void print_outcome(const Context& context) const;
+
   Settings settings_;
-  std::string output_ = "-";
+  std::optional<std::string> output_;
   WriteOptions write_options_;
+  bool has_output_options_ = false;
+  std::optional<std::string> difference_;
 };
 
 }  // namespace faro::tool

@@ -6,6 +6,7 @@
 
 #include "cli/command_line.hpp"
 #include "cli/help.hpp"
+#include "cli/suggestion.hpp"
 #include "faro/run.hpp"
 #include "faro/version.hpp"
 
@@ -19,15 +20,21 @@ struct Answer {
 
 Answer version_answer() { return {fmt::format("faro {}\n", version())}; }
 
+[[noreturn]] void refuse_command(std::string_view name, const std::vector<CommandSpec>& commands) {
+  std::vector<std::string> names;
+  names.reserve(commands.size());
+  for (const CommandSpec& command : commands) names.emplace_back(command.name);
+  refuse("there is no command '{}'{}; `faro --help` lists them", name, suggestion(name, names));
+}
+
 int dispatch(std::vector<std::string> arguments) {
-  const std::vector commands = {sort_command(), wordcount_command(), gen_command(), inspect_command(),
-                                settings_command()};
+  const std::vector<CommandSpec> commands = all_commands();
   if (arguments.size() == 2 && arguments.front() == "help") arguments = {arguments.back(), "--help"};
   const std::string name = arguments.empty() ? "help" : arguments.front();
   if (name == "help" || name == "--help" || name == "-h") throw Answer{overview(commands)};
   if (name == "--version") throw version_answer();
   const auto spec = std::ranges::find(commands, name, &CommandSpec::name);
-  if (spec == commands.end()) refuse("there is no command '{}'; `faro --help` lists them", name);
+  if (spec == commands.end()) refuse_command(name, commands);
 
   const std::unique_ptr<Command> command = spec->make();
   Options options = command->options();
@@ -55,6 +62,13 @@ int dispatch_and_flush(std::vector<std::string> arguments) {
 }
 
 }  // namespace
+
+std::vector<CommandSpec> all_commands() {
+  return {
+      sort_command(), wordcount_command(), stream_command(),   check_command(),
+      gen_command(),  inspect_command(),   settings_command(),
+  };
+}
 
 int run_tool(std::vector<std::string> arguments) {
   try {

@@ -9,9 +9,14 @@ namespace faro::tool {
 
 [[nodiscard]] CommandSpec sort_command();
 [[nodiscard]] CommandSpec wordcount_command();
+[[nodiscard]] CommandSpec stream_command();
+[[nodiscard]] CommandSpec check_command();
 [[nodiscard]] CommandSpec gen_command();
 [[nodiscard]] CommandSpec inspect_command();
 [[nodiscard]] CommandSpec settings_command();
+
+/// In the order that help lists them.
+[[nodiscard]] std::vector<CommandSpec> all_commands();
 
 /// The whole tool: runs the command that `arguments` name, and returns the exit status.
 [[nodiscard]] int run_tool(std::vector<std::string> arguments);

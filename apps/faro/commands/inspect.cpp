@@ -20,8 +20,6 @@ using detail::CorruptData;
 using detail::File;
 using detail::FileSystem;
 
-constexpr int kDamageStatus = 1;
-
 std::unique_ptr<File> open(const fs::path& path) {
   return detail::posix_file_system().open(path, FileSystem::Mode::kRead);
 }
@@ -109,7 +107,7 @@ class InspectCommand final : public Command {
     for (const std::string& operand : operands) {
       for (const fs::path& index : indexes_at(operand)) whole = inspect(index) && whole;
     }
-    return whole ? 0 : kDamageStatus;
+    return whole ? 0 : kDifferenceStatus;
   }
 };
 

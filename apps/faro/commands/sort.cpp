@@ -1,23 +1,78 @@
+#include <cerrno>
+#include <fstream>
+#include <optional>
+#include <system_error>
+
+#include "cli/command_line.hpp"
 #include "cli/data_command.hpp"
 #include "commands/commands.hpp"
-#include "faro/faro.hpp"
-#include "ordering/order_options.hpp"
+#include "ordering/ordered_input.hpp"
 
 namespace faro::tool {
 namespace {
 
-class SortCommand final : public DataCommand {
-  Options own_options() override { return order_.options(); }
+enum class Check { kDiagnose, kQuiet };
 
-  void run_job(Context& context, const std::vector<std::string>& operands) override {
-    context.read_records(inputs(operands), Format::lines())
-        .sort_by(
-            [order = order_.line_order()](const Record& line, KeyWriter& key) { order.write_key(line.bytes(), key); },
-            {.unique = order_.is_unique()})
-        .write_records(output(), write_options());
+Check parse_check(std::string_view word) {
+  const auto abbreviates = [&](std::string_view name) { return name.starts_with(word); };
+  if (abbreviates("diagnose-first")) return Check::kDiagnose;
+  if (abbreviates("quiet") || abbreviates("silent")) return Check::kQuiet;
+  refuse("'{}' is none of diagnose-first, quiet and silent", word);
+}
+
+/// Every rank reads the list for itself.
+std::vector<std::string> read_names(const std::string& list, int ranks) {
+  const bool is_standard_input = list == "-";
+  if (is_standard_input && ranks > 1) refuse("--files0-from cannot read standard input under a launcher");
+  std::ifstream file(is_standard_input ? "/dev/stdin" : list, std::ios::binary);
+  std::vector<std::string> names;
+  for (std::string name; std::getline(file, name, '\0');) {
+    if (name.empty()) refuse("{}: file name {} is empty", list, names.size() + 1);
+    if (name == "-") refuse("{}: the file name '-' is not allowed in a list", list);
+    names.push_back(name);
+  }
+  if (!file.eof()) refuse("cannot read {}: {}", list, std::generic_category().message(errno));
+  if (names.empty()) refuse("{} names no file", list);
+  return names;
+}
+
+class SortCommand final : public DataCommand {
+  Options own_options() override {
+    constexpr std::string_view kSelfTuning = "faro tunes itself; `faro settings` lists what can be changed";
+    return rules_.options() +
+           Options{
+               {'c', "check", "[=quiet]", "do not sort; exit with 1, and say where, if the input is not in order",
+                [this](std::string_view word) { choose(parse_check(word)); }},
+               {'C', "", "", "as -c, but say nothing", [this](std::string_view) { choose(Check::kQuiet); }},
+               // Sorting sorted files gives what merging them does, ties included, and on every core.
+               {'m', "merge", "", "merge sorted inputs; any that are not in order get sorted", [](std::string_view) {}},
+               {0, "files0-from", "FILE", "read the inputs' names, each ended by NUL, from FILE or from -",
+                [this](std::string_view path) { list_ = path; }},
+               refused_option(0, "batch-size", "N", kSelfTuning),
+               refused_option(0, "compress-program", "PROGRAM", kSelfTuning)};
   }
 
-  OrderOptions order_;
+  void choose(Check check) {
+    if (check_.value_or(check) != check) refuse("the options -c and -C are incompatible");
+    check_ = check;
+  }
+
+  void run_job(Context& context, const std::vector<std::string>& operands) override {
+    if (list_ && !operands.empty()) refuse("the operand '{}' cannot be given with --files0-from", operands.front());
+    const std::vector<std::string> paths = list_ ? read_names(*list_, context.size()) : inputs(operands);
+    if (check_ && paths.size() > 1) refuse("-c takes one input; `faro check` takes several");
+    if (check_ && has_output_options()) refuse("-c writes nothing, so it is incompatible with -o and its options");
+
+    const OrderedInput input(context, paths, rules_);
+    if (!check_) return input.sorted().write_records(output(), write_options());
+    if (const std::optional<std::string> disorder = input.first_disorder()) {
+      report_difference(check_ == Check::kQuiet ? "" : *disorder);
+    }
+  }
+
+  SortRules rules_;
+  std::optional<Check> check_;
+  std::optional<std::string> list_;
 };
 
 }  // namespace
@@ -26,13 +81,18 @@ CommandSpec sort_command() {
   return {
       "sort",
       "[INPUT]...",
-      "sort lines, as LC_ALL=C sort does",
+      "sort records, as LC_ALL=C sort does",
       {{"mpirun -np 4 faro sort -k1,1 -k2,2n reads.bed.gz --memory 1G -o sorted/", "sort intervals, 1 GiB to a rank"},
        {"faro sort -u list.txt -o list.txt", "sort a file in place, and drop repeated lines"},
-       {"faro sort -t, -k3,3nr sales.txt | head", "the rows with the highest third field"}},
+       {"faro sort --csv -k price:nr sales.csv | head", "the rows with the highest price"},
+       {"faro sort --jsonl -k .user.id -k .ts:n events.jsonl.zst -o sorted.jsonl.zst", "each user's events, by time"},
+       {"faro sort --comment '#' -k1,1V -k2,2n calls.vcf -o calls.vcf.gz", "keep a VCF's header on top"}},
       "Order is by bytes, whatever the locale. An INPUT is a file, a directory or - (the default); gzip and zstd\n"
-      "are decoded. KEYDEF is F[.C][FLAGS][,F[.C][FLAGS]]: from field F, character C, to field F, character C,\n"
-      "counted from 1. Without an end, the key runs to the end of the line. FLAGS replace the global b, n and r.",
+      "are decoded. A KEYDEF has one of two forms. Its FLAGS, from bdfghiMnrV, replace the global ones.\n"
+      "  F[.C][FLAGS][,F[.C][FLAGS]]  from field F, byte C, to field F, byte C, or to the end of the line, as in\n"
+      "                               GNU sort. Without -t, fields start where blanks do.\n"
+      "  FIELD[:FLAGS]                one column's name or JSON path, or NUMBER:FLAGS. Without -t, tabs end fields.\n"
+      "In the second form, and in CSV, a missing field or text in place of a number is an error.",
       make_command<SortCommand>};
 }
 

@@ -8,9 +8,14 @@
 #include <limits>
 
 #include "cli/command.hpp"
+#include "ordering/ascii.hpp"
 
 namespace faro::tool {
 namespace {
+
+[[noreturn]] void refuse_flag(std::string_view key, char letter) {
+  refuse("'{}' is not a key: '{}' is none of the flags {}", key, letter, KeyFlags::kLetters);
+}
 
 class KeyParser {
  public:
@@ -26,7 +31,7 @@ class KeyParser {
       if (take('.')) key.end->bytes = take_number("a character number");
       take_flags(key.flags, key.flags.skips_blanks_at_end);
     }
-    if (!rest_.empty()) refuse("'{}' is not a key: '{}' is none of the flags b, n and r", whole_, rest_.front());
+    if (!rest_.empty()) refuse_flag(whole_, rest_.front());
     return key;
   }
 
@@ -53,13 +58,11 @@ class KeyParser {
   }
 
   void take_flags(KeyFlags& flags, bool& skips_blanks) {
-    while (true) {
+    while (!rest_.empty()) {
       if (take('b')) {
         skips_blanks = true;
-      } else if (take('n')) {
-        flags.numeric = true;
-      } else if (take('r')) {
-        flags.reverse = true;
+      } else if (flags.set(rest_.front())) {
+        rest_.remove_prefix(1);
       } else {
         return;
       }
@@ -130,7 +133,32 @@ class FieldCursor {
 
 }  // namespace
 
-KeyDefinition KeyDefinition::parse(std::string_view text) { return KeyParser(text).parse(); }
+std::optional<NamedKey> NamedKey::parse(std::string_view text, bool have_names) {
+  const std::size_t colon = text.rfind(':');
+  if (colon == std::string_view::npos) {
+    // A name such as 2024_sales starts with a digit too.
+    const auto may_be_position = [](char byte) {
+      return is_digit(byte) || byte == '.' || byte == ',' || KeyFlags{}.set(byte);
+    };
+    const bool is_position = !text.empty() && is_digit(text.front()) && std::ranges::all_of(text, may_be_position);
+    return have_names && !is_position ? std::optional(NamedKey{text, {}}) : std::nullopt;
+  }
+  NamedKey key{text.substr(0, colon), {}};
+  for (const char letter : text.substr(colon + 1)) {
+    if (key.flags.set(letter)) continue;
+    // The colon is part of a name, as in dc:title.
+    if (have_names) return NamedKey{text, {}};
+    refuse_flag(text, letter);
+  }
+  return key;
+}
+
+KeyDefinition KeyDefinition::parse(std::string_view text) {
+  if (!text.empty() && !is_digit(text.front())) {
+    refuse("'{}' is not a key: it starts with no field number, and names need --header, --csv or --jsonl", text);
+  }
+  return KeyParser(text).parse();
+}
 
 std::string_view KeyDefinition::find_in(std::string_view line, std::optional<char> separator) const {
   FieldCursor cursor(line, separator);

@@ -4,17 +4,9 @@
 #include <optional>
 #include <string_view>
 
+#include "ordering/key_flags.hpp"
+
 namespace faro::tool {
-
-/// How a key's text is compared.
-struct KeyFlags {
-  bool skips_blanks_at_start = false;
-  bool skips_blanks_at_end = false;
-  bool numeric = false;
-  bool reverse = false;
-
-  friend bool operator==(const KeyFlags&, const KeyFlags&) = default;
-};
 
 /// One `-k` of GNU sort. Without a separator, a field is a run of blanks and the other bytes that follow it.
 struct KeyDefinition {
@@ -35,7 +27,14 @@ struct KeyDefinition {
   [[nodiscard]] std::string_view find_in(std::string_view line, std::optional<char> separator) const;
 };
 
-/// A newline can be inside a record only where NUL ends it.
-[[nodiscard]] inline bool is_blank(char byte) { return byte == ' ' || byte == '\t' || byte == '\n'; }
+/// A `-k` of the form `FIELD[:FLAGS]`.
+struct NamedKey {
+  /// Part of the text that was parsed.
+  std::string_view field;
+  KeyFlags flags;
+
+  /// Empty if `text` is meant as a KeyDefinition. Unless fields `have_names`, all is that has no colon. Throws Error.
+  [[nodiscard]] static std::optional<NamedKey> parse(std::string_view text, bool have_names);
+};
 
 }  // namespace faro::tool

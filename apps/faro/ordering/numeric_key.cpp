@@ -7,7 +7,7 @@
 #include <bit>
 #include <cstdint>
 
-#include "ordering/key_definition.hpp"
+#include "ordering/ascii.hpp"
 
 namespace faro::tool {
 namespace {
@@ -37,7 +37,6 @@ Decimal read_decimal(std::string_view text) {
     if (found) ++at;
     return found;
   };
-  const auto is_digit = [](char byte) { return byte >= '0' && byte <= '9'; };
 
   Decimal number;
   take_while(is_blank);

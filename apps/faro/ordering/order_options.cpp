@@ -1,38 +1,95 @@
 #include "ordering/order_options.hpp"
 
+#include <array>
+#include <utility>
+
 #include "cli/command_line.hpp"
 
 namespace faro::tool {
+namespace {
+
+using Kind = Format::Kind;
+
+constexpr std::string_view kNoRandomOrder = "`faro shuffle` gives a random order";
+
+}  // namespace
 
 Options OrderOptions::options() {
-  const auto turns_on = [](bool& flag) { return [&flag](std::string_view) { flag = true; }; };
-  return {{'k', "key", "KEYDEF", "sort by this key; repeatable",
-           [this](std::string_view text) { keys_.push_back(KeyDefinition::parse(text)); }},
-          {'t', "field-separator", "SEP", "split fields at this byte, or '\\t' (default: where blanks start)",
-           [this](std::string_view text) {
-             const char separator = parse_separator(text);
-             if (separator_.value_or(separator) != separator) refuse("two different separators are given");
-             separator_ = separator;
-           }},
-          {'b', "ignore-leading-blanks", "", "ignore blanks at the start of a key",
-           [this](std::string_view) { global_.skips_blanks_at_start = global_.skips_blanks_at_end = true; }},
-          {'n', "numeric-sort", "", "compare as decimal numbers", turns_on(global_.numeric)},
-          {'r', "reverse", "", "reverse the order", turns_on(global_.reverse)},
-          {'s', "stable", "", "keep lines with equal keys in input order", turns_on(stable_)},
-          {'u', "unique", "", "keep only the first of the lines with equal keys", turns_on(unique_)}};
+  const auto flag = [this](char letter, std::string_view name, std::string_view help) {
+    return Option{letter, name, "", help, [this, letter](std::string_view) { global_.set(letter); }};
+  };
+  return {
+      {'k', "key", "KEYDEF", "order by this key; repeatable", [this](std::string_view text) { add_key(text); }},
+      flag('b', "ignore-leading-blanks", "ignore blanks at the start of a key"),
+      flag('d', "dictionary-order", "compare only blanks, letters and digits"),
+      flag('f', "ignore-case", "compare a to z as A to Z"),
+      flag('g', "general-numeric-sort", "compare as floating-point numbers, such as 1e-3 and inf"),
+      flag('h', "human-numeric-sort", "compare as sizes, such as 2K and 1G"),
+      flag('i', "ignore-nonprinting", "compare only printable ASCII"),
+      flag('M', "month-sort", "compare as months: other text, then JAN to DEC"),
+      flag('n', "numeric-sort", "compare as decimal numbers"),
+      flag('V', "version-sort", "compare numbers inside text by value: chr2 before chr10"),
+      {0, "sort", "WORD", "general-numeric, human-numeric, month, numeric or version",
+       [this](std::string_view word) { choose_ordering(word); }},
+      flag('r', "reverse", "reverse the order"),
+      {'s', "stable", "", "keep records with equal keys in input order", [this](std::string_view) { stable_ = true; }},
+      {'u', "unique", "", "only the first of the records with equal keys",
+       [this](std::string_view) { unique_ = true; }},
+      refused_option('R', "random-sort", "", kNoRandomOrder),
+      refused_option(0, "random-source", "FILE", kNoRandomOrder),
+      refused_option(0, "debug", "", "faro does not mark the keys in its output")};
 }
 
-LineOrder OrderOptions::line_order() const {
-  LineOrder order{keys_, separator_};
-  // With only -r, the last resort is the whole order.
-  if (order.keys.empty() && global_ != KeyFlags{.reverse = global_.reverse}) order.keys.emplace_back();
-  for (KeyDefinition& key : order.keys) {
-    if (key.flags == KeyFlags{}) key.flags = global_;
+void OrderOptions::choose_ordering(std::string_view word) {
+  constexpr std::array<std::pair<std::string_view, char>, 5> kWords = {
+      {{"general-numeric", 'g'}, {"human-numeric", 'h'}, {"month", 'M'}, {"numeric", 'n'}, {"version", 'V'}}};
+  for (const auto& [name, letter] : kWords) {
+    if (!word.empty() && name.starts_with(word) && global_.set(letter)) return;
   }
-  if (!order.keys.empty() && (stable_ || unique_)) {
-    order.last_resort = LineOrder::LastResort::kNone;
+  if (word == "random") refuse("not supported: {}", kNoRandomOrder);
+  refuse("'{}' is none of general-numeric, human-numeric, month, numeric and version", word);
+}
+
+KeyFlags OrderOptions::flags_for(const KeyFlags& own) const {
+  const KeyFlags& flags = own == KeyFlags{} ? global_ : own;
+  flags.check_compatible();
+  return flags;
+}
+
+RecordOrder::Key OrderOptions::key_for(std::string_view text, const FormatOptions& format_options, Kind kind,
+                                       const Resolve& resolve) const {
+  if (const std::optional<NamedKey> named = NamedKey::parse(text, format_options.has_names())) {
+    return FieldKey(resolve(format_options.field(named->field)), flags_for(named->flags), kind == Kind::kJsonl);
+  }
+  KeyDefinition positions = KeyDefinition::parse(text);
+  if (kind == Kind::kJsonl) refuse("a key of --jsonl is a path, such as .id or .price:n, and '{}' is none", text);
+  positions.flags = flags_for(positions.flags);
+  if (kind == Kind::kCsv) return FieldKey(positions);
+  return positions;
+}
+
+RecordOrder OrderOptions::record_order(const FormatOptions& format_options, const Format& format,
+                                       const Resolve& resolve, std::optional<char> default_separator) const {
+  RecordOrder order;
+  order.separator = format_options.separator() ? format_options.separator() : default_separator;
+  order.counts_every_byte = format.kind == Kind::kLines || format.kind == Kind::kFixed;
+  const bool has_flags = global_ != KeyFlags{.reverse = global_.reverse};
+  const bool keeps_ties = stable_ || unique_;
+
+  if (format.kind == Kind::kFixed) {
+    if (has_keys() || has_flags) refuse("--fixed orders by the bytes of its KEY, and takes only -r, -s and -u");
+    // The key starts the record, so otherwise the last resort is the whole order.
+    const KeyDefinition::Bound key_end{0, format_options.fixed_key_bytes()};
+    if (keeps_ties) order.keys.emplace_back(KeyDefinition{{}, key_end, global_});
+  } else if (!has_keys() && has_flags) {
+    order.keys.push_back(key_for(format.kind == Kind::kJsonl ? "." : "1", format_options, format.kind, resolve));
+  }
+  for (const std::string& text : keys_) order.keys.push_back(key_for(text, format_options, format.kind, resolve));
+
+  if (!order.keys.empty() && keeps_ties) {
+    order.last_resort = RecordOrder::LastResort::kNone;
   } else if (global_.reverse) {
-    order.last_resort = LineOrder::LastResort::kDescending;
+    order.last_resort = RecordOrder::LastResort::kDescending;
   }
   return order;
 }

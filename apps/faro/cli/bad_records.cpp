@@ -1,0 +1,28 @@
+#include "cli/bad_records.hpp"
+
+#include "faro/metrics.hpp"
+
+namespace faro::tool {
+
+Options BadRecords::options() {
+  return {{0, "skip-bad", "", "skip and count records that lack a field, or have text where a number is needed",
+           [this](std::string_view) { are_skipped_ = true; }}};
+}
+
+void BadRecords::reject(const BadRecord& error) const {
+  if (!are_skipped_) throw BadRecord(fmt::format("{}; --skip-bad skips such records", error.what()));
+  count_skipped_record();
+}
+
+std::string excerpt(std::string_view text) {
+  constexpr std::size_t kMostBytes = 200;
+  std::string shown = "'";
+  for (const char letter : text.substr(0, kMostBytes)) {
+    const auto byte = static_cast<unsigned char>(letter);
+    const bool is_control = byte < ' ' || byte == 0x7F;
+    shown += is_control ? fmt::format("\\x{:02x}", byte) : std::string(1, letter);
+  }
+  return shown + (text.size() > kMostBytes ? "'..." : "'");
+}
+
+}  // namespace faro::tool

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "cli/command.hpp"
+#include "faro/record.hpp"
+
+namespace faro::tool {
+
+/// `--skip-bad`. A job's functions may each keep a copy. DataCommand reports the count, over all ranks, at the end.
+class BadRecords {
+ public:
+  /// They change this object, which must outlive them.
+  [[nodiscard]] Options options();
+
+  [[nodiscard]] bool are_skipped() const { return are_skipped_; }
+
+  /// Inside a job's function: calls `read()`. If that throws BadRecord, the job fails, naming the record's place; or
+  /// with --skip-bad the record is counted, and the result is false.
+  template <class Read>
+  bool accepts(const Read& read) const {
+    try {
+      read();
+      return true;
+    } catch (const BadRecord& error) {
+      reject(error);
+      return false;
+    }
+  }
+
+ private:
+  void reject(const BadRecord& error) const;
+
+  bool are_skipped_ = false;
+};
+
+/// For a message: the start of a value or record, which may be of any length, in quotes.
+[[nodiscard]] std::string excerpt(std::string_view text);
+
+}  // namespace faro::tool

@@ -1,0 +1,76 @@
+#include "ordering/field_key.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "cli/bad_records.hpp"
+#include "ordering/key_bytes.hpp"
+#include "ordering/strict_number.hpp"
+#include "ordering/text_key.hpp"
+
+namespace faro::tool {
+
+FieldKey::FieldKey(Field field, const KeyFlags& flags, bool is_json)
+    : first_(std::move(field)), positions_{{}, KeyDefinition::Bound{}, flags}, is_json_(is_json) {}
+
+FieldKey::FieldKey(const KeyDefinition& positions) : first_(positions.start.field), positions_(positions) {
+  if (positions.end && positions.end->field < positions.start.field) refuse("a key ends before it starts");
+}
+
+std::size_t FieldKey::further_fields(const Record& record) const {
+  const std::size_t first = positions_.start.field;
+  return positions_.end ? positions_.end->field - first : std::max(record.field_count(), first + 1) - first - 1;
+}
+
+std::string_view FieldKey::part_of(std::string_view value, bool is_first, bool is_last) const {
+  KeyDefinition part{{0, is_first ? positions_.start.bytes : 0}, {}, positions_.flags};
+  if (is_last && positions_.end && positions_.end->bytes != 0) part.end = {0, positions_.end->bytes};
+  return part.find_in(value, {});
+}
+
+std::string_view FieldKey::number_in(const Record& record) const {
+  if (is_json_ && record.field_type(first_) == FieldType::kNull) return {};
+  const bool is_last = positions_.end && positions_.end->field == positions_.start.field;
+  const std::string_view text = part_of(record.field(first_), true, is_last);
+  if (is_number_or_empty(text, positions_.flags)) return text;
+  const bool has_comma = text.find(',') != std::string_view::npos;
+  throw BadRecord(fmt::format("field {} is {}, which is not a number{}", first_.label(), excerpt(text),
+                              has_comma ? " (a number has a decimal point, and no commas)" : ""));
+}
+
+void FieldKey::write(const Record& record, KeyWriter& key) const {
+  const KeyFlags& flags = positions_.flags;
+  if (flags.reads_number()) return add_strict_number_key(number_in(record), flags, key);
+  if (is_json_) return write_json(record, key);
+
+  const std::size_t further = flags.month ? 0 : further_fields(record);
+  add_text_key(part_of(record.field(first_), true, further == 0), flags, key);
+  // Records may differ in their number of fields, so a byte says whether one follows.
+  const KeyBytes marks(key, flags.reverse);
+  for (std::size_t step = 1; step <= further; ++step) {
+    marks.add_byte(1);
+    add_text_key(part_of(record.field(positions_.start.field + step), false, step == further), flags, key);
+  }
+  if (!positions_.end) marks.add_byte(0);
+}
+
+void FieldKey::write_json(const Record& record, KeyWriter& key) const {
+  const KeyFlags& flags = positions_.flags;
+  const FieldType type = record.field_type(first_);
+  KeyBytes(key, flags.reverse).add_byte(static_cast<int>(type));
+  if (type == FieldType::kNumber) {
+    add_strict_number_key(record.field(first_), {.numeric = true, .reverse = flags.reverse}, key);
+  } else if (type == FieldType::kString) {
+    add_text_key(part_of(record.field(first_), true, true), flags, key);
+  } else {
+    add_text_key(record.canonical_field(first_), flags, key);
+  }
+}
+
+void FieldKey::check(const Record& record) const {
+  if (positions_.flags.reads_number()) return static_cast<void>(number_in(record));
+  const std::size_t further = positions_.flags.month ? 0 : further_fields(record);
+  static_cast<void>(further == 0 ? record.field(first_) : record.field(positions_.start.field + further));
+}
+
+}  // namespace faro::tool

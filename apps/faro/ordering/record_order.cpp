@@ -1,0 +1,33 @@
+#include "ordering/record_order.hpp"
+
+#include "ordering/text_key.hpp"
+
+namespace faro::tool {
+
+void RecordOrder::write_key(const Record& record, KeyWriter& key) const {
+  const std::string_view line = counts_every_byte ? record.bytes() : record.text();
+  for (const Key& part : keys) {
+    const auto* const stretch = std::get_if<KeyDefinition>(&part);
+    if (stretch == nullptr) {
+      std::get<FieldKey>(part).write(record, key);
+      continue;
+    }
+    const std::string_view text = stretch->find_in(line, separator);
+    const bool ends_key = last_resort == LastResort::kNone && &part == &keys.back();
+    if (ends_key && stretch->flags.compares_bytes() && !stretch->flags.reverse) {
+      key.add_raw(text);
+    } else {
+      add_text_key(text, stretch->flags, key);
+    }
+  }
+  if (last_resort == LastResort::kAscending) key.add_raw(line);
+  if (last_resort == LastResort::kDescending) key.add(descending(line));
+}
+
+void RecordOrder::check(const Record& record) const {
+  for (const Key& part : keys) {
+    if (const auto* const fields = std::get_if<FieldKey>(&part)) fields->check(record);
+  }
+}
+
+}  // namespace faro::tool

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <variant>
+#include <vector>
+
+#include "faro/key.hpp"
+#include "faro/record.hpp"
+#include "ordering/field_key.hpp"
+#include "ordering/key_definition.hpp"
+
+namespace faro::tool {
+
+/// An order of records, as a key that is built once for each. OrderOptions makes one. Threads may share it.
+struct RecordOrder {
+  enum class LastResort { kNone, kAscending, kDescending };
+  /// A stretch of the record's text, which is found and read as GNU sort does it, or its decoded fields.
+  using Key = std::variant<KeyDefinition, FieldKey>;
+
+  std::vector<Key> keys;
+  /// For a KeyDefinition. Without it, fields start where blanks do.
+  std::optional<char> separator;
+  /// How records whose keys tie are compared, as a whole.
+  LastResort last_resort = LastResort::kAscending;
+  /// Whether a CR at the end of a record is part of its text.
+  bool counts_every_byte = true;
+
+  /// Throws BadRecord.
+  void write_key(const Record& record, KeyWriter& key) const;
+  /// Throws BadRecord exactly where write_key() would.
+  void check(const Record& record) const;
+};
+
+}  // namespace faro::tool

@@ -1,0 +1,118 @@
+#include "ordering/strict_number.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <cstdint>
+#include <optional>
+
+#include "ordering/ascii.hpp"
+#include "ordering/float_key.hpp"
+#include "ordering/key_bytes.hpp"
+#include "ordering/text_key.hpp"
+
+namespace faro::tool {
+namespace {
+
+enum Sign { kNegative, kZero, kPositive };
+
+/// So that an exponent and the length of a record fit in 32 bits together.
+constexpr int kMostExponent = 999'999'999;
+
+struct Decimal {
+  bool negative = false;
+  std::string_view whole;
+  std::string_view fraction;
+  int exponent = 0;
+};
+
+std::string_view trimmed(std::string_view text) {
+  while (!text.empty() && is_white_space(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_white_space(text.back())) text.remove_suffix(1);
+  return text;
+}
+
+bool take_one_of(std::string_view& text, std::string_view bytes) {
+  const bool found = !text.empty() && std::find(bytes.begin(), bytes.end(), text.front()) != bytes.end();
+  if (found) text.remove_prefix(1);
+  return found;
+}
+
+std::string_view take_digits(std::string_view& text) {
+  const std::string_view digits(text.begin(), std::find_if_not(text.begin(), text.end(), is_digit));
+  text.remove_prefix(digits.size());
+  return digits;
+}
+
+bool take_minus_or_plus(std::string_view& text) { return !take_one_of(text, "+") && take_one_of(text, "-"); }
+
+std::optional<Decimal> take_plain_decimal(std::string_view& text) {
+  Decimal number{take_minus_or_plus(text), take_digits(text)};
+  if (take_one_of(text, ".")) number.fraction = take_digits(text);
+  return number.whole.empty() && number.fraction.empty() ? std::nullopt : std::optional(number);
+}
+
+std::optional<Decimal> read_decimal(std::string_view text) {
+  std::optional<Decimal> number = take_plain_decimal(text);
+  if (number && take_one_of(text, "eE")) {
+    const bool negative = take_minus_or_plus(text);
+    const std::string_view digits = take_digits(text);
+    if (std::from_chars(digits.begin(), digits.end(), number->exponent).ec != std::errc{}) return {};
+    if (number->exponent > kMostExponent) return {};
+    if (negative) number->exponent = -number->exponent;
+  }
+  return text.empty() ? number : std::nullopt;
+}
+
+/// A decimal, then perhaps a unit, as in 1.5G, 2Ki or 3MB.
+bool is_size(std::string_view text, bool folds_case) {
+  if (text.starts_with('+') || !take_plain_decimal(text)) return false;
+  if (take_one_of(text, kUnitLetters) || take_one_of(text, folds_case ? "kmgtpezy" : "k")) take_one_of(text, "i");
+  take_one_of(text, "B");
+  return text.empty();
+}
+
+std::size_t strip_leading_zeros(std::string_view& digits) {
+  const std::size_t zeros = std::min(digits.find_first_not_of('0'), digits.size());
+  digits.remove_prefix(zeros);
+  return zeros;
+}
+
+void strip_trailing_zeros(std::string_view& digits) { digits = digits.substr(0, digits.find_last_not_of('0') + 1); }
+
+/// The sign, the power of ten of the first significant digit, and then those digits.
+void add_decimal(Decimal number, KeyBytes key) {
+  strip_leading_zeros(number.whole);
+  auto power = static_cast<std::uint32_t>(number.exponent) + (1U << 31);
+  power += static_cast<std::uint32_t>(number.whole.size());
+  if (number.whole.empty()) power -= static_cast<std::uint32_t>(strip_leading_zeros(number.fraction));
+  strip_trailing_zeros(number.fraction);
+  if (number.fraction.empty()) strip_trailing_zeros(number.whole);
+  if (number.whole.empty() && number.fraction.empty()) return key.add_byte(kZero);
+
+  key.add_byte(number.negative ? kNegative : kPositive);
+  const KeyBytes magnitude = key.inverted_if(number.negative);
+  magnitude.add(power);
+  for (const std::string_view digits : {number.whole, number.fraction}) {
+    for (const char digit : digits) magnitude.add_byte(digit);
+  }
+  magnitude.add_byte(0);
+}
+
+}  // namespace
+
+bool is_number_or_empty(std::string_view field, const KeyFlags& flags) {
+  const std::string_view text = trimmed(field);
+  if (text.empty()) return true;
+  if (flags.general_numeric) return is_float(text);
+  return flags.human_numeric ? is_size(text, flags.folds_case) : read_decimal(text).has_value();
+}
+
+void add_strict_number_key(std::string_view field, const KeyFlags& flags, KeyWriter& key) {
+  const std::string_view text = trimmed(field);
+  const KeyBytes bytes(key, flags.reverse);
+  bytes.add_byte(text.empty() ? 0 : 1);
+  if (text.empty()) return;
+  flags.numeric ? add_decimal(read_decimal(text).value_or(Decimal{}), bytes) : add_text_key(text, flags, key);
+}
+
+}  // namespace faro::tool

@@ -1,0 +1,1 @@
+add_dependencies(test_tool faro_tool faro_manual)
