@@ -47,7 +47,8 @@ class Context {
   explicit Context(detail::EnginePtr engine) : engine_(std::move(engine)) {}
   Context(const Context&) = delete;
   Context& operator=(const Context&) = delete;
-  /// Collective, as MPI_Comm_free is. Writes the metrics file, and removes scratch.
+  /// Collective. Writes the metrics file, and removes scratch. If a rank comes here early, as when it throws outside an
+  /// action, the actions of the others fail.
   ~Context();
 
   [[nodiscard]] int rank() const;
@@ -63,13 +64,20 @@ class Context {
     return make(detail::read_records(std::move(paths.paths_), format));
   }
 
+  /// What `Dataset<T>::write_objects` wrote. A file of any other type is refused.
+  template <class T>
+  [[nodiscard]] Dataset<T> read_objects(Paths paths) const {
+    return make(detail::decode_values<T>(detail::read_objects(std::move(paths.paths_), detail::type_tag<T>())));
+  }
+
   /// The numbers from 0 up to, but not including, `count`.
   [[nodiscard]] Dataset<std::int64_t> range(std::int64_t count) const { return make(detail::range(count)); }
 
   /// Every rank's `records`, in rank order.
   template <class T>
   [[nodiscard]] Dataset<T> from_local(std::vector<T> records) const {
-    static_assert(!detail::borrows<T>(), "from_local keeps its records, so they cannot be views or raw pointers");
+    static_assert(!detail::borrows<T>(),
+                  "from_local keeps its records, so they cannot hold a view or a raw pointer: use an owning type");
     return make(detail::ProducerPtr<T>(new detail::LocalSource<T>(std::move(records))));
   }
 

@@ -11,6 +11,7 @@
 
 #include "faro/detail/disorder.hpp"
 #include "faro/detail/narrow_steps.hpp"
+#include "faro/detail/objects.hpp"
 #include "faro/detail/ordering.hpp"
 #include "faro/detail/results.hpp"
 #include "faro/detail/sources.hpp"
@@ -265,6 +266,12 @@ class Dataset {
   /// The columns of the first source of these records. Call it on the source itself, before building on it: the files
   /// are then planned once, for this and later actions, so a pipe is not read twice.
   [[nodiscard]] Columns columns() const requires std::is_same_v<T, Record> { return detail::columns(*engine_, *node_); }
+
+  /// As write_lines(), for any Value, in a binary format that `Context::read_objects<T>` reads. Its type tag has a
+  /// class's name without namespaces, unless the class has a `static std::string_view faro_name()`.
+  void write_objects(const std::string& path, const WriteOptions& options = {}) const {
+    detail::write_objects(*engine_, node_, path, options);
+  }
 
  private:
   template <class>

@@ -25,12 +25,9 @@ class Emit {
   void operator()(detail::Ref<T> record) { sink_(record); }
 
   /// For a pair. It costs no allocation, even where a string is given as a view, and before a shuffle no copy.
-  template <class K, class V>
-  requires detail::Pair<T>
-  void operator()(const K& key, const V& value) {
-    if constexpr (std::is_invocable_v<const detail::Sink<T>&, const K&, const V&>) {
-      if (sink_.takes_parts()) return sink_(key, value);
-    }
+  template <detail::Pair Row = T>
+  void operator()(detail::Ref<detail::KeyOf<Row>> key, detail::Ref<detail::ValueOf<Row>> value) {
+    if (sink_.takes_parts()) return sink_(key, value);
     pair_.first = key;
     pair_.second = value;
     sink_(pair_);

@@ -1,6 +1,10 @@
 #include "faro/context.hpp"
 
+#include <exception>
+#include <optional>
+
 #include "api/engine.hpp"
+#include "base/host.hpp"
 #include "faro/version.hpp"
 #include "net/local_transport.hpp"
 #include "net/mpi_transport.hpp"
@@ -12,6 +16,24 @@ detail::EnginePtr make_engine(const Settings& settings, std::unique_ptr<detail::
   const bool launched = transport->size() > 1;
   return std::make_shared<detail::Engine>(
       settings, detail::Surroundings{std::move(transport), detail::posix_file_system(), false, launched});
+}
+
+/// Makes the actions of ranks that are still at work fail, where they would wait for this one for ever.
+void take_leave(detail::Engine& engine) {
+  int finalized = 0;
+  MPI_Finalized(&finalized);
+  if (finalized != 0) return;
+  std::optional<std::string> failure;
+  if (std::uncaught_exceptions() != 0) {
+    failure = fmt::format("rank {} on {} threw an exception outside an action, and has left the Context",
+                          engine.runtime().rank(), detail::host_name());
+  }
+  try {
+    engine.leave(0, std::move(failure));
+  } catch (const Error&) {
+    // Whichever rank failed has an exception of its own to report.
+    return;
+  }
 }
 
 }  // namespace
@@ -28,6 +50,7 @@ Context::~Context() {
   } catch (...) {
     engine_->runtime().log().write(detail::LogLevel::kError, "{}", detail::current_error_message());
   }
+  take_leave(*engine_);
   engine_->close();
 }
 

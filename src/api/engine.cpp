@@ -21,6 +21,13 @@ void Engine::write_metrics() {
   metrics_file_->commit();
 }
 
+std::optional<int> Engine::leave(int status, std::optional<std::string> failure) {
+  // How long a rank that failed outside an action waits for the others, which may be blocked in MPI calls of their own.
+  constexpr std::chrono::seconds kPatience{10};
+  if (std::exchange(has_left_, true)) return std::nullopt;
+  return runtime_->coordinator().leave(status, std::move(failure), kPatience);
+}
+
 void Engine::close() {
   metrics_file_.reset();
   runtime_->close();

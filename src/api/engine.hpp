@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <string>
 
 #include "faro/detail/graph.hpp"
 #include "faro/settings.hpp"
@@ -23,6 +24,8 @@ class Engine {
 
   /// Writes the metrics file, if there is one to write.
   void write_metrics();
+  /// Collective: Coordinator::leave(), the first time that it is called.
+  std::optional<int> leave(int status, std::optional<std::string> failure);
   /// Gives back everything that the context holds on this rank. Its datasets may still point here.
   void close();
 
@@ -30,6 +33,7 @@ class Engine {
   std::shared_ptr<Runtime> runtime_;
   Schemas schemas_;
   std::optional<FileTarget> metrics_file_;
+  bool has_left_ = false;
 };
 
 /// Where a stage over `layout` runs each task. `layout` must outlive the result.

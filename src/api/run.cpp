@@ -17,8 +17,6 @@ namespace detail {
 namespace {
 
 constexpr int kErrorStatus = 2;
-/// How long a rank that failed outside an action waits for the others, which may be blocked in MPI calls of their own.
-constexpr std::chrono::seconds kPatience{10};
 
 void prepare_process() {
   // glibc would raise this threshold as it goes, and then keep freed copies of large records in the RSS.
@@ -47,8 +45,7 @@ int run_job(const Launch& launch, const Settings& settings, const std::function<
   } catch (...) {
     failure = current_error_message();
   }
-  if (const std::optional<int> agreed = engine->runtime().coordinator().leave(status, failure, kPatience))
-    return *agreed;
+  if (const std::optional<int> agreed = engine->leave(status, failure)) return *agreed;
   throw Error(*failure);
 }
 

@@ -20,6 +20,9 @@
 
 namespace faro::detail {
 
+[[noreturn]] void throw_newer_class_version(unsigned stored, unsigned known);
+[[noreturn]] void throw_unread_bytes();
+
 template <Flat T>
 char* store_flat(char* at, const T& value) {
   if constexpr (Tuple<T>) {
@@ -44,11 +47,13 @@ const char* load_flat(const char* at, T& value) {
 
 /// A container whose elements are one block of plain bytes.
 template <class T>
-concept BitsBlock = kStorage<typename T::value_type>
-== Storage::kBits&& requires(T& container) {
+concept BitsBlock = (kStorage<typename T::value_type> == Storage::kBits) && requires(T& container) {
   container.data();
   container.resize(0);
 };
+
+template <class T>
+inline constexpr auto kClassVersion = static_cast<unsigned>(boost::serialization::version<T>::value);
 
 /// What Boost's wrappers and a caller's serialize() ask of any archive.
 template <class Derived, class BoostArchive, bool Saving>
@@ -120,9 +125,8 @@ class OutputArchive : public ArchiveBase<OutputArchive, boost::archive::binary_o
       boost_archive() << value;
     } else {
       static_assert(!Borrowed<T>, "faro cannot store or send a view: use an owning type, such as std::string");
-      constexpr unsigned kVersion = boost::serialization::version<T>::value;
-      out_.append_varint(kVersion);
-      boost::serialization::serialize_adl(*this, const_cast<T&>(value), kVersion);
+      out_.append_varint(kClassVersion<T>);
+      boost::serialization::serialize_adl(*this, const_cast<T&>(value), kClassVersion<T>);
     }
   }
 
@@ -169,6 +173,7 @@ class InputArchive : public ArchiveBase<InputArchive, boost::archive::binary_iar
 
   void load_binary(void* bytes, std::size_t size) { in_.take(size).copy(static_cast<char*>(bytes), size); }
 
+  [[nodiscard]] bool is_at_end() const { return in_.rest().empty(); }
   [[nodiscard]] std::shared_ptr<boost::archive::binary_iarchive> open_boost_archive();
 
  private:
@@ -193,7 +198,9 @@ class InputArchive : public ArchiveBase<InputArchive, boost::archive::binary_iar
     } else if constexpr (kStorage<T> == Storage::kBoost || std::is_pointer_v<T>) {
       boost_archive() >> value;
     } else {
-      boost::serialization::serialize_adl(*this, value, static_cast<unsigned>(in_.take_varint()));
+      const auto version = static_cast<unsigned>(in_.take_varint());
+      if (version > kClassVersion<T>) throw_newer_class_version(version, kClassVersion<T>);
+      boost::serialization::serialize_adl(*this, value, version);
     }
   }
 
@@ -257,8 +264,10 @@ template <class T>
 void reset_serialized_parts(T& value) {
   if constexpr (kStorage<T> == Storage::kSerialize || kStorage<T> == Storage::kBoost) {
     value = T{};
-  } else if constexpr (Tuple<T> || (kIsArray<T> && !Flat<T>)) {
+  } else if constexpr (Tuple<T>) {
     for_each_element(value, [](auto& element, auto) { reset_serialized_parts(element); });
+  } else if constexpr (kIsArray<T>) {
+    for (auto& element : value) reset_serialized_parts(element);
   }
 }
 
@@ -277,6 +286,7 @@ void read_value(std::string_view bytes, const Schemas* schemas, T& value) {
     reset_serialized_parts(value);
     InputArchive archive(bytes, schemas);
     archive >> value;
+    if (!Flat<T> && !archive.is_at_end()) throw_unread_bytes();
   }
 }
 

@@ -1,6 +1,7 @@
 // Decides how a type is stored, and whether it can be.
 #pragma once
 
+#include <boost/serialization/level.hpp>
 #include <boost/serialization/serialization.hpp>
 #include <cstddef>
 #include <functional>
@@ -44,7 +45,8 @@ concept Found = requires(OutputArchive& out, T& value, boost::serialization::ver
 }  // namespace free_serialize
 
 template <class T>
-concept Container = !Text<T> && requires(T & container, const typename T::value_type& element) {
+concept Container = !Text<T> && requires(T & container) {
+  typename T::value_type;
   container.begin();
   container.clear();
   container.get_allocator();
@@ -61,33 +63,64 @@ concept Borrowed = std::is_pointer_v<T> || std::is_member_pointer_v<T> || std::r
 enum class Storage { kNone, kBits, kText, kRecord, kOptional, kTuple, kArray, kContainer, kSerialize, kBoost };
 
 template <class T>
+constexpr bool borrows();
+
+/// Stand-ins for the fields of an aggregate: one fits any field, and the other only a field that borrows.
+struct AnyField {
+  template <class T>
+  operator T() const;  // NOLINT(google-explicit-constructor)
+};
+struct BorrowingField {
+  template <class T, std::enable_if_t<borrows<T>(), int> = 0>
+  operator T() const;  // NOLINT(google-explicit-constructor)
+};
+
+/// Each element of a C array counts as a field, so the search needs an end.
+constexpr std::size_t kMostFieldsSearched = 32;
+
+template <class T, class... Before>
+constexpr bool has_borrowing_field() {
+  if constexpr (requires { T{Before{}..., BorrowingField{}}; }) {
+    return true;
+  } else if constexpr (sizeof...(Before) < kMostFieldsSearched && requires { T{Before{}..., AnyField{}}; }) {
+    return has_borrowing_field<T, Before..., AnyField>();
+  } else {
+    return false;
+  }
+}
+
+template <class T>
+concept BoostPrimitive = (boost::serialization::implementation_level<T>::value == boost::serialization::primitive_type);
+
+template <class T>
 constexpr Storage storage_of() {
-  if constexpr (Borrowed<T>)
+  if constexpr (Borrowed<T>) {
     return Storage::kNone;
-  else if constexpr (std::is_arithmetic_v<T> || std::is_enum_v<T>)
+  } else if constexpr (std::is_arithmetic_v<T> || std::is_enum_v<T>) {
     return Storage::kBits;
-  else if constexpr (std::is_same_v<T, std::string>)
+  } else if constexpr (std::is_same_v<T, std::string>) {
     return Storage::kText;
-  else if constexpr (std::is_same_v<T, Record>)
+  } else if constexpr (std::is_same_v<T, Record>) {
     return Storage::kRecord;
-  else if constexpr (SmartPointer<T>)
+  } else if constexpr (SmartPointer<T>) {
     return Storage::kBoost;
-  else if constexpr (Optional<T>)
+  } else if constexpr (Optional<T>) {
     return Storage::kOptional;
-  else if constexpr (Tuple<T>)
+  } else if constexpr (Tuple<T>) {
     return Storage::kTuple;
-  else if constexpr (kIsArray<T> || std::is_array_v<T>)
+  } else if constexpr (kIsArray<T> || std::is_array_v<T>) {
     return Storage::kArray;
-  else if constexpr (MemberSerialize<T>)
+  } else if constexpr (MemberSerialize<T>) {
     return Storage::kSerialize;
-  else if constexpr (Container<T>)
+  } else if constexpr (Container<T>) {
     return Storage::kContainer;
-  else if constexpr (free_serialize::Found<T>)
+  } else if constexpr (free_serialize::Found<T>) {
     return Storage::kSerialize;
-  else if constexpr (std::is_trivially_copyable_v<T>)
+  } else if constexpr (std::is_trivially_copyable_v<T> || BoostPrimitive<T>) {
     return Storage::kBits;
-  else
+  } else {
     return Storage::kNone;
+  }
 }
 
 template <class T>
@@ -116,7 +149,7 @@ constexpr bool is_value() {
   } else if constexpr (kStorage<T> == Storage::kArray || kStorage<T> == Storage::kContainer) {
     return is_value<ElementIn<T>>();
   } else {
-    return kStorage<T> != Storage::kNone && std::is_default_constructible_v<T>;
+    return kStorage<T> != Storage::kNone && std::is_default_constructible_v<T> && !borrows<T>();
   }
 }
 
@@ -156,6 +189,10 @@ constexpr bool borrows() {
     return !all_elements<T>([]<class Element>(std::type_identity<Element>) { return !borrows<Element>(); });
   } else if constexpr (Optional<T>) {
     return borrows<typename T::value_type>();
+  } else if constexpr (kStorage<T> == Storage::kArray || kStorage<T> == Storage::kContainer) {
+    return borrows<ElementIn<T>>();
+  } else if constexpr (kStorage<T> == Storage::kBits && std::is_aggregate_v<T>) {
+    return has_borrowing_field<T>();
   } else {
     return Borrowed<T>;
   }
@@ -164,8 +201,8 @@ constexpr bool borrows() {
 template <class T>
 constexpr void require_value() {
   static_assert(!borrows<T>(),
-                "faro cannot store or send a view or a raw pointer: use an owning type, such as std::string or "
-                "std::vector");
+                "faro cannot store or send a view or a raw pointer, or a struct that holds one: use an owning type, "
+                "such as std::string or std::vector");
   static_assert(borrows<T>() || is_value<T>(),
                 "faro cannot store or send this type: give it a default constructor and "
                 "`template <class Archive> void serialize(Archive& archive, unsigned) { archive & field...; }`");

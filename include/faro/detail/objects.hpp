@@ -1,0 +1,80 @@
+// Object files. docs/library.md gives the format, and the type tags, which never change.
+#pragma once
+
+#include <cstdint>
+#include <iterator>
+#include <string>
+#include <type_traits>
+#include <typeinfo>
+#include <vector>
+
+#include "faro/detail/results.hpp"
+
+namespace faro::detail {
+
+/// The type's name in the source, without the scopes and template arguments, which toolchains spell differently.
+[[nodiscard]] std::string identifier_of(const std::type_info& type);
+
+template <class T>
+std::string name_of() {
+  if constexpr (requires { T::faro_name(); }) {
+    return std::string(T::faro_name());
+  } else {
+    return identifier_of(typeid(T));
+  }
+}
+
+template <class T>
+std::string shape_of() {
+  static_assert(kStorage<T> != Storage::kRecord, "a Record is not an object: use write_records and read_records");
+  if constexpr (std::is_same_v<T, bool>) {
+    return "bool";
+  } else if constexpr (std::is_same_v<T, char>) {
+    return "char";
+  } else if constexpr (std::is_arithmetic_v<T>) {
+    return (std::is_floating_point_v<T> ? "float"
+            : std::is_signed_v<T>       ? "int"
+                                        : "uint") +
+           std::to_string(8 * sizeof(T));
+  } else if constexpr (kStorage<T> == Storage::kText) {
+    return "string";
+  } else if constexpr (kStorage<T> == Storage::kTuple) {
+    std::string elements;
+    all_elements<T>([&]<class Element>(std::type_identity<Element>) {
+      elements += (elements.empty() ? "" : ",") + shape_of<Element>();
+      return true;
+    });
+    return name_of<T>() + '<' + elements + '>';
+  } else if constexpr (kStorage<T> == Storage::kArray) {
+    return "array<" + shape_of<ElementIn<T>>() + ',' + std::to_string(sizeof(T) / sizeof(ElementIn<T>)) + '>';
+  } else if constexpr (kStorage<T> == Storage::kOptional || kStorage<T> == Storage::kContainer) {
+    return name_of<T>() + '<' + shape_of<typename T::value_type>() + '>';
+  } else if constexpr (SmartPointer<T>) {
+    return name_of<T>() + '<' + shape_of<std::remove_const_t<typename T::element_type>>() + '>';
+  } else if constexpr (kStorage<T> == Storage::kBits) {
+    return name_of<T>() + ':' + std::to_string(sizeof(T));
+  } else {
+    return name_of<T>();
+  }
+}
+
+template <class T>
+std::string type_tag() {
+  require_value<T>();
+  return shape_of<T>();
+}
+
+[[nodiscard]] ExchangePtr read_objects(std::vector<std::string> paths, std::string type_tag);
+
+/// Writes one partition of `feed`, and returns how many records that was.
+std::uint64_t write_sections(const Feed& feed, Task& task, int partition, const std::string& type_tag, ByteWriter& out);
+
+template <class T>
+void write_objects(Engine& engine, ProducerPtr<T> node, const std::string& path, const WriteOptions& options) {
+  const std::string tag = type_tag<T>();
+  write(engine, movable<T>(node), path, options, [&](Task& task, int partition, ByteWriter& out) {
+    return write_sections(*value_feed<T>(node), task, partition, tag, out);
+  });
+}
+
+}  // namespace faro::detail

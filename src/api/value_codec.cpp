@@ -1,0 +1,72 @@
+#include "faro/detail/value_codec.hpp"
+
+#include <streambuf>
+
+#include "base/errors.hpp"
+#include "net/message.hpp"
+
+namespace faro::detail {
+namespace {
+
+/// A Boost archive whose bytes go straight into the record, between those of the small archive.
+class BoostOutput final : std::streambuf {
+ public:
+  explicit BoostOutput(ByteWriter& out) : out_(out), archive_(*this, kArchiveFlags) {
+    out.append_varint(boost::archive::BOOST_ARCHIVE_VERSION());
+  }
+
+  [[nodiscard]] boost::archive::binary_oarchive& archive() { return archive_; }
+
+ private:
+  std::streamsize xsputn(const char* bytes, std::streamsize size) override {
+    out_.append({bytes, static_cast<std::size_t>(size)});
+    return size;
+  }
+
+  ByteWriter& out_;
+  boost::archive::binary_oarchive archive_;
+};
+
+class BoostInput final : std::streambuf {
+ public:
+  explicit BoostInput(ByteReader& in) : in_(in), archive_(*this, kArchiveFlags) {
+    using Version = decltype(boost::archive::BOOST_ARCHIVE_VERSION());
+    const auto version = static_cast<unsigned>(in.take_varint());
+    if (version > boost::archive::BOOST_ARCHIVE_VERSION()) fail("a stored pointer was written by a newer Boost");
+    archive_.set_library_version(Version(version));
+  }
+
+  [[nodiscard]] boost::archive::binary_iarchive& archive() { return archive_; }
+
+ private:
+  std::streamsize xsgetn(char* bytes, std::streamsize size) override {
+    const auto count = static_cast<std::size_t>(size);
+    in_.take(count).copy(bytes, count);
+    return size;
+  }
+
+  ByteReader& in_;
+  boost::archive::binary_iarchive archive_;
+};
+
+}  // namespace
+
+std::shared_ptr<boost::archive::binary_oarchive> OutputArchive::open_boost_archive() const {
+  const auto output = std::make_shared<BoostOutput>(out_);
+  return {output, &output->archive()};
+}
+
+std::shared_ptr<boost::archive::binary_iarchive> InputArchive::open_boost_archive() {
+  const auto input = std::make_shared<BoostInput>(in_);
+  return {input, &input->archive()};
+}
+
+void throw_newer_class_version(unsigned stored, unsigned known) {
+  fail("a stored value has version {} of its class, and this program knows only up to {}", stored, known);
+}
+
+void throw_unread_bytes() {
+  fail("a stored value was not read to its end: it was written as another type, or its serialize() is not symmetric");
+}
+
+}  // namespace faro::detail
