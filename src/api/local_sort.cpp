@@ -11,8 +11,7 @@ class LocalSortNode final : public Exchange {
   explicit LocalSortNode(FeedPtr feed) : Exchange({feed->node()}, {}), feed_(std::move(feed)) {}
 
   std::unique_ptr<RecordStream> open(Task& task, int partition) const override {
-    return std::make_unique<ReducedStream>(task.context, Reduction{nullptr, Order::kKey}, Combining::kValues,
-                                           spill_codec_,
+    return std::make_unique<ReducedStream>(task.context, Reduction{nullptr, Order::kKey}, spill_codec_,
                                            [&](RecordSink& sorter) { write_feed(*feed_, task, partition, sorter); });
   }
 

@@ -32,13 +32,14 @@ class ObjectSource final : public Exchange {
   using Runs = std::vector<SectionRun>;
 
   Layout plan(Engine& engine, int /*multiple*/) override {
-    plan_.emplace(engine.runtime(), paths_);
+    plan_.emplace(engine.runtime(), paths_, Format::lines());
     runs_ = find_runs(engine.runtime());
     starts_.clear();
     auto partitions = std::make_shared<std::vector<Partition>>();
     std::uint64_t records = 0;
     for (const SectionRun& run : runs_) {
-      partitions->push_back({run.bytes.size() + run.records * kBytesPerRecord, placement_of(run.file)});
+      partitions->push_back({run.bytes.size() + run.records * kBytesPerRecord,
+                             plan_->placement_at(plan_->file_range(run.file).begin + run.bytes.begin)});
       starts_.push_back(std::exchange(records, records + run.records));
     }
     return {.partitions = std::move(partitions), .records = records};
@@ -53,19 +54,14 @@ class ObjectSource final : public Exchange {
     const auto take_report = [&](TaskReport& report) {
       by_file[static_cast<std::size_t>(report.id.partition)] = decode<Runs>(std::move(report.output.result));
     };
-    const Stage stage{.name = "index",
-                      .tasks = static_cast<int>(plan_->files().size()),
-                      .run = index_file,
-                      .place = [this](int file) { return placement_of(static_cast<std::size_t>(file)); },
-                      .on_report = take_report};
+    const Stage stage{
+        .name = "index", .tasks = static_cast<int>(plan_->files().size()), .run = index_file, .on_report = take_report};
     return decode<Runs>(runtime.run_stage(stage, [&] {
       Runs runs;
       for (const Runs& of_file : by_file) runs.insert(runs.end(), of_file.begin(), of_file.end());
       return encode(runs);
     }));
   }
-
-  [[nodiscard]] Placement placement_of(std::size_t file) const { return {plan_->files()[file].spool_rank, false}; }
 
   const std::vector<std::string> paths_;
   const std::string type_tag_;

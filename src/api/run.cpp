@@ -51,7 +51,8 @@ int run_job(const Launch& launch, const Settings& settings, const std::function<
 
 /// Takes faro's options out of `arguments`, as `--name VALUE` or `--name=VALUE`.
 Settings take_settings(std::vector<std::string>& arguments) {
-  constexpr std::array<std::string_view, 5> kOptions = {"--memory", "--scratch", "--threads", "--metrics", "--set"};
+  constexpr std::array<std::string_view, 8> kOptions = {"--memory",  "--scratch", "--threads", "--set",
+                                                        "--metrics", "--report",  "--trace",   "--checkpoint"};
   Settings settings;
   for (auto next = arguments.begin(); next != arguments.end() && *next != "--";) {
     const std::string option = next->substr(0, next->find('='));

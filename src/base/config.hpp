@@ -21,7 +21,16 @@ struct Config {
   std::vector<std::string> scratch_directories;
   bool keep_scratch = false;
   std::string metrics_path;
+  std::string report_path;
+  std::string trace_path;
+  bool dry_run = false;
   LogLevel log_level = LogLevel::kWarning;
+
+  std::string checkpoint_path;
+  std::string checkpoint_version;
+  int task_attempts = 0;
+  int stage_attempts = 0;
+  bool sync_output = false;
 
   std::optional<std::uint64_t> split_bytes;
 

@@ -42,6 +42,8 @@ T one_of(Text text, std::initializer_list<std::pair<Text, T>> choices) {
   fail("'{}' is none of {}", text, names);
 }
 
+bool truth(Text text) { return one_of<bool>(text, {{"true", true}, {"false", false}}); }
+
 std::optional<Codec> codec(Text text) {
   return one_of<std::optional<Codec>>(text, {{"auto", {}}, {"zstd", Codec::kZstd}, {"none", Codec::kNone}});
 }
@@ -77,11 +79,15 @@ constexpr std::array kSettings = {
               if (text != "auto") config.scratch_directories.emplace_back(text);
             }},
     Setting{{"scratch.keep", "false", "leaves shuffle files in place, for `faro inspect`", ""},
-            [](Config& config, Text text) {
-              config.keep_scratch = one_of<bool>(text, {{"true", true}, {"false", false}});
-            }},
+            [](Config& config, Text text) { config.keep_scratch = truth(text); }},
     Setting{{"metrics", "", "a file for the run's metrics, as JSON", "spark.eventLog.dir"},
             [](Config& config, Text text) { config.metrics_path = text; }},
+    Setting{{"report", "", "a file for a page about the run, as HTML", ""},
+            [](Config& config, Text text) { config.report_path = text; }},
+    Setting{{"trace", "", "a file for a trace of the run's tasks, which Perfetto opens", ""},
+            [](Config& config, Text text) { config.trace_path = text; }},
+    Setting{{"dry_run", "false", "prints the first action's plan to standard output, and does none of its work", ""},
+            [](Config& config, Text text) { config.dry_run = truth(text); }},
     Setting{{"log.level", "warning", "error, warning, info or debug", "spark.log.level"},
             [](Config& config, Text text) {
               config.log_level = one_of<LogLevel>(text, {{"error", LogLevel::kError},
@@ -89,6 +95,20 @@ constexpr std::array kSettings = {
                                                          {"info", LogLevel::kInfo},
                                                          {"debug", LogLevel::kDebug}});
             }},
+    Setting{{"checkpoint", "", "a directory that all hosts see, where finished work is kept for a later run",
+             "spark.checkpoint.dir"},
+            [](Config& config, Text text) { config.checkpoint_path = text; }},
+    Setting{{"checkpoint.version", "",
+             "names what a program computes; only a run that gives the same goes on from its checkpoint", ""},
+            [](Config& config, Text text) { config.checkpoint_version = text; }},
+    Setting{{"task.max_attempts", "4", "how often a task is tried that meets an I/O error or a TransientError",
+             "spark.task.maxFailures"},
+            [](Config& config, Text text) { config.task_attempts = whole_number(text, 1); }},
+    Setting{{"stage.max_attempts", "4", "how often a map task is run whose output keeps being lost",
+             "spark.stage.maxConsecutiveAttempts"},
+            [](Config& config, Text text) { config.stage_attempts = whole_number(text, 1); }},
+    Setting{{"output.sync", "false", "syncs every output before its commit, not only one that replaces something", ""},
+            [](Config& config, Text text) { config.sync_output = truth(text); }},
     Setting{{"input.split_size", "auto", "input bytes for each map task", "spark.sql.files.maxPartitionBytes"},
             [](Config& config, Text text) { config.split_bytes = size_or_auto(text); }},
     Setting{{"shuffle.partitions", "auto", "the exact number of reduce tasks", "spark.sql.shuffle.partitions"},

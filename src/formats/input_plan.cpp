@@ -68,8 +68,7 @@ std::string InputPlan::describe_split(int index) const {
   return first == last ? text : fmt::format("{} up to {}", text, files_[last].name());
 }
 
-Placement InputPlan::placement(int index) const {
-  const std::uint64_t position = split(index).begin;
+Placement InputPlan::placement_at(std::uint64_t position) const {
   const std::size_t file = file_at(position);
   if (files_[file].kind == InputFile::Kind::kPlain) return {};
   return {decoded_.map_rank(decoded_.map_at(files_[file].decoded_offset + position - starts_[file])), false};

@@ -31,7 +31,8 @@ class InputPlan {
   [[nodiscard]] ByteRange split(int index) const;
   /// How many of a split's positions are bytes of files.
   [[nodiscard]] std::uint64_t split_data_bytes(int index) const;
-  [[nodiscard]] Placement placement(int index) const;
+  [[nodiscard]] Placement placement(int index) const { return placement_at(split(index).begin); }
+  [[nodiscard]] Placement placement_at(std::uint64_t position) const;
   /// For a message: "FILE from byte N", and the last file if there are several.
   [[nodiscard]] std::string describe_split(int index) const;
 

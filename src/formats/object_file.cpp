@@ -87,7 +87,8 @@ void SectionWriter::end_section() {
 std::vector<SectionRun> find_section_runs(const TaskResources& task, const InputPlan& plan, std::size_t file,
                                           std::string_view type_tag) {
   std::vector<SectionRun> runs;
-  InputReader input(task, plan, file, 0);
+  InputReader input(task, plan);
+  input.open(file, 0);
   for (std::uint64_t offset = 0; offset < input.file().size_bytes;) {
     if (runs.empty() || runs.back().bytes.size() >= plan.split(0).size()) runs.push_back({file, {offset, offset}});
     const SectionHeader header = read_header(input, offset, type_tag);
@@ -100,11 +101,9 @@ std::vector<SectionRun> find_section_runs(const TaskResources& task, const Input
 
 SectionReader::SectionReader(const TaskResources& task, const InputPlan& plan, const SectionRun& run,
                              std::string_view type_tag)
-    : task_(task),
-      type_tag_(type_tag),
-      input_(task, plan, run.file, run.bytes.end),
-      unread_(run.bytes),
-      frames_(task.memory) {}
+    : task_(task), type_tag_(type_tag), input_(task, plan), unread_(run.bytes), frames_(task.memory) {
+  input_.open(run.file, run.bytes.end);
+}
 
 RecordBatch SectionReader::next() {
   RecordBatch batch = next_in_section();
@@ -112,7 +111,7 @@ RecordBatch SectionReader::next() {
     frames_.start(*this, read_header(input_, unread_.begin, type_tag_).frame_bytes);
     batch = next_in_section();
   }
-  if (batch.empty()) input_.check_unchanged();
+  if (batch.empty() && input_.is_open()) input_.close();
   task_.metrics.records_in += batch.size();
   return batch;
 }

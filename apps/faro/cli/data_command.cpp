@@ -63,22 +63,27 @@ Options DataCommand::engine_options() {
   const auto assigns = [this](std::string_view assignment) {
     return [this, assignment](std::string_view) { settings_.set(assignment); };
   };
-  return {{0, "memory", "SIZE", "cap on each rank's peak RSS, such as 512M or 4G", sets("memory")},
-          {'S', "buffer-size", "SIZE", "as --memory, in GNU sort's spelling: 50% is of RAM, and a bare number is KiB",
-           [this](std::string_view size) {
-             settings_.set("memory", std::to_string(std::max<std::uint64_t>(parse_buffer_size(size), 1)));
-           }},
-          {'T', "scratch", "DIR", "where shuffle files go; repeatable (default: $SLURM_TMPDIR, $TMPDIR, /tmp)",
-           sets("scratch")},
-          {0, "temporary-directory", "DIR", "the same as --scratch", sets("scratch")},
-          {0, "threads", "N", "task threads in each rank (default: its share of the cores)", sets("threads")},
-          {0, "parallel", "N", "the same as --threads", sets("threads")},
-          {0, "set", "NAME=VALUE", "an engine setting; `faro settings` lists them",
-           [this](std::string_view assignment) { settings_.set(assignment); }},
-          {0, "keep-scratch", "", "leave the shuffle files, for `faro inspect`", assigns("scratch.keep=true")},
-          {0, "metrics", "FILE", "write the run's metrics as JSON", sets("metrics")},
-          {'q', "quiet", "", "print only errors", assigns("log.level=error")},
-          {0, "verbose", "", "print the plan and each stage's time", assigns("log.level=info")}};
+  return {
+      {0, "memory", "SIZE", "cap on each rank's peak RSS, such as 512M or 4G", sets("memory")},
+      {'S', "buffer-size", "SIZE", "as --memory, in GNU sort's spelling: 50% is of RAM, and a bare number is KiB",
+       [this](std::string_view size) {
+         settings_.set("memory", std::to_string(std::max<std::uint64_t>(parse_buffer_size(size), 1)));
+       }},
+      {'T', "scratch", "DIR", "where shuffle files go; repeatable (default: $SLURM_TMPDIR, $TMPDIR, /tmp)",
+       sets("scratch")},
+      {0, "temporary-directory", "DIR", "the same as --scratch", sets("scratch")},
+      {0, "threads", "N", "task threads in each rank (default: its share of the cores)", sets("threads")},
+      {0, "parallel", "N", "the same as --threads", sets("threads")},
+      {0, "set", "NAME=VALUE", "an engine setting; `faro settings` lists them",
+       [this](std::string_view assignment) { settings_.set(assignment); }},
+      {0, "keep-scratch", "", "leave the shuffle files, for `faro inspect`", assigns("scratch.keep=true")},
+      {0, "metrics", "FILE", "write the run's metrics as JSON", sets("metrics")},
+      {0, "report", "FILE", "write a page about the run, as HTML", sets("report")},
+      {0, "trace", "FILE", "write a trace of the tasks, for Perfetto", sets("trace")},
+      {0, "checkpoint", "DIR", "keep finished work in DIR; the same command goes on from there", sets("checkpoint")},
+      {0, "dry-run", "", "print the plan, and do none of the work", assigns("dry_run=true")},
+      {'q', "quiet", "", "print only errors", assigns("log.level=error")},
+      {0, "verbose", "", "print the plan and each stage's time", assigns("log.level=info")}};
 }
 
 int DataCommand::run(std::vector<std::string> operands) {
