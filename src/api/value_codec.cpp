@@ -8,11 +8,16 @@
 namespace faro::detail {
 namespace {
 
+unsigned boost_version() {
+  const auto version = boost::archive::BOOST_ARCHIVE_VERSION();
+  return version;
+}
+
 /// A Boost archive whose bytes go straight into the record, between those of the small archive.
 class BoostOutput final : std::streambuf {
  public:
   explicit BoostOutput(ByteWriter& out) : out_(out), archive_(*this, kArchiveFlags) {
-    out.append_varint(boost::archive::BOOST_ARCHIVE_VERSION());
+    out.append_varint(boost_version());
   }
 
   [[nodiscard]] boost::archive::binary_oarchive& archive() { return archive_; }
@@ -32,7 +37,7 @@ class BoostInput final : std::streambuf {
   explicit BoostInput(ByteReader& in) : in_(in), archive_(*this, kArchiveFlags) {
     using Version = decltype(boost::archive::BOOST_ARCHIVE_VERSION());
     const auto version = static_cast<unsigned>(in.take_varint());
-    if (version > boost::archive::BOOST_ARCHIVE_VERSION()) fail("a stored pointer was written by a newer Boost");
+    if (version > boost_version()) fail("a stored pointer was written by a newer Boost");
     archive_.set_library_version(Version(version));
   }
 
