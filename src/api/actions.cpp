@@ -222,8 +222,8 @@ void run_locally(Engine& engine, Movable data, const std::function<void(int, int
     if (stays)
       std::ranges::transform(*layout.partitions, owners.begin(),
                              [](const Partition& part) { return part.placement.rank; });
-    const auto mine = std::ranges::equal_range(owners, runtime.rank());
-    begin(static_cast<int>(mine.begin() - owners.begin()), static_cast<int>(mine.size()),
+    const auto [first, end] = std::equal_range(owners.begin(), owners.end(), runtime.rank());
+    begin(static_cast<int>(first - owners.begin()), static_cast<int>(end - first),
           layout.records / static_cast<std::uint64_t>(runtime.size()));
 
     const auto body = [&](TaskContext& context) {
