@@ -109,13 +109,13 @@ class Sorter : public testing::TestWithParam<Pressure> {
   }
 
   Rows through_file(Order order, const Aggregator* aggregator) {
-    ExternalSorter sorter(task.resources, {&partitioner, order, aggregator, Combining::kValues, GetParam().codec});
+    ExternalSorter sorter(task.resources, {&partitioner, order, aggregator, GetParam().codec});
     write_rows(rows, sorter);
     return rows_in(task, sorter.write_partitioned_file(Codec::kNone));
   }
 
-  Rows read_back(const Rows& input, const Aggregator* aggregator, Combining combining) {
-    ExternalSorter sorter(task.resources, {nullptr, Order::kKey, aggregator, combining, GetParam().codec});
+  Rows read_back(const Rows& input, const Aggregator* aggregator) {
+    ExternalSorter sorter(task.resources, {nullptr, Order::kKey, aggregator, GetParam().codec});
     write_rows(input, sorter);
     return read_rows(*sorter.read());
   }
@@ -140,20 +140,19 @@ TEST_P(Sorter, WithNoOrderConcatenates) {
 
 TEST_P(Sorter, WithAnOrderMergesStably) {
   EXPECT_TRUE(same_rows(through_file(Order::kKey, nullptr), by_route_and_key(rows)));
-  EXPECT_TRUE(same_rows(read_back(rows, nullptr, Combining::kValues), by_route_and_key(routed(rows, 1))));
+  EXPECT_TRUE(same_rows(read_back(rows, nullptr), by_route_and_key(routed(rows, 1))));
 }
 
 TEST_P(Sorter, WithAnAggregatorCombines) {
   const Rows combined = through_file(Order::kArrival, &test::sum_aggregator());
   EXPECT_TRUE(same_rows(by_route_and_key(combined), test::summed(rows)));
-  EXPECT_TRUE(same_rows(read_back(rows, &test::sum_aggregator(), Combining::kValues), test::summed(routed(rows, 1))));
+  EXPECT_TRUE(same_rows(read_back(rows, &test::sum_aggregator()), test::summed(routed(rows, 1))));
 }
 
-TEST_P(Sorter, MergesCombiners) {
-  Rows combiners;
-  for (const Row& row : rows) combiners.push_back(test::summed({row}).front());
-  EXPECT_TRUE(
-      same_rows(read_back(combiners, &test::sum_aggregator(), Combining::kCombiners), test::summed(routed(rows, 1))));
+TEST_P(Sorter, MergesCombinersAndValuesInOneStream) {
+  Rows mixed;
+  for (const Row& row : rows) mixed.push_back(mixed.size() % 3 == 0 ? row : test::summed({row}).front());
+  EXPECT_TRUE(same_rows(read_back(mixed, &test::sum_aggregator()), test::summed(routed(rows, 1))));
 }
 
 TEST_P(Sorter, KeepsTheFirstRecordOfEachKey) {
@@ -244,8 +243,7 @@ bool goes_on_combining(std::size_t pool_bytes, std::size_t records, std::size_t 
   EXPECT_TRUE(std::ranges::is_sorted(written, {}, &Row::route));
 
   LoneTask reduce_task;
-  ExternalSorter reduce(reduce_task.resources,
-                        {&partitioner, Order::kKey, &test::sum_aggregator(), Combining::kCombiners});
+  ExternalSorter reduce(reduce_task.resources, {&partitioner, Order::kKey, &test::sum_aggregator()});
   write_rows(written, reduce);
   EXPECT_TRUE(same_rows(read_rows(*reduce.read()), test::summed(rows)));
   return map.is_combining();

@@ -5,6 +5,8 @@
 #include <tuple>
 #include <utility>
 
+#include "sort/partitioned_append_only_map.hpp"
+
 namespace faro::test {
 namespace {
 
@@ -78,14 +80,15 @@ void for_each_batch(const Rows& rows, const std::function<void(detail::RecordBat
     const std::span<const Row> part = rest.first(std::min(rest.size(), 1 + random() % detail::kBatchRecords));
     rest = rest.subspan(part.size());
     std::string bytes;
-    for (const Row& row : part) bytes.append(row.key).append(row.value);
+    for (const Row& row : part) bytes.append(row.key).append(row.holds_combiner ? 1 : 0, '\0').append(row.value);
     bytes.append(detail::kRecordPadding, '?');
 
     std::vector<detail::RecordView> views;
     const char* at = bytes.data();
     for (const Row& row : part) {
       const auto key_size = static_cast<std::uint32_t>(row.key.size());
-      views.push_back({at, key_size + static_cast<std::uint32_t>(row.value.size()), key_size, key_size, row.route});
+      const std::uint32_t offset = key_size + (row.holds_combiner ? 1 : 0);
+      views.push_back({at, offset + static_cast<std::uint32_t>(row.value.size()), key_size, offset, row.route});
       at += views.back().size;
     }
     visit(views);
@@ -98,7 +101,7 @@ void write_rows(const Rows& rows, detail::RecordSink& sink) {
 
 void append_rows(detail::RecordBatch batch, Rows& rows) {
   for (const detail::RecordView& record : batch) {
-    rows.push_back({std::string(record.key()), std::string(record.value()), record.route});
+    rows.push_back({std::string(record.key()), std::string(record.value()), record.route, holds_combiner(record)});
   }
 }
 
@@ -134,7 +137,7 @@ Rows summed(const Rows& rows) {
     ++total.count;
   }
   Rows sums;
-  for (const auto& [place, total] : totals) sums.push_back({place.second, bytes_of(total), place.first});
+  for (const auto& [place, total] : totals) sums.push_back({place.second, bytes_of(total), place.first, true});
   return sums;
 }
 

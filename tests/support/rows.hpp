@@ -17,6 +17,7 @@ struct Row {
   std::string key;
   std::string value;
   std::uint32_t route = 0;
+  bool holds_combiner = false;
 
   friend bool operator==(const Row&, const Row&) = default;
 };
