@@ -110,6 +110,13 @@ struct Place {
   bool operator==(const Place&) const = default;
 };
 
+/// Storing only its key would lose the note.
+struct Visit {
+  std::string town;
+  std::optional<std::string> note;
+  [[nodiscard]] auto faro_key() const { return std::tie(town); }
+};
+
 struct Named {
   int number;
   std::string_view name;
@@ -127,6 +134,7 @@ struct Opaque {
 static_assert(Value<Point> && Value<Private> && Value<Free> && Value<Record> && Value<std::shared_ptr<Animal>>);
 static_assert(!Value<std::string_view> && !Value<const char*> && !Value<std::span<int>> && !Value<Opaque>);
 static_assert(!Value<std::pair<int, std::string_view>> && !Value<std::vector<int*>> && !Value<std::optional<Opaque>>);
+static_assert(Value<Place> && Key<Visit> && !Value<Visit>);
 static_assert(!Value<Named> && !Value<Nested>);
 static_assert(Key<Place> && Key<Colour> && Key<std::tuple<int, std::string_view, Descending<double>>>);
 static_assert(!Key<Point> && !Key<const char*> && !Key<std::pair<int, Point>> && !Key<long double>);
@@ -165,6 +173,11 @@ TEST(Values, StandardTypesComeBackEqual) {
   expect_round_trips(std::multimap<int, int>{{1, 9}, {1, 8}});
   expect_round_trips(std::unordered_map<int, int>{{1, 2}, {3, 4}});
   expect_round_trips(std::queue<int>({1, 2, 3}));
+}
+
+TEST(Values, AKeyThatTiesAllItsFieldsNeedsNoSerialize) {
+  expect_round_trips(Place{"Faro", 7});
+  expect_round_trips(std::pair(descending("a"s), std::vector{Place{"", -1}, Place{"b", 2}}));
 }
 
 TEST(Values, PlainBytesAreOnlyCopied) {
@@ -270,6 +283,7 @@ TEST(TypeTags, AreTheSameWithEveryCompiler) {
   EXPECT_EQ((type_tag<std::array<Point, 3>>()), "array<Point:16,3>");
   EXPECT_EQ((type_tag<std::tuple<Private, Colour, std::shared_ptr<Animal>>>()),
             "tuple<Private,Colour:1,shared_ptr<Animal>>");
+  EXPECT_EQ(type_tag<Place>(), "Place<string,int32>");
   EXPECT_EQ(type_tag<Local>(), "sim.cell:4");
 }
 

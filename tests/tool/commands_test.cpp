@@ -149,7 +149,7 @@ TEST_F(Gen, GivesOneSeedsBytesAtAnyRanksAndThreads) {
 }
 
 TEST_F(Inspect, CountsRecordsAndFindsDamage) {
-  run("seq 1000 >numbers; mkdir kept; faro sort numbers -T kept --keep-scratch --set shuffle.partitions=3 -o out");
+  run("seq 1000 >numbers; mkdir kept; faro sort numbers -T kept --keep-scratch --set shuffle.partitions=3 -o out/");
   EXPECT_EQ(run("faro inspect kept | awk '/^[0-9]/ {rows++; records += $4} END {print rows, records}'"), "3 1000\n");
   const ShellResult damaged = shell(
       directory_, "printf XXXX | dd of=\"$(find kept -name '*.data')\" bs=1 seek=100 conv=notrunc; faro inspect kept");

@@ -25,6 +25,19 @@ std::string name_of() {
 }
 
 template <class T>
+std::string shape_of();
+
+template <class T>
+std::string shapes_of_elements() {
+  std::string shapes;
+  all_elements<T>([&]<class Element>(std::type_identity<Element>) {
+    shapes += (shapes.empty() ? "" : ",") + shape_of<Element>();
+    return true;
+  });
+  return shapes;
+}
+
+template <class T>
 std::string shape_of() {
   static_assert(kStorage<T> != Storage::kRecord, "a Record is not an object: use write_records and read_records");
   if constexpr (std::is_same_v<T, bool>) {
@@ -39,12 +52,9 @@ std::string shape_of() {
   } else if constexpr (kStorage<T> == Storage::kText) {
     return "string";
   } else if constexpr (kStorage<T> == Storage::kTuple) {
-    std::string elements;
-    all_elements<T>([&]<class Element>(std::type_identity<Element>) {
-      elements += (elements.empty() ? "" : ",") + shape_of<Element>();
-      return true;
-    });
-    return name_of<T>() + '<' + elements + '>';
+    return name_of<T>() + '<' + shapes_of_elements<T>() + '>';
+  } else if constexpr (kStorage<T> == Storage::kFields) {
+    return name_of<T>() + '<' + shapes_of_elements<FieldsOf<T>>() + '>';
   } else if constexpr (kStorage<T> == Storage::kArray) {
     return "array<" + shape_of<ElementIn<T>>() + ',' + std::to_string(sizeof(T) / sizeof(ElementIn<T>)) + '>';
   } else if constexpr (kStorage<T> == Storage::kOptional || kStorage<T> == Storage::kContainer) {
@@ -71,10 +81,12 @@ std::uint64_t write_sections(const Feed& feed, Task& task, int partition, const 
 
 template <class T>
 void write_objects(Engine& engine, ProducerPtr<T> node, const std::string& path, const WriteOptions& options) {
+  require_argument(options.header.empty(), "an object file has no header line");
   const std::string tag = type_tag<T>();
-  write(engine, movable<T>(node), path, options, [&](Task& task, int partition, ByteWriter& out) {
-    return write_sections(*value_feed<T>(node), task, partition, tag, out);
-  });
+  write(engine, movable<T>(node), path, options, false,
+        [&](Task& task, int partition, std::string_view, ByteWriter& out) {
+          return write_sections(*value_feed<T>(node), task, partition, tag, out);
+        });
 }
 
 }  // namespace faro::detail

@@ -117,6 +117,8 @@ class OutputArchive : public ArchiveBase<OutputArchive, boost::archive::binary_o
       if (value) write(*value);
     } else if constexpr (kStorage<T> == Storage::kTuple) {
       for_each_element(value, [this](const auto& element, auto) { this->write(element); });
+    } else if constexpr (kStorage<T> == Storage::kFields) {
+      write(detail::fields_of(value));
     } else if constexpr (kStorage<T> == Storage::kArray) {
       for (const auto& element : value) write(element);
     } else if constexpr (kStorage<T> == Storage::kContainer) {
@@ -191,6 +193,8 @@ class InputArchive : public ArchiveBase<InputArchive, boost::archive::binary_iar
       if (in_.take_bits<std::uint8_t>() != 0) read(value.emplace());
     } else if constexpr (kStorage<T> == Storage::kTuple) {
       for_each_element(value, [this](auto& element, auto) { this->read(element); });
+    } else if constexpr (kStorage<T> == Storage::kFields) {
+      for_each_element(detail::fields_of(value), [this](auto& field, auto) { *this >> field; });
     } else if constexpr (kStorage<T> == Storage::kArray) {
       for (auto& element : value) read(element);
     } else if constexpr (kStorage<T> == Storage::kContainer) {
@@ -262,7 +266,8 @@ void write_value(ByteWriter& out, Ref<T> value, std::size_t written = 0) {
 /// A serialize() may leave fields alone, and must not find the last record's in them.
 template <class T>
 void reset_serialized_parts(T& value) {
-  if constexpr (kStorage<T> == Storage::kSerialize || kStorage<T> == Storage::kBoost) {
+  if constexpr (kStorage<T> == Storage::kSerialize || kStorage<T> == Storage::kBoost ||
+                kStorage<T> == Storage::kFields) {
     value = T{};
   } else if constexpr (Tuple<T>) {
     for_each_element(value, [](auto& element, auto) { reset_serialized_parts(element); });

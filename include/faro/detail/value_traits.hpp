@@ -7,7 +7,9 @@
 #include <functional>
 #include <memory>
 #include <span>
+#include <tuple>
 #include <type_traits>
+#include <utility>
 
 #include "faro/detail/key_codec.hpp"
 #include "faro/detail/traits.hpp"
@@ -60,7 +62,7 @@ template <class T>
 concept Borrowed = std::is_pointer_v<T> || std::is_member_pointer_v<T> || std::ranges::enable_borrowed_range<T> ||
     kIsInstance<T, std::reference_wrapper>;
 
-enum class Storage { kNone, kBits, kText, kRecord, kOptional, kTuple, kArray, kContainer, kSerialize, kBoost };
+enum class Storage { kNone, kBits, kText, kRecord, kOptional, kTuple, kArray, kContainer, kFields, kSerialize, kBoost };
 
 template <class T>
 constexpr bool borrows();
@@ -88,6 +90,30 @@ constexpr bool has_borrowing_field() {
     return false;
   }
 }
+
+template <class T, std::size_t... Index>
+constexpr bool accepts_fields(std::index_sequence<Index...>) {
+  return requires { T{(static_cast<void>(Index), AnyField{})...}; };
+}
+
+/// The fields of a key that is not a tuple, as a std::tie.
+template <KeyStruct T>
+auto fields_of(const T& key) {
+  return key.faro_key();
+}
+template <class K>
+auto fields_of(const Descending<K>& key) {
+  return std::tie(key.key);
+}
+
+template <class T>
+using FieldsOf = decltype(detail::fields_of(std::declval<const T&>()));
+
+/// A key that ties every field that it has, so that storing those loses nothing.
+template <class T>
+concept WholeKey = std::is_aggregate_v<T> && kIsTie<FieldsOf<T>> &&
+    accepts_fields<T>(std::make_index_sequence<std::tuple_size_v<FieldsOf<T>>>{}) &&
+    !accepts_fields<T>(std::make_index_sequence<std::tuple_size_v<FieldsOf<T>> + 1>{});
 
 template <class T>
 concept BoostPrimitive = (boost::serialization::implementation_level<T>::value == boost::serialization::primitive_type);
@@ -118,6 +144,8 @@ constexpr Storage storage_of() {
     return Storage::kSerialize;
   } else if constexpr (std::is_trivially_copyable_v<T> || BoostPrimitive<T>) {
     return Storage::kBits;
+  } else if constexpr (WholeKey<T>) {
+    return Storage::kFields;
   } else {
     return Storage::kNone;
   }
@@ -148,6 +176,8 @@ constexpr bool is_value() {
            all_elements<T>([]<class Element>(std::type_identity<Element>) { return is_value<Element>(); });
   } else if constexpr (kStorage<T> == Storage::kArray || kStorage<T> == Storage::kContainer) {
     return is_value<ElementIn<T>>();
+  } else if constexpr (kStorage<T> == Storage::kFields) {
+    return all_elements<FieldsOf<T>>([]<class Element>(std::type_identity<Element>) { return is_value<Element>(); });
   } else {
     return kStorage<T> != Storage::kNone && std::is_default_constructible_v<T> && !borrows<T>();
   }
@@ -191,6 +221,8 @@ constexpr bool borrows() {
     return borrows<typename T::value_type>();
   } else if constexpr (kStorage<T> == Storage::kArray || kStorage<T> == Storage::kContainer) {
     return borrows<ElementIn<T>>();
+  } else if constexpr (kStorage<T> == Storage::kFields) {
+    return borrows<FieldsOf<T>>();
   } else if constexpr (kStorage<T> == Storage::kBits && std::is_aggregate_v<T>) {
     return has_borrowing_field<T>();
   } else {
