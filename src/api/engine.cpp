@@ -4,21 +4,17 @@
 
 namespace faro::detail {
 
-Engine::Engine(const Settings& settings, Surroundings surroundings)
-    : runtime_(std::make_shared<Runtime>(Config::from(settings), std::move(surroundings))) {
-  // Claimed now, so that a bad name is refused before the work.
-  runtime_->coordinator().together([this] {
-    const std::string& path = runtime_->config().metrics_path;
-    if (runtime_->is_driver() && !path.empty()) metrics_file_.emplace(runtime_->files(), path);
+Engine::Engine(const Settings& settings, Surroundings surroundings) {
+  const bool owns_process = surroundings.owns_process;
+  runtime_ = std::make_shared<Runtime>(Config::from(settings), std::move(surroundings));
+  runtime_->coordinator().together([&] {
+    if (runtime_->is_driver() && runtime_->config().records_run() && !runtime_->config().dry_run)
+      run_files_ = std::make_unique<RunFiles>(*runtime_, settings, owns_process);
   });
 }
 
 void Engine::write_metrics() {
-  if (!metrics_file_) return;
-  const auto forget = [](std::optional<FileTarget>* file) { file->reset(); };
-  const std::unique_ptr<std::optional<FileTarget>, decltype(forget)> once(&metrics_file_);
-  metrics_file_->write(runtime_->run_metrics().to_json(runtime_->cluster()));
-  metrics_file_->commit();
+  if (const std::unique_ptr<RunFiles> files = std::move(run_files_)) files->write_and_commit();
 }
 
 std::optional<int> Engine::leave(int status, std::optional<std::string> failure) {
@@ -29,7 +25,7 @@ std::optional<int> Engine::leave(int status, std::optional<std::string> failure)
 }
 
 void Engine::close() {
-  metrics_file_.reset();
+  run_files_.reset();
   runtime_->close();
 }
 

@@ -4,9 +4,9 @@
 #include <optional>
 #include <string>
 
+#include "api/run_files.hpp"
 #include "faro/detail/graph.hpp"
 #include "faro/settings.hpp"
-#include "formats/output_target.hpp"
 #include "formats/schema.hpp"
 #include "scheduler/runtime.hpp"
 
@@ -22,7 +22,7 @@ class Engine {
   [[nodiscard]] Schemas& schemas() { return schemas_; }
   [[nodiscard]] const Schemas& schemas() const { return schemas_; }
 
-  /// Writes the metrics file, if there is one to write.
+  /// Writes the metrics file, the page and the trace, the first time that it is called.
   void write_metrics();
   /// Collective: Coordinator::leave(), the first time that it is called.
   std::optional<int> leave(int status, std::optional<std::string> failure);
@@ -32,7 +32,7 @@ class Engine {
  private:
   std::shared_ptr<Runtime> runtime_;
   Schemas schemas_;
-  std::optional<FileTarget> metrics_file_;
+  std::unique_ptr<RunFiles> run_files_;
   bool has_left_ = false;
 };
 

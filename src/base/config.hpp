@@ -51,6 +51,10 @@ struct Config {
   int fetch_max_requests = 0;
   int fetch_max_blocks = 0;
 
+  [[nodiscard]] bool records_run() const {
+    return !metrics_path.empty() || !report_path.empty() || !trace_path.empty();
+  }
+
   [[nodiscard]] static Config from(const Settings& settings);
 };
 

@@ -17,6 +17,9 @@ namespace faro::detail {
 [[nodiscard]] std::uint64_t resident_bytes();
 [[nodiscard]] std::uint64_t peak_resident_bytes();
 
+/// The processor time that the calling thread has used.
+[[nodiscard]] std::uint64_t thread_cpu_ns();
+
 /// How many more files this process may open.
 [[nodiscard]] int spare_descriptors();
 

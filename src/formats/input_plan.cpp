@@ -22,6 +22,7 @@ InputPlan::InputPlan(Runtime& runtime, const std::vector<std::string>& paths, co
   for (const InputFile& file : files_) list_bytes += sizeof file + file.path.size() + 3 * sizeof(std::uint64_t);
   memory_.resize(list_bytes);
   decoded_.fill(files_, format);
+  for (const InputFile& file : files_) runtime.run_metrics().add_input(file.name(), file.size_bytes);
 
   starts_.reserve(files_.size() + 1);
   starts_.push_back(0);

@@ -4,6 +4,7 @@
 #include <bit>
 #include <functional>
 #include <map>
+#include <set>
 
 #include "base/errors.hpp"
 #include "base/sizes.hpp"
@@ -38,6 +39,12 @@ int share_of_processors(const RankFacts& rank, const Neighbours& neighbours) {
   return std::max(1, static_cast<int>(share + 0.01));
 }
 
+int count_processors(const Neighbours& neighbours) {
+  std::set<int> processors;
+  for (const RankFacts* rank : neighbours) processors.insert(rank->processors.begin(), rank->processors.end());
+  return static_cast<int>(processors.size());
+}
+
 RankBudget divide_cap(const RankFacts& rank, const Neighbours& neighbours) {
   RankBudget budget{rank.host, rank.memory_setting, "--memory"};
   if (budget.cap_bytes == 0) {
@@ -58,6 +65,7 @@ RankBudget divide_cap(const RankFacts& rank, const Neighbours& neighbours) {
   usable -= BlockServer::kBuffers * chunk_bytes_for(usable);
   const int wanted_threads = rank.threads_setting != 0 ? rank.threads_setting : share_of_processors(rank, neighbours);
   const std::uint64_t threads = std::min(static_cast<std::uint64_t>(wanted_threads), usable / per_thread);
+  budget.host_cores = count_processors(neighbours);
   budget.threads = static_cast<int>(threads);
   budget.pool_bytes = usable - threads * kReserveBytesPerThread;
   return budget;

@@ -31,12 +31,14 @@ struct RankBudget {
   std::string cap_source;
   std::size_t pool_bytes = 0;
   int threads = 0;
+  /// The processors that the ranks of its host may use between them.
+  int host_cores = 0;
 
   [[nodiscard]] std::size_t share_bytes() const { return pool_bytes / static_cast<std::size_t>(threads); }
 
   template <class Archive>
   void serialize(Archive& archive, unsigned) {
-    archive& host& cap_bytes& cap_source& pool_bytes& threads;
+    archive& host& cap_bytes& cap_source& pool_bytes& threads& host_cores;
   }
 };
 

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "base/host.hpp"
 #include "net/message.hpp"
 
 namespace faro {
@@ -37,7 +38,7 @@ Executor::Executor(Endpoint& endpoint, const Means& means) : endpoint_(endpoint)
                   [this](int, std::string body) { launch(decode<LaunchTask>(std::move(body))); });
   endpoint.handle(MessageType::kCancelTasks, [this](int, const std::string&) { cancel(); });
   try {
-    for (int thread = 0; thread < means.threads; ++thread) threads_.emplace_back([this] { serve(); });
+    for (int thread = 0; thread < means.threads; ++thread) threads_.emplace_back([this, thread] { serve(thread); });
   } catch (...) {
     stop();
     throw;
@@ -71,7 +72,7 @@ void Executor::cancel() {
   if (unfinished_ != 0) cancelled_ = true;
 }
 
-void Executor::serve() {
+void Executor::serve(int thread) {
   std::unique_lock lock(mutex_);
   while (true) {
     queue_changed_.wait(lock, [this] { return stopping_ || !queue_.empty(); });
@@ -79,7 +80,7 @@ void Executor::serve() {
     const Work work = queue_.front();
     queue_.pop_front();
     lock.unlock();
-    endpoint_.post([this, report = encode(run(work))]() mutable {
+    endpoint_.post([this, report = encode(run(work, thread))]() mutable {
       endpoint_.send(kDriverRank, MessageType::kTaskReport, std::move(report));
     });
     lock.lock();
@@ -87,15 +88,17 @@ void Executor::serve() {
   }
 }
 
-TaskReport Executor::run(const Work& work) {
+TaskReport Executor::run(const Work& work, int thread) {
   TaskReport report;
   report.id = work.id;
   report.rank = endpoint_.rank();
-  const Clock::time_point start = Clock::now();
+  report.profile = {thread, nanoseconds_since(start_)};
+  const std::uint64_t cpu_before_ns = thread_cpu_ns();
   running_metrics = &report.metrics;
   try {
     TaskMemory memory(means_.pool);
-    TaskContext task({memory, means_.scratch, report.metrics, means_.limits, cancelled_}, work.id);
+    TaskContext task({memory, means_.scratch, report.metrics, means_.limits, cancelled_, &report.profile.fetches},
+                     work.id);
     task.throw_if_cancelled();
     TaskOutput output = work.stage->run(task);
     check_body_size(output.result);
@@ -107,7 +110,8 @@ TaskReport Executor::run(const Work& work) {
     report.error = current_error_message();
   }
   running_metrics = nullptr;
-  report.run_ns = nanoseconds_since(start);
+  report.profile.cpu_ns = thread_cpu_ns() - cpu_before_ns;
+  report.run_ns = nanoseconds_since(start_) - report.profile.start_ns;
   return report;
 }
 

@@ -53,12 +53,13 @@ class Executor {
 
   void launch(const LaunchTask& task);
   void cancel();
-  void serve();
-  [[nodiscard]] TaskReport run(const Work& work);
+  void serve(int thread);
+  [[nodiscard]] TaskReport run(const Work& work, int thread);
   void stop();
 
   Endpoint& endpoint_;
   const Means means_;
+  const Clock::time_point start_ = Clock::now();
   std::map<StageId, const Stage*> offered_;
   std::atomic<bool> cancelled_ = false;
 

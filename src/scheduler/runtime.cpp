@@ -76,8 +76,7 @@ Runtime::Runtime(Config config, Surroundings surroundings)
       launched_(surroundings.launched),
       endpoint_(std::move(surroundings.transport)),
       log_(endpoint_.rank(), config_.log_level),
-      coordinator_(endpoint_),
-      run_metrics_(!config_.metrics_path.empty()) {
+      coordinator_(endpoint_) {
   coordinator_.together([&] { start(surroundings.owns_process); });
 }
 
@@ -105,6 +104,7 @@ void Runtime::start(bool owns_process) {
              budget.threads, describe_size(budget.pool_bytes), describe_size(budget.cap_bytes), budget.cap_source,
              scratch_->directories().front());
   pool_ = std::make_unique<MemoryPool>(budget.pool_bytes, budget.threads, budget.cap_bytes);
+  if (is_driver() && config_.records_run()) run_metrics_.keep_details(cluster_, *pool_);
   services_ = std::make_unique<Services>(*this, budget.threads, DescriptorBudget(config_, budget.threads, size()));
 }
 
@@ -172,7 +172,7 @@ void Runtime::observe(const Stage& stage, const TaskReport& report, int finished
 }
 
 void Runtime::share_metrics() {
-  const std::uint64_t peak = config_.metrics_path.empty() ? 0 : peak_resident_bytes();
+  const std::uint64_t peak = config_.records_run() ? peak_resident_bytes() : 0;
   totals_ = decode<Metrics>(coordinator_.agree("the metrics", encode(peak), [this](std::vector<std::string> encoded) {
     run_metrics_.set_peak_resident_bytes(decode_each<std::uint64_t>(std::move(encoded)));
     return encode(run_metrics_.totals());

@@ -70,7 +70,7 @@ class Runtime : public std::enable_shared_from_this<Runtime> {
   /// As of the last action that succeeded.
   [[nodiscard]] const Metrics& totals() const { return totals_; }
   /// On the driver.
-  [[nodiscard]] const RunMetrics& run_metrics() const { return run_metrics_; }
+  [[nodiscard]] RunMetrics& run_metrics() { return run_metrics_; }
   void on_progress(std::function<void(const Progress&)> callback) { on_progress_ = std::move(callback); }
 
  private:

@@ -39,6 +39,20 @@ struct TaskOutput {
   std::string result;
 };
 
+/// Where and when an attempt ran, for the report.
+struct TaskProfile {
+  int thread = 0;
+  /// Since the start of the rank's executor.
+  std::uint64_t start_ns = 0;
+  std::uint64_t cpu_ns = 0;
+  FetchTally fetches;
+
+  template <class Archive>
+  void serialize(Archive& archive, unsigned) {
+    archive& thread& start_ns& cpu_ns& fetches;
+  }
+};
+
 struct TaskReport {
   TaskId id;
   int rank = 0;
@@ -47,10 +61,11 @@ struct TaskReport {
   TaskOutput output;
   Metrics metrics;
   std::uint64_t run_ns = 0;
+  TaskProfile profile;
 
   template <class Archive>
   void serialize(Archive& archive, unsigned) {
-    archive& id& rank& failed& error& output.status& output.result& metrics& run_ns;
+    archive& id& rank& failed& error& output.status& output.result& metrics& run_ns& profile;
   }
 };
 

@@ -136,6 +136,8 @@ const ShuffleBlockFetcher::Block* ShuffleBlockFetcher::next_block() {
   local_.reset();
   if (next_block_ == blocks_.size()) return nullptr;
   const Block& block = blocks_[next_block_++];
+  if (task_.fetches != nullptr)
+    task_.fetches->add(range_.shuffle, block.rank, store_.client.ranks(), block.extent.size_bytes);
   if (block.rank != store_.client.rank()) {
     task_.metrics.remote_bytes_read += block.extent.size_bytes;
     return &block;

@@ -6,6 +6,7 @@
 
 #include "base/config.hpp"
 #include "base/errors.hpp"
+#include "base/fetch_tally.hpp"
 #include "faro/metrics.hpp"
 #include "memory/task_memory.hpp"
 #include "storage/scratch.hpp"
@@ -26,6 +27,8 @@ struct TaskResources {
   SpillLimits limits;
   /// Set from the thread that owns MPI.
   const std::atomic<bool>& cancelled;
+  /// Null where no one is counting.
+  FetchTally* fetches = nullptr;
 
   void throw_if_cancelled() const {
     if (cancelled.load(std::memory_order_relaxed)) throw TaskCancelled{};
