@@ -26,6 +26,9 @@ namespace faro {
 template <class T>
 concept Value = detail::is_value<T>();
 
+/// Some text, and whether it ends its line.
+using LinePart = std::pair<std::string, bool>;
+
 /// An ordered collection of records, spread over the ranks. This is a cheap handle, and nothing runs until an action.
 ///
 /// Every rank must build the same datasets and call the same actions in the same order. The functions given here may
@@ -254,6 +257,12 @@ class Dataset {
   void write_lines(const std::string& path,
                    const WriteOptions& options = {}) const requires std::is_same_v<T, std::string> {
     detail::write_text(*engine_, node_, path, options);
+  }
+
+  /// The same, for lines that may be too long to hold. All parts of a line must be in one partition.
+  void write_lines(const std::string& path,
+                   const WriteOptions& options = {}) const requires std::is_same_v<T, LinePart> {
+    detail::write_line_parts(*engine_, node_, path, options);
   }
 
   /// As write_lines(), in the format that the records were read in. The first file's leading comments come first,

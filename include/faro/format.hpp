@@ -47,6 +47,8 @@ struct Format {
   [[nodiscard]] static Format jsonl() { return {.kind = Kind::kJsonl, .require_text = true}; }
   [[nodiscard]] static Format fixed(std::size_t bytes) { return {.kind = Kind::kFixed, .record_bytes = bytes}; }
 
+  /// Whether `value`, as a field, must be quoted. Only in CSV can it be.
+  [[nodiscard]] bool needs_quotes(std::string_view value) const;
   /// Appends `value` to `line` as one field, without a separator. CSV is quoted where it must be.
   void append_field(std::string& line, std::string_view value) const;
 

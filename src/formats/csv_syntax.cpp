@@ -45,11 +45,15 @@ char* copy_unquoted(std::string_view inside, char* into) {
 
 }  // namespace detail
 
-void Format::append_field(std::string& line, std::string_view value) const {
+bool Format::needs_quotes(std::string_view value) const {
   const auto is_special = [this](char byte) {
     return byte == separator || byte == terminator || byte == '"' || byte == '\n' || byte == '\r';
   };
-  if (kind != Kind::kCsv || (std::ranges::none_of(value, is_special) && !detail::is_comment(*this, value))) {
+  return kind == Kind::kCsv && (std::ranges::any_of(value, is_special) || detail::is_comment(*this, value));
+}
+
+void Format::append_field(std::string& line, std::string_view value) const {
+  if (!needs_quotes(value)) {
     line += value;
     return;
   }

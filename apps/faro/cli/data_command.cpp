@@ -103,6 +103,10 @@ void DataCommand::print_outcome(const Context& context) const {
   }
 }
 
+void DataCommand::warn(std::string_view message) const {
+  if (!has_warned_.exchange(true) && !is_quiet(settings_)) fmt::print(stderr, "faro: warning: {}\n", message);
+}
+
 std::vector<std::string> DataCommand::inputs(const std::vector<std::string>& operands) {
   return operands.empty() ? std::vector<std::string>{"-"} : operands;
 }

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <atomic>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -35,6 +37,9 @@ class DataCommand : public Command {
   /// Makes the exit status 1. Unless `message` is empty, it is printed once.
   void report_difference(std::string message) { difference_ = std::move(message); }
 
+  /// From any thread. Only the first warning of a rank is printed, and none with -q.
+  void warn(std::string_view message) const;
+
   /// The operands, or standard input if there are none.
   [[nodiscard]] static std::vector<std::string> inputs(const std::vector<std::string>& operands);
 
@@ -48,6 +53,7 @@ class DataCommand : public Command {
   WriteOptions write_options_;
   bool has_output_options_ = false;
   std::optional<std::string> difference_;
+  mutable std::atomic<bool> has_warned_ = false;
 };
 
 }  // namespace faro::tool

@@ -9,6 +9,11 @@ namespace faro::tool {
 
 [[nodiscard]] CommandSpec sort_command();
 [[nodiscard]] CommandSpec wordcount_command();
+[[nodiscard]] CommandSpec group_command();
+[[nodiscard]] CommandSpec join_command();
+[[nodiscard]] CommandSpec distinct_command();
+[[nodiscard]] CommandSpec shuffle_command();
+[[nodiscard]] CommandSpec partition_command();
 [[nodiscard]] CommandSpec stream_command();
 [[nodiscard]] CommandSpec check_command();
 [[nodiscard]] CommandSpec gen_command();

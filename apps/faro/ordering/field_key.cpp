@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "cli/bad_records.hpp"
+#include "cli/command.hpp"
 #include "ordering/key_bytes.hpp"
 #include "ordering/strict_number.hpp"
 #include "ordering/text_key.hpp"
@@ -32,10 +32,8 @@ std::string_view FieldKey::number_in(const Record& record) const {
   if (is_json_ && record.field_type(first_) == FieldType::kNull) return {};
   const bool is_last = positions_.end && positions_.end->field == positions_.start.field;
   const std::string_view text = part_of(record.field(first_), true, is_last);
-  if (is_number_or_empty(text, positions_.flags)) return text;
-  const bool has_comma = text.find(',') != std::string_view::npos;
-  throw BadRecord(fmt::format("field {} is {}, which is not a number{}", first_.label(), excerpt(text),
-                              has_comma ? " (a number has a decimal point, and no commas)" : ""));
+  if (!is_number_or_empty(text, positions_.flags)) refuse_number(first_, text);
+  return text;
 }
 
 void FieldKey::write(const Record& record, KeyWriter& key) const {

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "cli/bad_records.hpp"
 #include "ordering/ascii.hpp"
 #include "ordering/float_key.hpp"
 #include "ordering/key_bytes.hpp"
@@ -17,13 +18,6 @@ enum Sign { kNegative, kZero, kPositive };
 
 /// So that an exponent and the length of a record fit in 32 bits together.
 constexpr int kMostExponent = 999'999'999;
-
-struct Decimal {
-  bool negative = false;
-  std::string_view whole;
-  std::string_view fraction;
-  int exponent = 0;
-};
 
 std::string_view trimmed(std::string_view text) {
   while (!text.empty() && is_white_space(text.front())) text.remove_prefix(1);
@@ -45,14 +39,14 @@ std::string_view take_digits(std::string_view& text) {
 
 bool take_minus_or_plus(std::string_view& text) { return !take_one_of(text, "+") && take_one_of(text, "-"); }
 
-std::optional<Decimal> take_plain_decimal(std::string_view& text) {
-  Decimal number{take_minus_or_plus(text), take_digits(text)};
+std::optional<NumberText> take_plain_decimal(std::string_view& text) {
+  NumberText number{take_minus_or_plus(text), take_digits(text)};
   if (take_one_of(text, ".")) number.fraction = take_digits(text);
   return number.whole.empty() && number.fraction.empty() ? std::nullopt : std::optional(number);
 }
 
-std::optional<Decimal> read_decimal(std::string_view text) {
-  std::optional<Decimal> number = take_plain_decimal(text);
+std::optional<NumberText> read_decimal(std::string_view text) {
+  std::optional<NumberText> number = take_plain_decimal(text);
   if (number && take_one_of(text, "eE")) {
     const bool negative = take_minus_or_plus(text);
     const std::string_view digits = take_digits(text);
@@ -80,7 +74,7 @@ std::size_t strip_leading_zeros(std::string_view& digits) {
 void strip_trailing_zeros(std::string_view& digits) { digits = digits.substr(0, digits.find_last_not_of('0') + 1); }
 
 /// The sign, the power of ten of the first significant digit, and then those digits.
-void add_decimal(Decimal number, KeyBytes key) {
+void add_decimal(NumberText number, KeyBytes key) {
   strip_leading_zeros(number.whole);
   auto power = static_cast<std::uint32_t>(number.exponent) + (1U << 31);
   power += static_cast<std::uint32_t>(number.whole.size());
@@ -100,6 +94,16 @@ void add_decimal(Decimal number, KeyBytes key) {
 
 }  // namespace
 
+bool is_blank_field(std::string_view field) { return trimmed(field).empty(); }
+
+std::optional<NumberText> read_number(std::string_view field) { return read_decimal(trimmed(field)); }
+
+void refuse_number(const Field& field, std::string_view text) {
+  const bool has_comma = text.find(',') != std::string_view::npos;
+  throw BadRecord(fmt::format("field {} is {}, which is not a number{}", field.label(), excerpt(text),
+                              has_comma ? " (a number has a decimal point, and no commas)" : ""));
+}
+
 bool is_number_or_empty(std::string_view field, const KeyFlags& flags) {
   const std::string_view text = trimmed(field);
   if (text.empty()) return true;
@@ -112,7 +116,7 @@ void add_strict_number_key(std::string_view field, const KeyFlags& flags, KeyWri
   const KeyBytes bytes(key, flags.reverse);
   bytes.add_byte(text.empty() ? 0 : 1);
   if (text.empty()) return;
-  flags.numeric ? add_decimal(read_decimal(text).value_or(Decimal{}), bytes) : add_text_key(text, flags, key);
+  flags.numeric ? add_decimal(read_decimal(text).value_or(NumberText{}), bytes) : add_text_key(text, flags, key);
 }
 
 }  // namespace faro::tool

@@ -133,4 +133,28 @@ void write_text(Engine& engine, ProducerPtr<T> node, const std::string& path, co
   write(engine, movable<T>(node), path, options, std::is_same_v<T, Record>, write_partition);
 }
 
+struct LinePartWriter : TakesParts {
+  std::string_view terminator;
+  ByteWriter& out;
+  std::uint64_t& lines;
+
+  void operator()(const std::pair<std::string, bool>& part) const { (*this)(part.first, part.second); }
+  void operator()(std::string_view text, bool ends_line) const {
+    out.append(text);
+    if (!ends_line) return;
+    for (const char byte : terminator) out.append_bits(byte);
+    ++lines;
+  }
+};
+
+template <class Part>
+void write_line_parts(Engine& engine, ProducerPtr<Part> node, const std::string& path, const WriteOptions& options) {
+  const auto write_partition = [&](Task& task, int partition, std::string_view terminator, ByteWriter& out) {
+    std::uint64_t lines = 0;
+    node->compute(task, partition, LinePartWriter{{}, terminator, out, lines});
+    return lines;
+  };
+  write(engine, movable<Part>(node), path, options, false, write_partition);
+}
+
 }  // namespace faro::detail

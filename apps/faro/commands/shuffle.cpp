@@ -1,0 +1,60 @@
+#include <mpi.h>
+
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <random>
+#include <string>
+#include <vector>
+
+#include "cli/command_line.hpp"
+#include "cli/data_command.hpp"
+#include "cli/format_options.hpp"
+#include "commands/commands.hpp"
+#include "faro/context.hpp"
+
+namespace faro::tool {
+namespace {
+
+/// Collective. A dataset could carry the seed too, but would count among the job's records.
+std::uint64_t random_seed(const Context& context) {
+  std::random_device device;
+  std::uint64_t seed = std::uniform_int_distribution<std::uint64_t>()(device);
+  if (context.size() > 1) MPI_Bcast(&seed, 1, MPI_UINT64_T, 0, MPI_COMM_WORLD);
+  return seed;
+}
+
+class ShuffleCommand final : public DataCommand {
+  Options own_options() override {
+    const auto set_seed = [this](std::string_view text) {
+      seed_ = parse_number(text, 0, std::numeric_limits<std::uint64_t>::max());
+    };
+    return Options{{0, "seed", "N", "decides the order (default: a new one in each run)", set_seed}} +
+           format_.options();
+  }
+
+  void run_job(Context& context, const std::vector<std::string>& operands) override {
+    const Format format = format_.format(FormatOptions::Plain::kLines);
+    if (format.kind == Format::Kind::kLines && format_.separator()) refuse("shuffle reads no fields, so -t has no use");
+    const std::uint64_t seed = seed_ ? *seed_ : random_seed(context);
+    context.read_records(inputs(operands), format).shuffle(seed).write_records(output(), write_options());
+  }
+
+  std::optional<std::uint64_t> seed_;
+  FormatOptions format_;
+};
+
+}  // namespace
+
+CommandSpec shuffle_command() {
+  return {"shuffle",
+          "[INPUT]...",
+          "put records in a random order",
+          {{"faro shuffle --seed 1 corpus/ --parts 64 --compress zstd -o train/", "shuffle a corpus into shards"},
+           {"faro shuffle --csv sales.csv | head", "the header, and some rows at random"}},
+          "The order is uniformly random. With the same inputs, one seed gives the same bytes at any ranks, threads\n"
+          "and memory.",
+          make_command<ShuffleCommand>};
+}
+
+}  // namespace faro::tool

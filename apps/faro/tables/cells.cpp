@@ -1,0 +1,66 @@
+#include "tables/cells.hpp"
+
+#include <cstdint>
+
+#include "ordering/strict_number.hpp"
+
+namespace faro::tool {
+namespace {
+
+// The bits of a packed number's head. Above them is the size of its exponent.
+constexpr std::uint64_t kPresent = 1;
+constexpr std::uint64_t kNegative = 2;
+constexpr std::uint64_t kNegativeExponent = 4;
+constexpr std::uint64_t kHasHighWord = 8;
+constexpr int kExponentShift = 4;
+
+void append_varint(std::uint64_t value, Buffer& out) {
+  for (; value >= 0x80; value >>= 7) out.push_back(static_cast<char>(value | 0x80));
+  out.push_back(static_cast<char>(value));
+}
+
+std::uint64_t take_varint(std::string_view& bytes) {
+  std::uint64_t value = 0;
+  for (int shift = 0;; shift += 7) {
+    const auto byte = static_cast<std::uint8_t>(bytes.front());
+    bytes.remove_prefix(1);
+    value |= std::uint64_t{byte & 0x7FU} << shift;
+    if (byte < 0x80) return value;
+  }
+}
+
+}  // namespace
+
+bool has_value(const Record& record, const Field& field, bool is_json) {
+  return is_json ? record.field_type(field) != FieldType::kNull : !record.field(field).empty();
+}
+
+std::optional<Decimal> number_in(const Record& record, const Field& field, bool is_json) {
+  const std::string_view text = record.field(field);
+  const std::optional<Decimal> number = Decimal::parse(text);
+  if (!number && !is_blank_field(text) && has_value(record, field, is_json)) refuse_number(field, text);
+  return number;
+}
+
+void pack_number(const std::optional<Decimal>& number, Buffer& out) {
+  if (!number) return append_varint(0, out);
+  const auto high_word = static_cast<std::uint64_t>(number->digits >> 64);
+  const std::int64_t exponent = number->exponent;
+  append_varint(kPresent | (number->negative ? kNegative : 0) | (exponent < 0 ? kNegativeExponent : 0) |
+                    (high_word != 0 ? kHasHighWord : 0) |
+                    static_cast<std::uint64_t>(exponent < 0 ? -exponent : exponent) << kExponentShift,
+                out);
+  append_varint(static_cast<std::uint64_t>(number->digits), out);
+  if (high_word != 0) append_varint(high_word, out);
+}
+
+std::optional<Decimal> take_number(std::string_view& bytes) {
+  const std::uint64_t head = take_varint(bytes);
+  if (head == 0) return std::nullopt;
+  const auto exponent = static_cast<int>(head >> kExponentShift);
+  Decimal number{take_varint(bytes), (head & kNegativeExponent) != 0 ? -exponent : exponent, (head & kNegative) != 0};
+  if ((head & kHasHighWord) != 0) number.digits |= Uint128{take_varint(bytes)} << 64;
+  return number;
+}
+
+}  // namespace faro::tool

@@ -1,0 +1,86 @@
+#include "tables/exact_sum.hpp"
+
+#include <cstddef>
+
+namespace faro::tool {
+namespace {
+
+constexpr int kBinDigits = 19;
+constexpr std::uint64_t kBinBase = 10'000'000'000'000'000'000U;
+
+// The numbers of bins. The first two are below that of any digit.
+constexpr std::uint32_t kNoBin = 0;
+constexpr std::uint32_t kZerosBin = 8;
+constexpr std::uint32_t kUnitsBin = 1U << 30;
+
+int exponent_of(std::uint32_t bin) { return static_cast<int>(bin - kUnitsBin) * kBinDigits; }
+
+Int128 with_sign(Uint128 magnitude, bool negative) {
+  return negative ? -static_cast<Int128>(magnitude) : static_cast<Int128>(magnitude);
+}
+
+/// Leaves every bin but the first from 0 up to kBinBase, so that the first has the sign of the sum.
+template <class Bins>
+void carry(Bins& bins) {
+  for (std::size_t index = bins.size() - 1; index > 0; --index) {
+    Int128 carried = bins[index] / kBinBase;
+    if (carried * kBinBase > bins[index]) --carried;
+    bins[index] -= carried * kBinBase;
+    bins[index - 1] += carried;
+  }
+}
+
+}  // namespace
+
+void ExactSum::add(const Decimal& number) {
+  if (number.digits == 0) return add_to_bin(kZerosBin, 0);
+  if (number.exponent == 0 && number.digits < kBinBase) {
+    return add_to_bin(kUnitsBin, with_sign(number.digits, number.negative));
+  }
+  const int shift = (number.exponent % kBinDigits + kBinDigits) % kBinDigits;
+  std::uint32_t bin = kUnitsBin + static_cast<std::uint32_t>((number.exponent - shift) / kBinDigits);
+  Uint128 scale = power_of_ten(shift);
+  Uint128 base = power_of_ten(kBinDigits - shift);
+  for (Uint128 rest = number.digits; rest != 0; ++bin, scale = 1, base = kBinBase) {
+    const Uint128 higher = rest < base ? 0 : rest / base;
+    add_to_bin(bin, with_sign((rest - higher * base) * scale, number.negative));
+    rest = higher;
+  }
+}
+
+void ExactSum::merge(const ExactSum& other) {
+  if (other.top_.get() == kNoBin) return;
+  for (std::uint32_t index = 0; index < kBins; ++index) add_to_bin(other.top_.get() - index, other.bins_[index].get());
+}
+
+void ExactSum::add_to_bin(std::uint32_t bin, Int128 amount) {
+  if (bin > top_.get()) {
+    const std::uint32_t rise = bin - top_.get();
+    for (std::uint32_t index = kBins; index-- > 0;) bins_[index].set(index >= rise ? bins_[index - rise].get() : 0);
+    top_.set(bin);
+  }
+  if (const std::uint32_t index = top_.get() - bin; index < kBins) bins_[index].add(amount);
+}
+
+std::optional<Decimal> ExactSum::total() const {
+  if (top_.get() == kNoBin) return std::nullopt;
+  if (top_.get() == kZerosBin) return Decimal{};
+  std::array<Int128, kBins> bins = {bins_[0].get(), bins_[1].get(), bins_[2].get()};
+  if (bins[1] == 0 && bins[2] == 0) {
+    return Decimal{static_cast<Uint128>(bins[0] < 0 ? -bins[0] : bins[0]), exponent_of(top_.get()), bins[0] < 0};
+  }
+
+  carry(bins);
+  const bool negative = bins[0] < 0;
+  if (negative) {
+    for (Int128& bin : bins) bin = -bin;
+    carry(bins);
+  }
+  Buffer text;
+  fmt::format_to(fmt::appender(text), "{}.{:019}{:019}", bins[0], static_cast<std::uint64_t>(bins[1]),
+                 static_cast<std::uint64_t>(bins[2]));
+  const Decimal sum = Decimal::parse(view_of(text).substr(0, view_of(text).find_last_not_of('0') + 1)).value();
+  return Decimal{sum.digits, sum.exponent + exponent_of(top_.get()), negative};
+}
+
+}  // namespace faro::tool

@@ -1,0 +1,101 @@
+#include "tables/joining.hpp"
+
+#include <cstddef>
+#include <optional>
+#include <string_view>
+#include <utility>
+
+namespace faro::tool {
+namespace {
+
+using std::string_view_literals::operator""sv;
+
+using KeyedText = std::pair<std::string, std::string>;
+using PlanPtr = std::shared_ptr<const JoinPlan>;
+
+template <class Side>
+using Row = std::pair<std::string, std::pair<Side, Side>>;
+
+enum class Payload { kNothing, kRest, kRecord };
+
+Dataset<KeyedText> keyed(const JoinInputs& inputs, const PlanPtr& plan, std::size_t index, Payload payload) {
+  const JoinSide& side = plan->sides.at(index);
+  return inputs.at(index).flat_map<KeyedText>([plan, &side, payload](const Record& record, Emit<KeyedText>& emit) {
+    Buffer key_room;
+    Buffer rest_room;
+    std::string_view key;
+    std::string_view text = payload == Payload::kRecord ? record.bytes() : "";
+    const bool is_good = plan->bad_records.accepts([&] {
+      key = side.key().of(record, key_room);
+      if (payload == Payload::kRest) text = side.rest_of(record, rest_room);
+    });
+    if (is_good) emit(key, text);
+  });
+}
+
+void write_pair(const JoinPlan& plan, std::string_view key, std::string_view left, std::string_view right,
+                Emit<LinePart>& emit) {
+  const TableKey& table_key = plan.sides[0].key();
+  Line line(plan.style, emit);
+  line.place_at(table_key, key);
+  if (plan.style.is_json()) {
+    for (const std::string_view part : {R"({"left":)"sv, left, R"(,"right":)"sv, right, "}"sv}) line.add(part);
+    return line.end();
+  }
+  bool is_first = true;
+  table_key.for_each_value(key, [&](std::string_view value) {
+    if (!std::exchange(is_first, false)) line.add(plan.style.format.separator);
+    line.add_field(value.empty() ? plan.fill : value);
+  });
+  line.add(left);
+  line.add(right);
+  line.end();
+}
+
+void write_records(const JoinPlan& plan, std::string_view key, Values<std::string>& records, Emit<LinePart>& emit) {
+  for (const std::string& record : records) {
+    Line line(plan.style, emit);
+    line.place_at(plan.sides[0].key(), key);
+    line.add(record);
+    line.end();
+  }
+}
+
+}  // namespace
+
+Dataset<LinePart> joined_lines(const JoinInputs& inputs, const PlanPtr& plan) {
+  const Dataset<KeyedText> lefts = keyed(inputs, plan, 0, Payload::kRest);
+  const Dataset<KeyedText> rights = keyed(inputs, plan, 1, Payload::kRest);
+  if (!plan->keeps_unmatched[0] && !plan->keeps_unmatched[1]) {
+    return lefts.join(rights).flat_map<LinePart>([plan](const Row<std::string>& row, Emit<LinePart>& emit) {
+      write_pair(*plan, row.first, row.second.first, row.second.second, emit);
+    });
+  }
+  const auto write = [plan](const Row<std::optional<std::string>>& row, Emit<LinePart>& emit) {
+    const auto& [left, right] = row.second;
+    if ((!right && !plan->keeps_unmatched[0]) || (!left && !plan->keeps_unmatched[1])) return;
+    write_pair(*plan, row.first, left ? *left : plan->sides[0].missing_rest(),
+               right ? *right : plan->sides[1].missing_rest(), emit);
+  };
+  return lefts.full_join(rights).flat_map<LinePart>(write);
+}
+
+Dataset<LinePart> selected_lines(const JoinInputs& inputs, const PlanPtr& plan) {
+  const bool is_semi = !plan->keeps_unmatched[0] && !plan->keeps_unmatched[1];
+  const auto side = [&](std::size_t index, bool is_written) {
+    return keyed(inputs, plan, index, is_written ? Payload::kRecord : Payload::kNothing);
+  };
+  const auto write = [plan, is_semi](const std::string& key, Values<std::string>& lefts, Values<std::string>& rights,
+                                     Emit<LinePart>& emit) {
+    if (lefts.empty()) {
+      if (plan->keeps_unmatched[1]) write_records(*plan, key, rights, emit);
+    } else if (rights.empty() ? plan->keeps_unmatched[0] : is_semi) {
+      write_records(*plan, key, lefts, emit);
+    }
+  };
+  return side(0, is_semi || plan->keeps_unmatched[0])
+      .cogroup(side(1, plan->keeps_unmatched[1]))
+      .flat_map_groups<LinePart>(write);
+}
+
+}  // namespace faro::tool

@@ -1,0 +1,106 @@
+#include "tables/table_key.hpp"
+
+#include <algorithm>
+#include <charconv>
+
+#include "tables/decimal.hpp"
+
+namespace faro::tool {
+namespace {
+
+/// Comes before the bytes 0 and 1, which are each raised by one.
+constexpr char kEscape = 1;
+
+bool needs_escape(char byte) { return byte == '\0' || byte == kEscape; }
+
+void append_ended(std::string_view value, Buffer& out) {
+  while (true) {
+    const std::string_view plain(value.begin(), std::ranges::find_if(value, needs_escape));
+    out.append(plain);
+    if (plain.size() == value.size()) return out.push_back('\0');
+    out.push_back(kEscape);
+    out.push_back(static_cast<char>(value[plain.size()] + 1));
+    value.remove_prefix(plain.size() + 1);
+  }
+}
+
+/// Canonical JSON has only these escapes, and `\u00XX` for the other control characters.
+void decode_string(std::string_view json, Buffer& out) {
+  constexpr std::string_view kLetters = "\"\\bfnrt";
+  constexpr std::string_view kBytes = "\"\\\b\f\n\r\t";
+  for (std::size_t at = 1; at + 1 < json.size(); ++at) {
+    char byte = json[at];
+    if (byte == '\\' && json[++at] == 'u') {
+      std::from_chars(&json[at + 1], &json[at + 5], byte, 16);
+      at += 4;
+    } else if (byte == '\\') {
+      byte = kBytes[kLetters.find(json[at])];
+    }
+    out.push_back(byte);
+  }
+}
+
+void append_json_order(std::string_view json, Buffer& out) {
+  // How the values start, from null to objects. Numbers stand at the 0.
+  constexpr std::string_view kStarts = "nft0\"[{";
+  const std::size_t start = kStarts.find(json.front());
+  const bool is_number = start == std::string_view::npos || json.front() == '0';
+  out.push_back(static_cast<char>(is_number ? kStarts.find('0') : start));
+  if (json.front() == '"') {
+    Buffer text;
+    decode_string(json, text);
+    return append_ended(view_of(text), out);
+  }
+  // The text tells apart numbers that differ only beyond a Decimal's digits.
+  if (is_number) Decimal::parse(json).value_or(Decimal{}).append_order(out);
+  append_ended(json, out);
+}
+
+}  // namespace
+
+TableKey::TableKey(std::string_view list, const FormatOptions& options, const Format& format, const Columns& columns)
+    : TableKey(Shape::kFields, format) {
+  for (const Field& field : options.fields(list)) fields_.push_back(columns.resolve(field));
+  if (fields_.size() == 1) shape_ = Shape::kOneField;
+  if (format.kind != Format::Kind::kFixed) return;
+  if (list != "1") refuse("a record of --fixed has only the field 1, which is its KEY");
+  shape_ = Shape::kFixedKey;
+  fixed_key_bytes_ = options.fixed_key_bytes();
+}
+
+TableKey TableKey::whole_record(const Format& format) {
+  return {format.kind == Format::Kind::kCsv ? Shape::kAllFields : Shape::kText, format};
+}
+
+TableKey TableKey::constant(const Format& format) { return {Shape::kFields, format}; }
+
+std::string_view TableKey::build(const Record& record, Buffer& room) const {
+  if (shape_ == Shape::kText) return record.text();
+  if (shape_ == Shape::kFixedKey) return record.bytes().substr(0, fixed_key_bytes_);
+  if (shape_ == Shape::kAllFields) {
+    const std::size_t count = record.field_count();
+    for (std::size_t index = 0; index < count; ++index) append_ended(record.field(index), room);
+  }
+  for (const Field& field : fields_) append_ended(record.canonical_field(field), room);
+  return view_of(room);
+}
+
+void TableKey::take_value(std::string_view& key, Buffer& value) {
+  value.clear();
+  while (true) {
+    const std::string_view plain(key.begin(), std::ranges::find_if(key, needs_escape));
+    value.append(plain);
+    const bool is_last = key[plain.size()] == '\0';
+    key.remove_prefix(plain.size() + 1);
+    if (is_last) return;
+    value.push_back(static_cast<char>(key.front() - 1));
+    key.remove_prefix(1);
+  }
+}
+
+void TableKey::append_order(std::string_view key, Buffer& out) const {
+  if (is_own_order()) return out.append(key);
+  for_each_value(key, [&](std::string_view json) { append_json_order(json, out); });
+}
+
+}  // namespace faro::tool
