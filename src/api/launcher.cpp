@@ -1,12 +1,18 @@
 #include "api/launcher.hpp"
 
+#include <fmt/core.h>
 #include <mpi.h>
 
+#include <chrono>
+#include <cstdint>
 #include <cstdlib>
+#include <thread>
 
 #include "base/host.hpp"
+#include "base/ids.hpp"
 #include "net/local_transport.hpp"
 #include "net/mpi_transport.hpp"
+#include "scheduler/coordinator.hpp"
 #include "storage/temporary_path.hpp"
 
 namespace faro::detail {
@@ -15,6 +21,14 @@ namespace {
 /// Open MPI's mpirun and `srun --mpi=pmix` set the first two; MPICH's launchers and `srun --mpi=pmi2` the last.
 bool has_launcher() {
   return environment("OMPI_COMM_WORLD_SIZE") || environment("PMIX_RANK") || environment("PMI_RANK");
+}
+
+/// How many tasks srun started as peers of this process. The tasks of an srun that mpirun made are its daemons, and
+/// `srun --pty` gives a shell, whose commands are the user's own.
+std::uint64_t srun_tasks() {
+  if (environment("OMPI_COMM_WORLD_SIZE") || environment_number("PMI_SIZE") == 1 || environment("SLURM_PTY_PORT"))
+    return 0;
+  return environment_number("SLURM_STEP_NUM_TASKS").value_or(0);
 }
 
 /// Defaults for Open MPI. What the user has set stays.
@@ -39,7 +53,13 @@ Launch::Launch() {
     int provided = 0;
     MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
   }
-  if (uses_mpi_) MPI_Comm_rank(MPI_COMM_WORLD, &rank_);
+  int size = 1;
+  if (uses_mpi_) {
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank_);
+    MPI_Comm_size(MPI_COMM_WORLD, &size);
+  }
+  is_stray_ = size == 1 && srun_tasks() > 1;
+  if (is_stray_) rank_ = static_cast<int>(environment_number("SLURM_PROCID").value_or(0));
 }
 
 Launch::~Launch() {
@@ -47,6 +67,14 @@ Launch::~Launch() {
 }
 
 std::unique_ptr<Transport> Launch::connect() const {
+  if (is_stray_) {
+    // Slurm may end the step when any task fails, so the one that prints the error is given a start.
+    if (rank_ != kDriverRank) std::this_thread::sleep_for(std::chrono::seconds(2));
+    throw AgreedError(fmt::format(
+        "srun started {} tasks that MPI does not connect, and each would do the whole job: use srun --mpi=pmix, or "
+        "mpirun. If they are meant to be separate jobs, unset SLURM_STEP_NUM_TASKS",
+        srun_tasks()));
+  }
   return uses_mpi_ ? make_mpi_transport(MPI_COMM_WORLD) : std::move(make_local_transports(1).front());
 }
 

@@ -18,7 +18,7 @@ class Launch {
   [[nodiscard]] bool uses_mpi() const { return uses_mpi_; }
   [[nodiscard]] int rank() const { return rank_; }
 
-  /// Collective.
+  /// Collective. Throws AgreedError if srun started several tasks, but not as one MPI job.
   [[nodiscard]] std::unique_ptr<Transport> connect() const;
 
   /// Ends every rank at once, for when they cannot be told.
@@ -27,6 +27,8 @@ class Launch {
  private:
   bool uses_mpi_ = false;
   bool started_mpi_ = false;
+  /// One of several tasks of an srun, and alone in its world.
+  bool is_stray_ = false;
   int rank_ = 0;
 };
 

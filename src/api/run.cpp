@@ -11,6 +11,8 @@
 #include "api/launcher.hpp"
 #include "api/signals.hpp"
 #include "faro/context.hpp"
+#include "scheduler/dry_run.hpp"
+#include "scheduler/progress_display.hpp"
 
 namespace faro {
 namespace detail {
@@ -42,6 +44,9 @@ int run_job(const Launch& launch, const Settings& settings, const std::function<
   try {
     status = job(context);
     engine->write_metrics();
+    engine->runtime().progress().summarize(engine->runtime().totals());
+  } catch (const DryRunEnded&) {
+    status = 0;
   } catch (...) {
     failure = current_error_message();
   }

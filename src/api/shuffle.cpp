@@ -10,6 +10,7 @@
 #include "api/spool.hpp"
 #include "base/checksum.hpp"
 #include "net/message.hpp"
+#include "scheduler/dry_run.hpp"
 #include "scheduler/shuffle_map_task.hpp"
 #include "shuffle/partitioners.hpp"
 
@@ -110,7 +111,7 @@ Shuffle::Shuffle(Engine& engine, const Feed& feed, const ShuffleSpec& spec, int 
   memory_.resize(kPlanBytesPerPartition * static_cast<std::size_t>(partitions));
 
   if (needs_bounds(spec.placing)) {
-    if (!spool && partitions > 1) samples = probe(engine, feed, partitions);
+    if (!spool && partitions > 1 && !runtime.config().dry_run) samples = probe(engine, feed, partitions);
     const EqualKeys equal_keys =
         spec.placing == Placing::kSplitRange ? EqualKeys::kMayBeSplit : EqualKeys::kStayTogether;
     bounds_ = std::make_unique<RangeBounds>(decode<Samples>(runtime.decide(
@@ -124,6 +125,7 @@ Shuffle::Shuffle(Engine& engine, const Feed& feed, const ShuffleSpec& spec, int 
        .reduction = {spec.aggregator, spec.sorted ? Order::kKey : Order::kArrival, spec.unique},
        .codec = sizing.shuffle_codec(input_bytes),
        .spill_codec = sizing.spill_codec(input_bytes)});
+  if (DryRun* const dry_run = runtime.dry_run()) dry_run->note_shuffle(handle_);
 
   const auto write_records = [&](TaskContext& context, RecordSink& writer) {
     if (spool) return copy_records(*spool->open(context, IdRange::only(context.id.partition)), writer);

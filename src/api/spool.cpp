@@ -75,7 +75,7 @@ Spool::Spool(Engine& engine, const Feed& feed, std::vector<KeySample>* samples) 
   Runtime& runtime = engine.runtime();
   const Layout& input = feed.node()->layout();
   const Sizing sizing = runtime.sizing();
-  const Codec codec = sizing.shuffle_codec(input.size_bytes());
+  const Codec codec = sizing.spool_codec(input.size_bytes());
   const KeySampler::Limits limits =
       sizing.sample_limits(std::max(sizing.partition_count(input.size_bytes(), 1), kLeastSampledPartitions),
                            1.0 / std::max(input.count(), 1));

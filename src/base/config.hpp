@@ -12,6 +12,11 @@ namespace faro::detail {
 
 enum class WriterKind { kBypass, kSerialized, kSort };
 
+[[nodiscard]] constexpr const char* name_of(WriterKind writer) {
+  if (writer == WriterKind::kBypass) return "bypass";
+  return writer == WriterKind::kSerialized ? "serialized" : "sort";
+}
+
 enum class Codec : std::uint8_t { kNone = 0, kZstd = 1 };
 
 /// Settings, parsed. An empty optional is `auto`. The defaults and meanings are in settings.cpp.

@@ -1,7 +1,9 @@
 #include "base/host.hpp"
 
+#include <linux/magic.h>
 #include <sched.h>
 #include <sys/resource.h>
+#include <sys/statfs.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -13,6 +15,7 @@
 #include <filesystem>
 #include <fstream>
 #include <iterator>
+#include <limits>
 
 #include "base/sizes.hpp"
 
@@ -20,6 +23,19 @@ namespace faro::detail {
 namespace {
 
 namespace fs = std::filesystem;
+
+/// What statfs() calls the network file systems. Few of them are in the kernel's headers.
+constexpr auto kNetworkMagics = std::to_array<std::uint32_t>({
+    0x6969,      // NFS
+    0x0BD00BD0,  // Lustre
+    0x47504653,  // GPFS
+    0x19830326,  // BeeGFS
+    0x00C36400,  // CephFS
+    0xAAD7AAEA,  // PanFS
+    0x5346414F,  // AFS
+    0xFF534D42,  // CIFS
+    0xFE534D42,  // SMB 2
+});
 
 /// The figure after `label` in /proc/self/status, which gives sizes in KiB.
 std::uint64_t status_bytes(std::string_view label) {
@@ -35,19 +51,35 @@ void lower(MemoryLimit& limit, std::uint64_t bytes, std::string_view source) {
   if (bytes != 0 && bytes < limit.bytes) limit = {bytes, std::string(source)};
 }
 
-/// Each line of /proc/self/cgroup is ID:CONTROLLERS:PATH, with no controllers for v2. An ancestor's limit binds too.
-void lower_to_cgroups(MemoryLimit& limit) {
-  std::ifstream groups("/proc/self/cgroup");
+/// The folders of this process's cgroups that may have `controller`, in v1 or v2. Their ancestors' limits bind too.
+std::vector<fs::path> cgroup_folders(const std::string& root, const std::string& controller) {
+  std::vector<fs::path> folders;
+  // Each line is ID:CONTROLLERS:PATH, with no controllers for v2.
+  std::ifstream groups(root + "/proc/self/cgroup");
   for (std::string id, controllers, path;
        std::getline(groups, id, ':') && std::getline(groups, controllers, ':') && std::getline(groups, path);) {
-    if (!controllers.empty() && controllers != "memory") continue;
-    const char* const file = controllers.empty() ? "memory.max" : "memory.limit_in_bytes";
-    fs::path folder = fs::path("/sys/fs/cgroup") / controllers;
-    for (const fs::path& step : fs::path(path)) {
-      folder /= step.relative_path();
-      if (std::uint64_t bytes = 0; std::ifstream(folder / file) >> bytes) lower(limit, bytes, "the cgroup's limit");
-    }
+    if (!controllers.empty() && (',' + controllers + ',').find(',' + controller + ',') == std::string::npos) continue;
+    fs::path folder = fs::path(root + "/sys/fs/cgroup") / controllers;
+    for (const fs::path& step : fs::path(path)) folders.push_back(folder /= step.relative_path());
   }
+  return folders;
+}
+
+/// The number in a cgroup's file. No limit is spelt `max` or -1, and gives 0, as a missing file does.
+std::uint64_t read_limit(const fs::path& file) {
+  std::int64_t number = 0;
+  return std::ifstream(file) >> number && number > 0 ? static_cast<std::uint64_t>(number) : 0;
+}
+
+/// The processors' worth of time that a cgroup may use, rounded up, or 0.
+std::uint64_t processor_quota(const fs::path& folder) {
+  std::uint64_t quota = 0;
+  std::uint64_t period = 0;
+  if (!(std::ifstream(folder / "cpu.max") >> quota >> period)) {
+    quota = read_limit(folder / "cpu.cfs_quota_us");
+    period = read_limit(folder / "cpu.cfs_period_us");
+  }
+  return period == 0 ? 0 : divide_up(quota, period);
 }
 
 }  // namespace
@@ -87,13 +119,35 @@ int spare_descriptors() {
   return static_cast<int>(std::min(limit.rlim_cur, kPlenty)) - static_cast<int>(open);
 }
 
-MemoryLimit host_memory_limit() {
+MemoryLimit host_memory_limit(const std::string& root) {
   MemoryLimit limit{static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE)), "the host's RAM"};
-  lower_to_cgroups(limit);
+  for (const fs::path& folder : cgroup_folders(root, "memory")) {
+    // Above memory.high a process is not killed, but throttled to a crawl.
+    for (const char* file : {"memory.max", "memory.high", "memory.limit_in_bytes"}) {
+      lower(limit, read_limit(folder / file), "the cgroup's limit");
+    }
+  }
   const auto number = [](const char* name) { return environment_number(name).value_or(0); };
   lower(limit, number("SLURM_MEM_PER_NODE") * kMiB, "Slurm's allocation");
   lower(limit, number("SLURM_MEM_PER_CPU") * number("SLURM_CPUS_ON_NODE") * kMiB, "Slurm's allocation");
   return limit;
+}
+
+int host_processor_limit(const std::string& root) {
+  std::uint64_t least = environment_number("SLURM_CPUS_ON_NODE").value_or(0);
+  for (const fs::path& folder : cgroup_folders(root, "cpu")) {
+    const std::uint64_t quota = processor_quota(folder);
+    if (quota != 0 && (least == 0 || quota < least)) least = quota;
+  }
+  return static_cast<int>(std::min<std::uint64_t>(least, std::numeric_limits<int>::max()));
+}
+
+Medium medium_of(const std::string& path) {
+  struct statfs system {};
+  if (statfs(path.c_str(), &system) != 0) return Medium::kLocalDisk;
+  const auto magic = static_cast<std::uint32_t>(system.f_type);
+  if (magic == TMPFS_MAGIC || magic == RAMFS_MAGIC) return Medium::kMemory;
+  return std::ranges::count(kNetworkMagics, magic) != 0 ? Medium::kNetwork : Medium::kLocalDisk;
 }
 
 std::optional<std::string> environment(const char* name) {

@@ -28,8 +28,18 @@ struct MemoryLimit {
   std::string source;
 };
 
-/// The least of Slurm's allocation on this host, the limits of this process's cgroups, and RAM.
-[[nodiscard]] MemoryLimit host_memory_limit();
+/// The least of Slurm's allocation on this host, the limits of this process's cgroups, and RAM. /proc and /sys are
+/// read below `root`.
+[[nodiscard]] MemoryLimit host_memory_limit(const std::string& root = "");
+
+/// The least of Slurm's CPUs on this host and the quotas of this process's cgroups, or 0 if there is neither. These
+/// need not show in allowed_processors().
+[[nodiscard]] int host_processor_limit(const std::string& root = "");
+
+/// Where a file system keeps its files.
+enum class Medium : std::uint8_t { kLocalDisk, kMemory, kNetwork };
+
+[[nodiscard]] Medium medium_of(const std::string& path);
 
 /// An environment variable that is set and not empty.
 [[nodiscard]] std::optional<std::string> environment(const char* name);

@@ -5,6 +5,8 @@
 
 #include <array>
 
+#include "base/terminal.hpp"
+
 namespace faro::detail {
 
 Log::Log(int rank, LogLevel level)
@@ -17,7 +19,7 @@ Log::Log(int rank, LogLevel level)
 
 void Log::write_line(LogLevel level, std::string_view message) const {
   constexpr std::array kLevels = {spdlog::level::debug, spdlog::level::info, spdlog::level::warn, spdlog::level::err};
-  logger_->log(kLevels.at(static_cast<std::size_t>(level)), printable(message));
+  without_status_line([&] { logger_->log(kLevels.at(static_cast<std::size_t>(level)), printable(message)); });
 }
 
 std::string printable(std::string_view text) {

@@ -134,7 +134,8 @@ constexpr std::array kSettings = {
     Setting{{"shuffle.detailed_status_limit", "2000", "the most partitions for which a MapStatus has every size",
              "spark.shuffle.minNumPartitionsToHighlyCompress"},
             [](Config& config, Text text) { config.detailed_status_limit = whole_number(text, 0); }},
-    Setting{{"shuffle.spill.compress", "auto", "auto, zstd or none, for spills; auto follows the map outputs",
+    Setting{{"shuffle.spill.compress", "auto",
+             "auto, zstd or none, for spills; auto is as for map outputs that stay on their host",
              "spark.shuffle.spill.compress"},
             [](Config& config, Text text) { config.spill_codec = codec(text); }},
     Setting{{"shuffle.spill.batch_records", "10000", "the most records in a frame", "spark.shuffle.spill.batchSize"},
@@ -174,6 +175,11 @@ Config Config::from(const Settings& settings) {
   Config config;
   for (const Setting& setting : kSettings) setting.apply(config, setting.description.default_value);
   for (const auto& [name, value] : settings.assignments()) detail::apply(config, name, value);
+  if (config.dry_run) {
+    // It leaves nothing behind.
+    config.metrics_path = config.report_path = config.trace_path = config.checkpoint_path = "";
+    config.keep_scratch = false;
+  }
   return config;
 }
 

@@ -40,6 +40,10 @@ std::string detail::describe_size(std::uint64_t bytes) {
   return fmt::format("{:.1f} {}", amount, kUnits.at(unit));
 }
 
+std::string detail::counted(std::uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
 std::string detail::memory_option(std::uint64_t bytes) { return fmt::format("{}M", divide_up(bytes, kMiB)); }
 
 }  // namespace faro

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 
 namespace faro::detail {
 
@@ -19,6 +20,9 @@ constexpr std::uint64_t kGiB = 1024 * kMiB;
 
 /// For people: "512 B", "1.5 GiB".
 [[nodiscard]] std::string describe_size(std::uint64_t bytes);
+
+/// For people: "1 file", "3 files".
+[[nodiscard]] std::string counted(std::uint64_t count, std::string_view noun);
 
 /// A value for `--memory` that is at least `bytes`: "200M".
 [[nodiscard]] std::string memory_option(std::uint64_t bytes);

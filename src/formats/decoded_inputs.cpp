@@ -1,6 +1,7 @@
 #include "formats/decoded_inputs.hpp"
 
 #include <algorithm>
+#include <optional>
 #include <span>
 #include <utility>
 
@@ -9,6 +10,7 @@
 #include "formats/decoder.hpp"
 #include "formats/text_rules.hpp"
 #include "net/message.hpp"
+#include "scheduler/dry_run.hpp"
 
 namespace faro::detail {
 namespace {
@@ -135,12 +137,16 @@ void DecodedInputs::fill(std::vector<InputFile>& files, const Format& format) {
   Runtime& runtime = spool_.runtime();
   std::uint64_t guessed_bytes = 0;
   for (const InputFile& file : files) {
-    if (file.kind != InputFile::Kind::kPlain)
-      guessed_bytes += kGuessedCompressionRatio * (file.size_bytes + kOpeningBytes);
+    const bool is_plain = file.kind == InputFile::Kind::kPlain;
+    const std::uint64_t guess = is_plain ? 0 : kGuessedCompressionRatio * (file.size_bytes + kOpeningBytes);
+    guessed_bytes += guess;
+    if (DryRun* const dry_run = runtime.dry_run()) {
+      dry_run->note_input(file.size_bytes, file.kind == InputFile::Kind::kStream ? std::nullopt : std::optional(guess));
+    }
   }
   if (guessed_bytes == 0) return;
   const std::uint64_t task_bytes = divide_up(runtime.sizing().split_bytes(guessed_bytes), kGuessedCompressionRatio);
-  const Codec codec = runtime.sizing().shuffle_codec(guessed_bytes);
+  const Codec codec = runtime.sizing().spool_codec(guessed_bytes);
   const std::vector<Piece> pieces = cut_pieces(runtime, files, task_bytes);
   const std::vector<std::span<const Piece>> tasks = pack(pieces, task_bytes);
 

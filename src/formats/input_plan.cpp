@@ -2,7 +2,11 @@
 
 #include <algorithm>
 
+#include "base/errors.hpp"
+#include "base/host.hpp"
 #include "net/message.hpp"
+#include "scheduler/progress_display.hpp"
+#include "scheduler/visibility.hpp"
 
 namespace faro::detail {
 namespace {
@@ -10,14 +14,53 @@ namespace {
 /// Positions left out after each file, for what opening it costs. Seeded placement rests on positions, so this never
 /// changes.
 constexpr std::uint64_t kFileGapBytes = 4 * kKiB;
+/// A look at every file from every host would swamp a file server, and the files of a job are seldom in many places.
+constexpr std::size_t kMostCheckedFiles = 32;
+
+/// Collective.
+std::vector<InputFile> list_on_driver(Runtime& runtime, const std::vector<std::string>& paths, const Format& format) {
+  return decode<std::vector<InputFile>>(runtime.decide("the list of inputs", [&] {
+    try {
+      return encode(list_input_files(runtime.files(), paths, format, runtime.is_launched()));
+    } catch (const IoError& error) {
+      if (runtime.cluster().hosts == 1) throw;
+      fail("{} (on {})", error.what(), host_name());
+    }
+  }));
+}
+
+/// Evenly spaced, and ending with the last. Streams are for the driver alone.
+std::vector<SharedPath> files_to_check(const std::vector<InputFile>& files) {
+  std::vector<SharedPath> checked;
+  const std::size_t step = divide_up(files.size(), kMostCheckedFiles);
+  for (std::size_t index = 0; index < files.size(); ++index) {
+    const InputFile& file = files[index];
+    if (file.kind == InputFile::Kind::kStream || (index % step != 0 && index + 1 != files.size())) continue;
+    checked.push_back({file.path, "the input " + file.path});
+  }
+  return checked;
+}
+
+/// Running out of this kind of room gives no error that faro could report: the kernel ends the job.
+void warn_if_memory_may_fill(const Runtime& runtime, std::uint64_t input_bytes) {
+  const Cluster& cluster = runtime.cluster();
+  if (!runtime.is_driver() || !cluster.memory_bounds_scratch || input_bytes <= cluster.scratch_free_bytes) return;
+  runtime.log().write(LogLevel::kWarning,
+                      "scratch is in memory, of which the job has {} to spare, and the input is {}: if the job is "
+                      "killed, ask for more memory, or name a disk with --scratch",
+                      describe_size(cluster.scratch_free_bytes), describe_size(input_bytes));
+}
 
 }  // namespace
 
 InputPlan::InputPlan(Runtime& runtime, const std::vector<std::string>& paths, const Format& format)
-    : decoded_(runtime), memory_(runtime.pool(), "the list of input files") {
-  files_ = decode<std::vector<InputFile>>(runtime.decide("the list of inputs", [&] {
-    return encode(list_input_files(runtime.files(), paths, format, runtime.is_launched()));
-  }));
+    : decoded_(runtime),
+      memory_(runtime.pool(), "the list of input files"),
+      files_(list_on_driver(runtime, paths, format)) {
+  require_on_every_host(runtime, files_to_check(files_));
+  if (std::ranges::count(files_, FileSystem::kStandardStream, &InputFile::path) != 0) {
+    runtime.progress().yield_to_standard_input();
+  }
   std::size_t list_bytes = 0;
   for (const InputFile& file : files_) list_bytes += sizeof file + file.path.size() + 3 * sizeof(std::uint64_t);
   memory_.resize(list_bytes);
@@ -28,6 +71,7 @@ InputPlan::InputPlan(Runtime& runtime, const std::vector<std::string>& paths, co
   starts_.push_back(0);
   for (const InputFile& file : files_) starts_.push_back(starts_.back() + file.size_bytes + kFileGapBytes);
   if (!files_.empty()) starts_.back() -= kFileGapBytes;
+  warn_if_memory_may_fill(runtime, starts_.back());
 
   split_bytes_ = runtime.sizing().split_bytes(starts_.back());
   const std::uint64_t splits = divide_up(starts_.back(), split_bytes_);

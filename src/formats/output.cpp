@@ -6,6 +6,8 @@
 
 #include "formats/buffered_writer.hpp"
 #include "formats/encoder.hpp"
+#include "scheduler/progress_display.hpp"
+#include "scheduler/visibility.hpp"
 
 namespace faro::detail {
 namespace {
@@ -53,6 +55,7 @@ Output::Output(Runtime& runtime, const std::string& path, const WriteOptions& op
     file_.emplace(files, path);
     return std::string();
   });
+  if (!staging_path_.empty()) require_on_every_host(runtime, {{staging_path_, "the output directory " + path}});
   if (compression_ == Compression::kByName) {
     compression_ = staging_path_.empty() ? compression_named_by(path) : Compression::kNone;
   }
@@ -99,6 +102,7 @@ void Output::write_parts(const OutputSource& source) {
 }
 
 void Output::write_in_order(const OutputSource& source) {
+  if (file_ && file_->is_standard_output()) runtime_.progress().yield_to_standard_output();
   const ShuffleFiles waiting(runtime_);
   const Codec codec =
       compression_ == Compression::kNone ? runtime_.sizing().shuffle_codec(source.size_bytes) : Codec::kNone;

@@ -16,6 +16,8 @@ class FileTarget {
  public:
   FileTarget(FileSystem& files, const std::string& path);
 
+  [[nodiscard]] bool is_standard_output() const { return path_ == FileSystem::kStandardStream; }
+
   /// For one thread at a time.
   void write(std::string_view bytes);
   void commit();

@@ -7,7 +7,8 @@ namespace faro::detail {
 RecordPlan::RecordPlan(Runtime& runtime, const std::vector<std::string>& paths, const Format& format)
     : format_(format), input_(runtime, paths, format), heads_(read_file_heads(input_, format)) {
   if (format.kind == Format::Kind::kFixed) check_fixed_sizes();
-  if (format.kind == Format::Kind::kCsv) csv_splits_ = find_csv_splits({input_, heads_.bodies}, format);
+  if (format.kind == Format::Kind::kCsv && !runtime.config().dry_run)
+    csv_splits_ = find_csv_splits({input_, heads_.bodies}, format);
 }
 
 void RecordPlan::check_fixed_sizes() const {

@@ -21,6 +21,7 @@ enum class MessageType : std::uint8_t {
   kArrival,
   kDecision,
   kAbort,
+  kProbeLink,
   kLaunchTask,
   kTaskReport,
   kCancelTasks,

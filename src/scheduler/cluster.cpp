@@ -36,6 +36,7 @@ int share_of_processors(const RankFacts& rank, const Neighbours& neighbours) {
                return std::ranges::binary_search(other->processors, processor);
              }));
   }
+  if (rank.host_processors != 0) share = std::min(share, rank.host_processors / static_cast<double>(neighbours.size()));
   return std::max(1, static_cast<int>(share + 0.01));
 }
 
@@ -45,14 +46,36 @@ int count_processors(const Neighbours& neighbours) {
   return static_cast<int>(processors.size());
 }
 
+const ScratchFacts* scratch_on(Medium medium, const RankFacts& rank) {
+  const auto found = std::ranges::find(rank.scratch, medium, &ScratchFacts::medium);
+  return found != rank.scratch.end() ? &*found : nullptr;
+}
+
+std::uint64_t free_bytes_on(Medium medium, const RankFacts& rank) {
+  std::uint64_t total = 0;
+  for (const ScratchFacts& scratch : rank.scratch) total += scratch.medium == medium ? scratch.free_bytes : 0;
+  return total;
+}
+
+std::map<std::string, std::uint64_t> caps_by_host(const std::vector<RankBudget>& ranks) {
+  std::map<std::string, std::uint64_t> caps;
+  for (const RankBudget& rank : ranks) caps[rank.host] += rank.cap_bytes;
+  return caps;
+}
+
 RankBudget divide_cap(const RankFacts& rank, const Neighbours& neighbours) {
   RankBudget budget{rank.host, rank.memory_setting, "--memory"};
   if (budget.cap_bytes == 0) {
-    // The other half is for the page cache, which holds the shuffle files.
-    budget.cap_bytes = rank.host_memory.bytes / 2 / neighbours.size();
-    budget.cap_source = fmt::format("half of {}, over {} on the host", rank.host_memory.source, neighbours.size());
+    // The rest is for the shuffle files. The page cache gives way when memory is short, but a tmpfs cannot.
+    const bool has_tmpfs = scratch_on(Medium::kMemory, rank) != nullptr;
+    budget.cap_bytes = rank.host_memory.bytes / (has_tmpfs ? 4 : 2) / neighbours.size();
+    budget.cap_source = fmt::format("{} of {}, for {}{}", has_tmpfs ? "a quarter" : "half", rank.host_memory.source,
+                                    counted(neighbours.size(), "rank"), has_tmpfs ? "; scratch is in memory" : "");
   }
-  budget.cap_bytes = std::max(budget.cap_bytes, Cluster::kLeastCapBytes);
+  if (budget.cap_bytes < Cluster::kLeastCapBytes) {
+    budget.cap_bytes = Cluster::kLeastCapBytes;
+    budget.cap_source = "the least there is, raised from " + budget.cap_source;
+  }
 
   const std::uint64_t outside = rank.resident_bytes + kFixedReserveBytes + budget.cap_bytes / kCapPerReserveByte;
   const std::uint64_t per_thread = kLeastShareBytes + kReserveBytesPerThread;
@@ -81,13 +104,46 @@ std::uint64_t least(const std::vector<RankBudget>& ranks, Measure measure) {
 Cluster Cluster::divide(const std::vector<RankFacts>& facts) {
   std::map<std::string, Neighbours> hosts;
   for (const RankFacts& rank : facts) hosts[rank.host].push_back(&rank);
-  Cluster cluster;
-  for (const auto& [host, neighbours] : hosts) {
-    cluster.scratch_free_bytes += neighbours.front()->scratch_free_bytes;
-    cluster.memory_bytes += neighbours.front()->host_memory.bytes;
-  }
+  Cluster cluster{.hosts = hosts.size()};
   for (const RankFacts& rank : facts) cluster.ranks.push_back(divide_cap(rank, hosts[rank.host]));
+
+  // Every host sees the same network file system, so its room counts once.
+  cluster.scratch_free_bytes = free_bytes_on(Medium::kNetwork, facts.front());
+  for (const auto& [host, caps_bytes] : caps_by_host(cluster.ranks)) {
+    const RankFacts& rank = *hosts[host].front();
+    const std::uint64_t spare_bytes = rank.host_memory.bytes - std::min(caps_bytes, rank.host_memory.bytes);
+    const std::uint64_t tmpfs_bytes = free_bytes_on(Medium::kMemory, rank);
+    cluster.scratch_free_bytes += free_bytes_on(Medium::kLocalDisk, rank) + std::min(tmpfs_bytes, spare_bytes);
+    cluster.memory_bounds_scratch |= spare_bytes < tmpfs_bytes;
+    cluster.memory_bytes += rank.host_memory.bytes;
+  }
   return cluster;
+}
+
+std::vector<std::string> Cluster::warnings(const std::vector<RankFacts>& facts) const {
+  std::vector<std::string> warnings;
+  const auto remote = std::ranges::find_if(facts, std::bind_front(scratch_on, Medium::kNetwork));
+  if (remote != facts.end()) {
+    warnings.push_back(fmt::format(
+        "the scratch directory {} on {} is on a network file system, which is slow for this and burdens its other "
+        "users: name a local disk with --scratch",
+        scratch_on(Medium::kNetwork, *remote)->path, remote->host));
+  }
+  const std::map<std::string, std::uint64_t> caps = caps_by_host(ranks);
+  const auto crowded = std::ranges::find_if(facts, [&](const RankFacts& rank) {
+    return rank.memory_setting == 0 && caps.at(rank.host) > rank.host_memory.bytes;
+  });
+  if (crowded != facts.end()) {
+    warnings.push_back(fmt::format("the ranks on {} need {}, and {} is {}: ask for more memory, or start fewer ranks",
+                                   crowded->host, describe_size(caps.at(crowded->host)), crowded->host_memory.source,
+                                   describe_size(crowded->host_memory.bytes)));
+  }
+  return warnings;
+}
+
+bool Cluster::is_first_on_host(int rank) const {
+  const auto own = ranks.begin() + rank;
+  return std::ranges::find(ranks, own->host, &RankBudget::host) == own;
 }
 
 int Cluster::total_threads() const {

@@ -10,6 +10,17 @@
 
 namespace faro::detail {
 
+struct ScratchFacts {
+  std::string path;
+  Medium medium = Medium::kLocalDisk;
+  std::uint64_t free_bytes = 0;
+
+  template <class Archive>
+  void serialize(Archive& archive, unsigned) {
+    archive& path& medium& free_bytes;
+  }
+};
+
 /// What a rank tells the driver about itself at start-up.
 struct RankFacts {
   std::string host;
@@ -20,7 +31,9 @@ struct RankFacts {
   int threads_setting = 0;
   /// What the process holds already and the cap must cover. Zero inside a caller's program.
   std::uint64_t resident_bytes = 0;
-  std::uint64_t scratch_free_bytes = 0;
+  std::vector<ScratchFacts> scratch;
+  /// A limit for all the host's ranks together, or zero.
+  int host_processors = 0;
 };
 
 /// How one rank divides its cap.
@@ -50,12 +63,21 @@ struct Cluster {
   static constexpr std::uint64_t kLongestRecordBytes = kGiB;
 
   std::vector<RankBudget> ranks;
-  /// Summed over the hosts.
+  std::size_t hosts = 0;
+  /// Summed over the hosts. Scratch in memory has no more room than the ranks' caps leave of their host's limit.
   std::uint64_t scratch_free_bytes = 0;
   std::uint64_t memory_bytes = 0;
+  /// Whether that is what bounds scratch on some host.
+  bool memory_bounds_scratch = false;
+  /// From one host to another. Zero unless it was measured.
+  std::uint64_t link_bytes_per_second = 0;
 
   [[nodiscard]] static Cluster divide(const std::vector<RankFacts>& facts);
+  /// What the user should hear about the `facts` that this was divided from: each thing once, however many ranks it
+  /// concerns.
+  [[nodiscard]] std::vector<std::string> warnings(const std::vector<RankFacts>& facts) const;
 
+  [[nodiscard]] bool is_first_on_host(int rank) const;
   [[nodiscard]] int total_threads() const;
   /// Of the rank that has least.
   [[nodiscard]] std::size_t share_bytes() const;
@@ -69,14 +91,14 @@ struct Cluster {
 
   template <class Archive>
   void serialize(Archive& archive, unsigned) {
-    archive& ranks& scratch_free_bytes& memory_bytes;
+    archive& ranks& hosts& scratch_free_bytes& memory_bytes& memory_bounds_scratch& link_bytes_per_second;
   }
 };
 
 template <class Archive>
 void serialize(Archive& archive, RankFacts& facts, unsigned) {
   archive& facts.host& facts.processors& facts.host_memory.bytes& facts.host_memory.source;
-  archive& facts.memory_setting& facts.threads_setting& facts.resident_bytes& facts.scratch_free_bytes;
+  archive& facts.memory_setting& facts.threads_setting& facts.resident_bytes& facts.scratch& facts.host_processors;
 }
 
 }  // namespace faro::detail

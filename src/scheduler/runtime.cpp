@@ -6,7 +6,10 @@
 
 #include "base/sizes.hpp"
 #include "net/message.hpp"
+#include "scheduler/dry_run.hpp"
 #include "scheduler/executor.hpp"
+#include "scheduler/progress_display.hpp"
+#include "scheduler/survey.hpp"
 #include "scheduler/task_scheduler.hpp"
 #include "shuffle/block_server.hpp"
 
@@ -84,16 +87,11 @@ Runtime::~Runtime() { close(); }
 
 void Runtime::start(bool owns_process) {
   scratch_ = std::make_unique<Scratch>(files_, config_.scratch_directories, config_.keep_scratch);
-  const RankFacts facts{host_name(),
-                        allowed_processors(),
-                        host_memory_limit(),
-                        config_.memory_bytes.value_or(0),
-                        config_.threads.value_or(0),
-                        owns_process ? resident_bytes() : 0,
-                        scratch_->free_bytes()};
-  cluster_ = decode<Cluster>(coordinator_.agree("start-up", encode(facts), [](std::vector<std::string> encoded) {
-    return encode(Cluster::divide(decode_each<RankFacts>(std::move(encoded))));
-  }));
+  const RankFacts facts = survey_rank(config_, *scratch_, owns_process);
+  cluster_ = survey_cluster(endpoint_, coordinator_, config_, log_, facts);
+  if (config_.dry_run) dry_run_ = std::make_unique<DryRun>(facts);
+  progress_ = std::make_unique<ProgressDisplay>(owns_process && is_driver() ? ProgressDisplay::style_for(config_)
+                                                                            : ProgressDisplay::Style::kNothing);
 
   const RankBudget& budget = cluster_.ranks[static_cast<std::size_t>(rank())];
   if (is_driver() && config_.memory_bytes.value_or(budget.cap_bytes) < budget.cap_bytes) {
@@ -146,6 +144,7 @@ std::string Runtime::decide(std::string_view what, const std::function<std::stri
 
 std::string Runtime::run_stage(const Stage& stage, const std::function<std::string()>& conclude,
                                const Stage* follower) {
+  if (dry_run_ && !stage.runs_when_dry) dry_run_->end(*this, stage);
   const NumberedStage main{next_stage_++, &stage};
   const NumberedStage following{follower != nullptr ? next_stage_++ : main.id, follower};
   const Executor::Offer offer(services_->executor, main.id, stage);
@@ -154,6 +153,8 @@ std::string Runtime::run_stage(const Stage& stage, const std::function<std::stri
 
   return decide(fmt::format("stage {} ({}, {} tasks)", main.id, stage.name, stage.tasks), [&] {
     const Clock::time_point start = Clock::now();
+    const ProgressDisplay::Showing showing(*progress_, main.id, &stage);
+    const ProgressDisplay::Showing showing_follower(*progress_, following.id, follower);
     services_->scheduler.run(main, following);
     log_.write(LogLevel::kInfo, "stage {}, {}: {} tasks in {:.3f} s", main.id, stage.name, stage.tasks,
                std::chrono::duration<double>(Clock::now() - start).count());
@@ -166,6 +167,7 @@ void Runtime::observe(const Stage& stage, const TaskReport& report, int finished
   log_.write(LogLevel::kDebug, "stage {}, task {}: rank {}, {} us, {} us of it waiting for blocks, {} spills",
              report.id.stage, report.id.partition, report.rank, report.run_ns / 1000,
              report.metrics.fetch_wait_ns / 1000, report.metrics.spills);
+  progress_->add(report);
   if (on_progress_) {
     on_progress_({stage.name, static_cast<std::uint64_t>(finished_tasks), static_cast<std::uint64_t>(stage.tasks)});
   }

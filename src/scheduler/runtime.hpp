@@ -18,6 +18,9 @@
 
 namespace faro::detail {
 
+class DryRun;
+class ProgressDisplay;
+
 /// What a runtime is given by whoever starts it.
 struct Surroundings {
   std::unique_ptr<Transport> transport;
@@ -66,6 +69,9 @@ class Runtime : public std::enable_shared_from_this<Runtime> {
   [[nodiscard]] Sizing sizing() const { return {config_, cluster_}; }
   [[nodiscard]] MemoryPool& pool() const { return *pool_; }
   [[nodiscard]] const SortShuffleManager& shuffles() const;
+  [[nodiscard]] ProgressDisplay& progress() const { return *progress_; }
+  /// Null in a real run.
+  [[nodiscard]] DryRun* dry_run() const { return dry_run_.get(); }
 
   /// As of the last action that succeeded.
   [[nodiscard]] const Metrics& totals() const { return totals_; }
@@ -91,6 +97,8 @@ class Runtime : public std::enable_shared_from_this<Runtime> {
   std::unique_ptr<Scratch> scratch_;
   std::unique_ptr<MemoryPool> pool_;
   std::unique_ptr<Services> services_;
+  std::unique_ptr<ProgressDisplay> progress_;
+  std::unique_ptr<DryRun> dry_run_;
 
   RunMetrics run_metrics_;
   Metrics totals_;

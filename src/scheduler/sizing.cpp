@@ -22,6 +22,11 @@ constexpr std::uint64_t kPoolBytesPerPartition = 4 * kKiB;
 constexpr double kFewestSamples = 2000;
 /// The driver holds all samples on its heap, inside the reserve.
 constexpr double kCapPerSampleByte = 64;
+/// What one thread compresses and then decompresses, and what that usually saves.
+constexpr double kZstdBytesPerSecond = 250e6;
+constexpr double kFractionSavedByZstd = 0.5;
+/// Just above 10 Gbit/s. A faster link is too fast for one short transfer to show its rate.
+constexpr double kFastLinkBytesPerSecond = 1.5e9;
 
 }  // namespace
 
@@ -66,13 +71,26 @@ KeySampler::Limits Sizing::sample_limits(int partitions, double fraction) const 
 }
 
 Codec Sizing::shuffle_codec(std::uint64_t shuffle_bytes) const {
+  return config_.shuffle_codec.value_or(is_link_slower_than_zstd() ? Codec::kZstd : spool_codec(shuffle_bytes));
+}
+
+Codec Sizing::spool_codec(std::uint64_t size_bytes) const {
   // zstd costs several times what the sort does. It pays once the files outgrow the page cache, or would fill scratch.
-  const bool pays = shuffle_bytes > cluster_.memory_bytes / 2 || shuffle_bytes > cluster_.scratch_free_bytes / 2;
+  const bool pays = size_bytes > cluster_.memory_bytes / 2 || size_bytes > cluster_.scratch_free_bytes / 2;
   return config_.shuffle_codec.value_or(pays ? Codec::kZstd : Codec::kNone);
 }
 
 Codec Sizing::spill_codec(std::uint64_t shuffle_bytes) const {
-  return config_.spill_codec.value_or(shuffle_codec(shuffle_bytes));
+  return config_.spill_codec.value_or(spool_codec(shuffle_bytes));
+}
+
+bool Sizing::is_link_slower_than_zstd() const {
+  const auto link = static_cast<double>(cluster_.link_bytes_per_second);
+  if (link == 0 || link > kFastLinkBytesPerSecond) return false;
+  // For each byte of a host's map outputs: the time that its link is spared, against the time that its threads spend.
+  const auto hosts = static_cast<double>(cluster_.hosts);
+  const double spared_seconds = kFractionSavedByZstd * (hosts - 1) / hosts / link;
+  return spared_seconds > hosts / static_cast<double>(threads_) / kZstdBytesPerSecond;
 }
 
 }  // namespace faro::detail

@@ -22,10 +22,15 @@ class Sizing {
   /// For a map task that has `fraction` of the input of a sort into `partitions`.
   [[nodiscard]] KeySampler::Limits sample_limits(int partitions, double fraction) const;
 
+  /// For files that other hosts will fetch.
   [[nodiscard]] Codec shuffle_codec(std::uint64_t shuffle_bytes) const;
+  /// For files that are read mostly where they were written.
+  [[nodiscard]] Codec spool_codec(std::uint64_t size_bytes) const;
   [[nodiscard]] Codec spill_codec(std::uint64_t shuffle_bytes) const;
 
  private:
+  [[nodiscard]] bool is_link_slower_than_zstd() const;
+
   const Config& config_;
   const Cluster& cluster_;
   const std::uint64_t threads_;

@@ -81,6 +81,8 @@ struct Stage {
   std::function<Placement(int partition)> place = {};
   /// On the driver's loop thread, as each task succeeds.
   std::function<void(TaskReport&)> on_report = {};
+  /// Whether it only glances at the inputs, so that a dry run goes on through it.
+  bool runs_when_dry = false;
 };
 
 struct LaunchTask {

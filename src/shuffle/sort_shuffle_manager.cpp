@@ -1,7 +1,6 @@
 #include "shuffle/sort_shuffle_manager.hpp"
 
 #include <algorithm>
-#include <array>
 #include <limits>
 #include <string_view>
 #include <utility>
@@ -34,10 +33,9 @@ ShuffleHandle SortShuffleManager::register_shuffle(ShuffleDependency dependency)
   if (config_.writer) choice = {*config_.writer, "shuffle.writer says so"};
 
   if (store_.client.rank() == kDriverRank) {
-    constexpr std::array kNames = {"bypass", "serialized", "sort"};
     log_.write(LogLevel::kInfo, "shuffle {}: {} maps, {} partitions, {}; the {} writer, as {}", dependency.id,
                dependency.maps, dependency.partitions, dependency.codec == Codec::kZstd ? "zstd" : "not compressed",
-               kNames.at(static_cast<std::size_t>(choice.writer)), choice.reason);
+               name_of(choice.writer), choice.reason);
   }
   return {std::move(dependency), choice.writer, uncombined.writer};
 }

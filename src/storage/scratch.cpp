@@ -23,12 +23,6 @@ Scratch::Scratch(FileSystem& files, std::vector<std::string> parents, bool keep)
   }
 }
 
-std::uint64_t Scratch::free_bytes() const {
-  std::uint64_t total = 0;
-  for (const std::string& directory : directories_) total += files_.free_bytes(directory);
-  return total;
-}
-
 std::string Scratch::path(std::uint64_t number, std::string_view name) const {
   return fmt::format("{}/{}", directories_[number % directories_.size()], name);
 }

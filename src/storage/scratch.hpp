@@ -22,7 +22,6 @@ class Scratch {
   [[nodiscard]] FileSystem& files() const { return files_; }
   [[nodiscard]] bool keeps_files() const { return temporaries_.empty(); }
   [[nodiscard]] const std::vector<std::string>& directories() const { return directories_; }
-  [[nodiscard]] std::uint64_t free_bytes() const;
 
   /// Files are spread over the directories by `number`.
   [[nodiscard]] std::string path(std::uint64_t number, std::string_view name) const;

@@ -20,7 +20,13 @@ using testing::Field;
 using testing::HasSubstr;
 
 RankFacts rank_on(const char* host, std::vector<int> processors, std::uint64_t memory_setting = 0) {
-  return {host, std::move(processors), {16 * kGiB, "RAM"}, memory_setting, 0, 20 * kMiB, 100 * kGiB};
+  return {host,
+          std::move(processors),
+          {16 * kGiB, "RAM"},
+          memory_setting,
+          0,
+          20 * kMiB,
+          {{"/tmp", Medium::kLocalDisk, 100 * kGiB}}};
 }
 
 TEST(Cluster, RanksShareTheirHostsCoresAndMemory) {
