@@ -109,7 +109,7 @@ class Dataset {
   }
 
   [[nodiscard]] Dataset sort_by_key(const SortOptions& options = {}) const requires kKeyed {
-    return sort_by(&T::first, options);
+    return with(detail::sort_by_key(node_, options));
   }
 
   /// A stable sort of each partition by itself, without a shuffle. `key_of` is as for sort_by().

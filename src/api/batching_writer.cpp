@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <utility>
 
 #include "faro/detail/graph.hpp"
 #include "scheduler/cluster.hpp"
@@ -34,11 +33,8 @@ void BatchingWriter::make_room(std::size_t bytes) {
   if (bytes <= room()) return;
   const std::size_t needed = size() + bytes;
   if (needed > kMostEncodedBytes) fail("a record and its key are over {} together", describe_size(kMostEncodedBytes));
-  if (size() == 0) buffer_ = {};
-  // A large record is mostly one append, so it gets little more than it asks for.
-  Buffer larger = memory_.allocate_for_record(std::max(needed + kKiB, size() + size() / 4));
-  if (size() != 0) std::memcpy(larger.data(), data(), size());
-  buffer_ = std::move(larger);
+  // Growing copies nothing, so a large record gets little more than it asks for.
+  memory_.grow_for_record(buffer_, std::max(needed + kKiB, size() + size() / 32));
   use_buffer(buffer_.data(), size(), buffer_.size());
 }
 

@@ -41,6 +41,13 @@ Mapping::~Mapping() {
   munmap(data_, size_);
 }
 
+void Mapping::grow(std::size_t size_bytes) {
+  void* const moved = mremap(data_, size_, size_bytes, MREMAP_MAYMOVE);
+  if (moved == MAP_FAILED) throw std::bad_alloc();
+  data_ = static_cast<char*>(moved);
+  size_ = size_bytes;
+}
+
 std::size_t Mapping::size_for(std::size_t bytes) {
   static const auto page_bytes = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
   const std::size_t step = std::max<std::size_t>(std::bit_floor(bytes) / 32, 1);

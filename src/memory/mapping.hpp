@@ -23,6 +23,9 @@ class Mapping {
   [[nodiscard]] char* data() const { return data_; }
   [[nodiscard]] std::size_t size() const { return size_; }
 
+  /// Keeps the content, which may move, without copying it. Throws std::bad_alloc.
+  void grow(std::size_t size_bytes);
+
   /// What to map for `bytes` and kRecordPadding. Sizes come in steps of 3%, so that freed mappings get reused.
   [[nodiscard]] static std::size_t size_for(std::size_t bytes);
 

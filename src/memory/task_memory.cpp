@@ -41,9 +41,17 @@ Buffer TaskMemory::try_allocate(std::size_t bytes, const Spillable& asker) {
 }
 
 Buffer TaskMemory::allocate_for_record(std::size_t bytes) {
-  become_exclusive_for(bytes);
-  pool_.set_headroom(account_, std::max(account_.headroom_bytes, kCopiesOfRecord * bytes));
+  make_way_for_record(bytes);
   return allocate(bytes);
+}
+
+void TaskMemory::grow_for_record(Buffer& buffer, std::size_t bytes) {
+  make_way_for_record(bytes);
+  const std::size_t mapped_bytes = Mapping::size_for(bytes);
+  Buffer addition = reserve(mapped_bytes - buffer.charged_bytes_);
+  buffer.mapping_.grow(mapped_bytes);
+  buffer.charged_bytes_ += std::exchange(addition.charged_bytes_, 0);
+  buffer.size_ = bytes;
 }
 
 Buffer TaskMemory::reserve(std::size_t bytes) {
@@ -55,6 +63,11 @@ void TaskMemory::charge(std::size_t bytes, const Spillable* asker) {
   while (!pool_.try_charge(account_, bytes)) {
     if (!spill_largest(asker)) return pool_.charge(account_, bytes);
   }
+}
+
+void TaskMemory::make_way_for_record(std::size_t bytes) {
+  become_exclusive_for(bytes);
+  pool_.set_headroom(account_, std::max(account_.headroom_bytes, kCopiesOfRecord * bytes));
 }
 
 void TaskMemory::become_exclusive_for(std::size_t bytes) {

@@ -61,6 +61,8 @@ class TaskMemory {
   /// For a buffer that must hold one large record. It leaves room for copies of it, and above an eighth of a share
   /// makes the task exclusive.
   [[nodiscard]] Buffer allocate_for_record(std::size_t bytes);
+  /// The same, for a record that outgrows `buffer`. Its content is kept, and never held twice.
+  void grow_for_record(Buffer& buffer, std::size_t bytes);
 
   /// Charges for memory that lives elsewhere, such as a codec's. The buffer is empty.
   [[nodiscard]] Buffer reserve(std::size_t bytes);
@@ -75,6 +77,7 @@ class TaskMemory {
   friend class Spillable;
 
   void charge(std::size_t bytes, const Spillable* asker);
+  void make_way_for_record(std::size_t bytes);
   void become_exclusive_for(std::size_t bytes);
   /// Spills the largest consumer, other than `asker`, that holds more than `above_bytes`.
   bool spill_largest(const Spillable* asker, std::size_t above_bytes = 0);

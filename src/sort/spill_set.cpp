@@ -55,14 +55,9 @@ PartitionedFile SpillSet::merge_to_file(MergeRule rule, Codec codec) {
 }
 
 std::size_t SpillSet::fan_in(Spills spills) const {
-  const std::size_t budget = task_.memory.share_bytes() / 3;
-  const std::size_t most = std::min(spills.size(), static_cast<std::size_t>(task_.limits.merge_fan_in));
-  std::size_t count = 0;
-  for (std::size_t bytes = 0; count < most; ++count) {
-    bytes += std::max(spills[count].largest_frame_bytes, kFrameBytes) + FrameFileReader::kOverheadBytes;
-    if (bytes > budget && count >= 2) break;
-  }
-  return count;
+  const std::size_t affordable = task_.memory.share_bytes() / 3 / (kFrameBytes + FrameFileReader::kOverheadBytes);
+  return std::min(
+      {spills.size(), static_cast<std::size_t>(task_.limits.merge_fan_in), std::max<std::size_t>(affordable, 2)});
 }
 
 void SpillSet::merge_until_one_pass(MergeRule rule) {

@@ -50,6 +50,8 @@ RecordBatch FrameReader::next() {
 
 const FrameHeader* FrameReader::peek() {
   if (peeked_) return &header_;
+  // A large buffer is given back at once, so that the readers of a merge hold only one between them.
+  fit_buffer(kFrameBytes);
   if (unread_bytes_ == 0) return nullptr;
   read_exactly({reinterpret_cast<char*>(&header_), sizeof header_});
   if (header_.version != kFrameVersion || !is_plausible(header_) || header_.stored_bytes > unread_bytes_) {
@@ -74,7 +76,6 @@ void FrameReader::read_exactly(std::span<char> into) {
 }
 
 void FrameReader::fit_buffer(std::size_t bytes) {
-  // A large buffer is given back as soon as frames are of the usual size again.
   const bool large = bytes > kFrameBytes;
   if (large ? bytes <= buffer_.size() : buffer_.size() == kFrameBytes) return;
   buffer_ = {};
@@ -82,10 +83,7 @@ void FrameReader::fit_buffer(std::size_t bytes) {
 }
 
 bool FrameReader::load_frame() {
-  if (peek() == nullptr) {
-    fit_buffer(0);
-    return false;
-  }
+  if (peek() == nullptr) return false;
   const std::string_view stored = read_stored();
   if (header_.codec == Codec::kZstd) decompress_frame(stored, {buffer_.data(), header_.raw_bytes});
   undecoded_ = {buffer_.data(), header_.raw_bytes};
@@ -96,7 +94,9 @@ bool FrameReader::load_frame() {
 FrameFileReader::FrameFileReader(TaskMemory& memory, FileSystem& files, std::string path, std::uint64_t size_bytes)
     : path_(std::move(path)),
       overhead_(memory.reserve(kOverheadBytes)),
-      range_(size_bytes == 0 ? nullptr : files.open(path_, FileSystem::Mode::kRead), 0, size_bytes),
+      file_(size_bytes == 0 ? nullptr : files.open(path_, FileSystem::Mode::kRead)),
+      size_bytes_(size_bytes),
+      range_(file_, 0, size_bytes),
       frames_(memory) {
   frames_.start(range_, size_bytes);
 }
@@ -120,6 +120,18 @@ const FrameHeader* FrameFileReader::peek() {
 
 std::string_view FrameFileReader::read_stored() {
   return naming_file([this] { return frames_.read_stored(); });
+}
+
+std::optional<KeyInFile> FrameFileReader::peek_large_key() {
+  const FrameHeader* const header = frames_.undecoded_records_ == 0 ? peek() : nullptr;
+  if (header == nullptr || header->raw_bytes <= kFrameBytes) return std::nullopt;
+  const std::uint64_t offset = size_bytes_ - frames_.unread_bytes_;
+  std::array<char, kMaxRecordHeaderBytes> sizes{};
+  // A file that is cut short is left for next() to report.
+  if (file_->read_at(offset, sizes) != sizes.size()) return std::nullopt;
+  const RecordView record = load_record(sizes.data());
+  return KeyInFile{file_.get(), offset + static_cast<std::uint64_t>(record.data - sizes.data()), record.key_size,
+                   header->partition};
 }
 
 }  // namespace faro::detail

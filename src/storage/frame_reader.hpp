@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string_view>
 
@@ -9,6 +10,7 @@
 #include "memory/task_memory.hpp"
 #include "storage/byte_source.hpp"
 #include "storage/frame.hpp"
+#include "storage/key_in_file.hpp"
 
 namespace faro::detail {
 
@@ -28,6 +30,8 @@ class FrameReader final : public RecordStream {
   [[nodiscard]] std::string_view read_stored();
 
  private:
+  friend class FrameFileReader;
+
   void read_exactly(std::span<char> into);
   void fit_buffer(std::size_t bytes);
   bool load_frame();
@@ -54,6 +58,8 @@ class FrameFileReader final : public RecordStream {
   RecordBatch next() override;
   [[nodiscard]] const FrameHeader* peek();
   [[nodiscard]] std::string_view read_stored();
+  /// If next() would give one large record, its key. Like next(), this ends the life of the last batch.
+  [[nodiscard]] std::optional<KeyInFile> peek_large_key();
 
  private:
   template <class Read>
@@ -61,6 +67,8 @@ class FrameFileReader final : public RecordStream {
 
   std::string path_;
   Buffer overhead_;
+  std::shared_ptr<File> file_;
+  std::uint64_t size_bytes_;
   FileRange range_;
   FrameReader frames_;
 };

@@ -79,6 +79,9 @@ struct Shape {
   const char* source;
 };
 
+constexpr Shape kLongestRecords{"longest_records",
+                                "for n in 5 2 8 1 7 2 9 4 3 6; do seq 2000; printf '%08388000d\\n' $n; done"};
+
 class HardCap : public UnderMpirun, public testing::WithParamInterface<Shape> {
  protected:
   void expect_within_cap(const std::string& command, const std::string& expected) const {
@@ -92,18 +95,28 @@ class HardCap : public UnderMpirun, public testing::WithParamInterface<Shape> {
   }
 };
 
-INSTANTIATE_TEST_SUITE_P(
-    Shapes, HardCap,
-    testing::Values(Shape{"tiny_records", "yes $'b\\na' | head -n 6000000"},
-                    Shape{"one_hot_key", "yes $(printf %0100d 0) | head -n 800000"},
-                    Shape{"distinct_keys", "seq 2500000"}, Shape{"long_shared_prefix", "seq -f %05000.0f 16000 | tac"},
-                    Shape{"longest_records", "for n in $(seq 10 21); do seq 2000; printf \"%08388000d\\n\" $n; done"}),
-    [](const auto& shape) { return shape.param.name; });
+INSTANTIATE_TEST_SUITE_P(Shapes, HardCap,
+                         testing::Values(Shape{"tiny_records", "yes $'b\\na' | head -n 6000000"},
+                                         Shape{"one_hot_key", "yes $(printf %0100d 0) | head -n 800000"},
+                                         Shape{"distinct_keys", "seq 2500000"},
+                                         Shape{"long_shared_prefix", "seq -f %05000.0f 16000 | tac"}, kLongestRecords),
+                         [](const auto& shape) { return shape.param.name; });
 
 TEST_P(HardCap, HoldsForSortAndWordCount) {
   run(fmt::format("set +o pipefail; {} >in", GetParam().source));
   expect_within_cap("sort", run("sort in | cksum"));
   expect_within_cap("wordcount --sorted", run("sort in | uniq -c | sed -E 's/^ *([0-9]+) (.*)/\\2\\t\\1/' | cksum"));
+}
+
+class LongestKeys : public HardCap {};
+
+INSTANTIATE_TEST_SUITE_P(Shapes, LongestKeys, testing::Values(kLongestRecords),
+                         [](const auto& shape) { return shape.param.name; });
+
+TEST_P(LongestKeys, HoldWhenTheKeyIsASecondCopyOfTheLine) {
+  run(fmt::format("{} >in", GetParam().source));
+  for (const std::string sort : {"sort -r", "sort -k1", "sort -u -k1,1r"})
+    expect_within_cap(sort, run(sort + " in | cksum"));
 }
 
 TEST_F(UnderMpirun, ManySpillsMergeWithFewDescriptors) {

@@ -226,6 +226,26 @@ TEST(ForcedSpill, OneSorterFeedsAnotherInAPoolThatHoldsOnlyOne) {
   EXPECT_TRUE(same_rows(read_rows(*second.read()), by_route_and_key(rows)));
 }
 
+TEST(LargeRecords, AreMergedInAPoolThatHoldsOnlyOne) {
+  constexpr std::size_t kLargeBytes = 2 * kMiB;
+  std::mt19937 random(7);
+  Rows rows = test::random_rows(7, 40);
+  for (Row& row : rows) {
+    // Keys that tie, or differ only at their ends, among small records and large ones with small keys.
+    if (random() % 2 == 0) row.key = std::string(kLargeBytes - random() % 2, 'a') + std::string(random() % 2, 'b');
+    if (row.key.size() < kKiB && random() % 2 == 0) row.value.resize(kLargeBytes);
+  }
+  rows = routed(std::move(rows), ByKeySize::kPartitions);
+  LoneTask task(2 * kLargeBytes);
+  ByKeySize partitioner;
+  for (const Order order : {Order::kKey, Order::kArrival}) {
+    ExternalSorter sorter(task.resources, {&partitioner, order});
+    write_rows(rows, sorter);
+    EXPECT_TRUE(same_rows(rows_in(task, sorter.write_partitioned_file(Codec::kNone)),
+                          order == Order::kKey ? by_route_and_key(rows) : test::by_route(rows)));
+  }
+}
+
 /// Runs a map side over `records` records of `keys` keys, checks it, and returns whether it combined to the end.
 bool goes_on_combining(std::size_t pool_bytes, std::size_t records, std::size_t keys) {
   Rows rows;

@@ -45,6 +45,15 @@ void emit_words(std::string_view line, Emit<WordCount>& emit) {
   }
 }
 
+/// Sized beforehand, since a word may be an eighth of the cap and must be copied only once.
+std::string line_of(const WordCount& row) {
+  const std::string count = std::to_string(row.second);
+  std::string line;
+  line.reserve(row.first.size() + 1 + count.size());
+  line.append(row.first).append(1, '\t').append(count);
+  return line;
+}
+
 class WordCountCommand final : public DataCommand {
   Options own_options() override {
     return {{0, "sorted", "", "put the words in byte order", [this](std::string_view) { sorted_ = true; }}};
@@ -55,8 +64,7 @@ class WordCountCommand final : public DataCommand {
                       .flat_map<WordCount>([](std::string_view line, Emit<WordCount>& emit) { emit_words(line, emit); })
                       .reduce_by_key(std::plus<>{});
     if (sorted_) counts = counts.sort_by_key();
-    counts.map([](const WordCount& row) { return row.first + '\t' + std::to_string(row.second); })
-        .write_lines(output(), write_options());
+    counts.map([](const WordCount& row) { return line_of(row); }).write_lines(output(), write_options());
   }
 
   bool sorted_ = false;

@@ -54,6 +54,17 @@ ProducerPtr<std::pair<K, V>> decode_pairs(ExchangePtr exchange) {
                      });
 }
 
+/// A key that reads back exactly as it was is stored once. A float loses the sign of its zero, and a struct the fields
+/// that it does not tie.
+template <class K, class V>
+ProducerPtr<std::pair<K, V>> sort_by_key(const ProducerPtr<std::pair<K, V>>& node, const SortOptions& options) {
+  if constexpr (std::is_integral_v<K> || std::is_same_v<K, std::string>) {
+    return decode_pairs<K, V>(make_shuffle(pair_feed(node), sort_spec(options)));
+  } else {
+    return sort_by(node, &std::pair<K, V>::first, options);
+  }
+}
+
 template <class K, class V, class Partitioner>
 ProducerPtr<std::pair<K, V>> partition_by(const ProducerPtr<std::pair<K, V>>& node, Partitioner partitioner,
                                           bool sorted) {

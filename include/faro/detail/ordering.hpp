@@ -47,12 +47,15 @@ FeedPtr ordered_feed(const ProducerPtr<T>& node, Function key_of) {
   });
 }
 
+inline ShuffleSpec sort_spec(const SortOptions& options) {
+  return {.placing = options.unique ? Placing::kWholeRange : Placing::kSplitRange,
+          .sorted = true,
+          .unique = options.unique};
+}
+
 template <class T, class Function>
 ProducerPtr<T> sort_by(const ProducerPtr<T>& node, Function key_of, const SortOptions& options) {
-  const ShuffleSpec spec{.placing = options.unique ? Placing::kWholeRange : Placing::kSplitRange,
-                         .sorted = true,
-                         .unique = options.unique};
-  return decode_values<T>(make_shuffle(ordered_feed<T>(node, std::move(key_of)), spec));
+  return decode_values<T>(make_shuffle(ordered_feed<T>(node, std::move(key_of)), sort_spec(options)));
 }
 
 /// Orders by a seeded bijection of each record's position, so there are no ties.
