@@ -130,6 +130,10 @@ MemoryLimit host_memory_limit(const std::string& root) {
   const auto number = [](const char* name) { return environment_number(name).value_or(0); };
   lower(limit, number("SLURM_MEM_PER_NODE") * kMiB, "Slurm's allocation");
   lower(limit, number("SLURM_MEM_PER_CPU") * number("SLURM_CPUS_ON_NODE") * kMiB, "Slurm's allocation");
+  // Only sbatch and salloc set those. What srun itself was asked for shows as a limit on the RSS, which Linux ignores.
+  if (rlimit resident{}; environment("SLURM_JOB_ID") && getrlimit(RLIMIT_RSS, &resident) == 0) {
+    lower(limit, resident.rlim_cur, "Slurm's allocation");
+  }
   return limit;
 }
 
