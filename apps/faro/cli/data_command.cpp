@@ -107,6 +107,10 @@ void DataCommand::warn(std::string_view message) const {
   if (!has_warned_.exchange(true) && !is_quiet(settings_)) fmt::print(stderr, "faro: warning: {}\n", message);
 }
 
+void DataCommand::warn_on_one_rank(const Context& context, const std::optional<std::string>& message) const {
+  if (message && context.rank() == 0) warn(*message);
+}
+
 std::vector<std::string> DataCommand::inputs(const std::vector<std::string>& operands) {
   return operands.empty() ? std::vector<std::string>{"-"} : operands;
 }

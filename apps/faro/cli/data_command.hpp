@@ -39,6 +39,8 @@ class DataCommand : public Command {
 
   /// From any thread. Only the first warning of a rank is printed, and none with -q.
   void warn(std::string_view message) const;
+  /// For what every rank has found.
+  void warn_on_one_rank(const Context& context, const std::optional<std::string>& message) const;
 
   /// The operands, or standard input if there are none.
   [[nodiscard]] static std::vector<std::string> inputs(const std::vector<std::string>& operands);

@@ -8,6 +8,7 @@
 #include "cli/data_command.hpp"
 #include "commands/commands.hpp"
 #include "faro/context.hpp"
+#include "tables/doubts.hpp"
 #include "tables/lines.hpp"
 #include "tables/table_key.hpp"
 
@@ -89,6 +90,7 @@ class DistinctCommand final : public DataCommand {
     const Columns columns = records.columns();
     const KeyOrder order{key_ ? TableKey(*key_, format_, format, columns) : TableKey::whole_record(format),
                          bad_records_};
+    warn_on_one_rank(context, doubt_about(inputs(operands), order.table_key, columns, format_));
     if (!counts_) return kept_records(records, order).write_records(output(), write_options());
 
     const LineStyle style{format, order_ != Order::kAny};

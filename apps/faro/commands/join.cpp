@@ -9,6 +9,7 @@
 #include "cli/data_command.hpp"
 #include "commands/commands.hpp"
 #include "faro/context.hpp"
+#include "tables/doubts.hpp"
 #include "tables/joining.hpp"
 
 namespace faro::tool {
@@ -109,6 +110,10 @@ class JoinCommand final : public DataCommand {
     const std::size_t left_fields = plan->sides[0].key().fields().size();
     const std::size_t right_fields = plan->sides[1].key().fields().size();
     if (left_fields != right_fields) refuse("A's key has {} fields, but B's has {}", left_fields, right_fields);
+    for (std::size_t index = 0; index < operands.size(); ++index) {
+      warn_on_one_rank(context,
+                       doubt_about({operands[index]}, plan->sides.at(index).key(), columns.at(index), format_));
+    }
 
     const std::string header =
         selects() ? header_as_it_is(columns.at(only_unmatched_[1] ? 1 : 0)) : joined_header(*plan, columns);

@@ -8,6 +8,7 @@
 #include "commands/commands.hpp"
 #include "faro/context.hpp"
 #include "ordering/order_options.hpp"
+#include "tables/doubts.hpp"
 #include "tables/table_key.hpp"
 
 namespace faro::tool {
@@ -51,9 +52,14 @@ class PartitionCommand final : public DataCommand {
         return bad_records.accepts([&] { order.check(record); });
       });
     }
-    // A cache numbers its records, so they are dealt in turn. Otherwise the parts would be even only on average.
-    records = key_ ? partitioned(records, TableKey(*key_, format_, format, columns), bad_records_, parts)
-                   : records.cache().repartition(parts);
+    if (key_) {
+      const TableKey key(*key_, format_, format, columns);
+      warn_on_one_rank(context, doubt_about(inputs(operands), key, columns, format_));
+      records = partitioned(records, key, bad_records_, parts);
+    } else {
+      // A cache numbers its records, so they are dealt in turn. Otherwise the parts would be even only on average.
+      records = records.cache().repartition(parts);
+    }
     if (order_.has_keys()) {
       records = records.sort_within_partitions(
           [order](const Record& record, KeyWriter& key) { order.write_key(record, key); });

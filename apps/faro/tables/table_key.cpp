@@ -75,7 +75,11 @@ TableKey TableKey::whole_record(const Format& format) {
 TableKey TableKey::constant(const Format& format) { return {Shape::kFields, format}; }
 
 std::string_view TableKey::build(const Record& record, Buffer& room) const {
-  if (shape_ == Shape::kText) return record.text();
+  if (shape_ == Shape::kText) {
+    // Parsed only to be checked: the lines of an indented document would otherwise pass for records.
+    if (is_json_) static_cast<void>(record.field_count());
+    return record.text();
+  }
   if (shape_ == Shape::kFixedKey) return record.bytes().substr(0, fixed_key_bytes_);
   if (shape_ == Shape::kAllFields) {
     const std::size_t count = record.field_count();
