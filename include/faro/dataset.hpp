@@ -32,8 +32,9 @@ using LinePart = std::pair<std::string, bool>;
 /// An ordered collection of records, spread over the ranks. This is a cheap handle, and nothing runs until an action.
 ///
 /// Every rank must build the same datasets and call the same actions in the same order. The functions given here may
-/// run on several threads at once. One that takes a `std::string` record may take a `std::string_view` instead, and
-/// then nothing is copied. Where an operation takes `partitions`, zero lets faro choose.
+/// run on several threads at once, and again after a fault, when they must give the same result. One that takes a
+/// `std::string` record may take a `std::string_view` instead, and then nothing is copied. Where an operation takes
+/// `partitions`, zero lets faro choose.
 template <class T>
 class Dataset {
   static constexpr bool kKeyed = detail::Pair<T>;
@@ -239,7 +240,7 @@ class Dataset {
   /// Every record, on every rank.
   [[nodiscard]] std::vector<T> collect() const {
     return detail::decode_all<T>(*engine_, [&](const detail::Consume& consume) {
-      detail::collect(*engine_, *detail::value_feed(node_), consume);
+      detail::collect(*engine_, detail::value_feed(node_), consume);
     });
   }
 

@@ -10,8 +10,8 @@ class Error : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// Thrown by a caller's function to say that the same task may succeed if it is tried again. No task is tried again
-/// yet, so for now it fails the action as any other exception does.
+/// Thrown by a caller's function to say that the same task may succeed if it is tried again. It is, up to the
+/// setting `task.max_attempts`, and on another rank where there is one.
 class TransientError : public Error {
  public:
   using Error::Error;

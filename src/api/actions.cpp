@@ -151,13 +151,20 @@ void gather(Engine& engine, Node& node, const char* name, const std::function<vo
   });
 }
 
-void collect(Engine& engine, const Feed& feed, const Consume& consume) {
+void collect(Engine& engine, const FeedPtr& feed, const Consume& consume) {
   Runtime& runtime = engine.runtime();
-  runtime.run_action("collect", feed.node()->fingerprint(), [&] {
-    const int partitions = feed.node()->prepare(engine).count();
+  runtime.run_action("collect", feed->node()->fingerprint(), [&] {
+    const int partitions = feed->node()->prepare(engine).count();
     const Spool spool(engine, feed);
+    std::uint64_t consumed = 0;
     const auto read_all = [&](TaskContext& task) {
-      for_each_record(*spool.open(task, {0, partitions}), [&](const RecordView& record) { consume(record.value()); });
+      std::uint64_t seen = 0;
+      for_each_record(*spool.open(task, {0, partitions}), [&](const RecordView& record) {
+        // An attempt that failed may have got part of the way.
+        if (seen++ < consumed) return;
+        consume(record.value());
+        ++consumed;
+      });
       return TaskOutput{};
     };
     runtime.run_stage({"collect", runtime.size(), read_all, {}, [](int rank) { return Placement{rank, true}; }});
@@ -268,6 +275,11 @@ void write(Engine& engine, Movable data, const std::string& path, const WriteOpt
            const std::function<std::uint64_t(Task&, int, std::string_view, ByteWriter&)>& task) {
   engine.runtime().run_action("write", data.node->fingerprint(), [&] {
     Output output(engine.runtime(), path, options);
+    std::vector<NodePtr> sources = data.node->ancestry();
+    std::erase_if(sources, [](const NodePtr& node) { return !node->is_source(); });
+    const auto check_inputs = [&] {
+      for (const NodePtr& source : sources) source->check_input();
+    };
     const Layout& planned = data.node->prepare(engine, std::max(options.parts, 1));
     // One task writes a whole part, so it must be able to compute every partition in it.
     const bool regroups = options.parts != 0 && options.parts < planned.count();
@@ -281,7 +293,8 @@ void write(Engine& engine, Movable data, const std::string& path, const WriteOpt
       context.metrics.records_out += task(running, partition, framing.terminator, out);
     };
     output.write_and_commit({layout.count(), layout.size_bytes(), placements_of(layout), write_partition,
-                             schema != nullptr ? engine.schemas().comments(layout.schema) : nullptr, framing.header});
+                             schema != nullptr ? engine.schemas().comments(layout.schema) : nullptr, framing.header,
+                             check_inputs});
   });
 }
 

@@ -44,14 +44,14 @@ class CoGroupNode final : public CoGroup {
     }
     const Sizing sizing = engine.runtime().sizing();
     spill_codec_ = sizing.spill_codec(size_bytes);
-    const int partitions = choose_partitions(sizing.partition_count(size_bytes, multiple));
+    const int partitions = choose_partitions(plan_partition_count(engine.runtime(), size_bytes, multiple));
     for (Side& side : sides_) {
       if (side.is_placed() && side.layout().count() == partitions) continue;
       side.shuffle =
-          std::make_unique<Shuffle>(engine, *side.feed, ShuffleSpec{.partitions = partitions, .sorted = true}, 1);
+          std::make_unique<Shuffle>(engine, side.feed, ShuffleSpec{.partitions = partitions, .sorted = true}, 1);
     }
     Layout layout = combined_layout();
-    let_go_of_shuffled_feeds();
+    let_go_of_shuffled_feeds(engine);
     return layout;
   }
 
@@ -86,7 +86,13 @@ class CoGroupNode final : public CoGroup {
     return layout;
   }
 
-  void let_go_of_shuffled_feeds() {
+  void drop_recipes() override {
+    for (Side& side : sides_) {
+      if (side.shuffle) side.shuffle->drop_recipe();
+    }
+  }
+
+  void let_go_of_shuffled_feeds(Engine& engine) {
     std::uint64_t storage = 0;
     std::vector<NodePtr> kept;
     for (Side& side : sides_) {
@@ -94,7 +100,7 @@ class CoGroupNode final : public CoGroup {
       if (side.feed) kept.push_back(side.feed->node());
       storage = mix(storage, side.shuffle ? static_cast<std::uint64_t>(side.shuffle->id()) : ~std::uint64_t{0});
     }
-    mark_stored(storage, std::move(kept));
+    mark_stored(engine, storage, std::move(kept));
   }
 
   const int wanted_partitions_;

@@ -21,7 +21,9 @@ std::optional<int> Engine::leave(int status, std::optional<std::string> failure)
   // How long a rank that failed outside an action waits for the others, which may be blocked in MPI calls of their own.
   constexpr std::chrono::seconds kPatience{10};
   if (std::exchange(has_left_, true)) return std::nullopt;
-  return runtime_->coordinator().leave(status, std::move(failure), kPatience);
+  const std::optional<int> agreed = runtime_->coordinator().leave(status, std::move(failure), kPatience);
+  if (agreed && runtime_->has_succeeded() && runtime_->checkpoint() != nullptr) runtime_->checkpoint()->clear();
+  return agreed;
 }
 
 void Engine::close() {

@@ -43,6 +43,10 @@ class FileSource final : public Producer<T> {
     return records == 0 ? 0 : plan_->input().split_data_bytes(partition) * records / bytes;
   }
 
+  void check_input() const override {
+    if (plan_) plan_->input().check_unchanged();
+  }
+
   [[nodiscard]] std::string describe_input(int partition) const override {
     return plan_->input().describe_split(partition);
   }

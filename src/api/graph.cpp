@@ -4,6 +4,8 @@
 #include <typeinfo>
 #include <unordered_map>
 
+#include <unordered_set>
+#include "api/engine.hpp"
 #include "base/checksum.hpp"
 #include "base/errors.hpp"
 #include "scheduler/stage.hpp"
@@ -18,7 +20,12 @@ std::uint64_t Layout::size_bytes() const {
 }
 
 const Layout& Node::prepare(Engine& engine, int multiple) {
-  if (!layout_.partitions) layout_ = plan(engine, multiple);
+  if (layout_.partitions) return layout_;
+  if (Checkpoint* const checkpoint = engine.runtime().checkpoint(); checkpoint != nullptr && traits_.arguments != 0) {
+    checkpoint->require_same("path, format, seed or command of a step",
+                             {fmt::format("one that hashes to {:016x}", traits_.arguments)});
+  }
+  layout_ = plan(engine, multiple);
   return layout_;
 }
 
@@ -34,7 +41,7 @@ std::uint64_t Node::fingerprint() const {
   for (std::size_t next = 0; next < nodes.size(); ++next) {
     const Node& node = *nodes[next];
     // A typed node's name includes those of the caller's lambdas.
-    hash = checksum(mix(hash, node.traits_.arguments), typeid(node).name());
+    hash = checksum(mix(hash, node.traits_.arguments), typeid(node).name(), node.traits_.code);
     for (const NodePtr& parent : node.parents_) {
       const auto [known, is_new] = numbers.try_emplace(parent.get(), nodes.size());
       if (is_new) nodes.push_back(parent.get());
@@ -44,9 +51,36 @@ std::uint64_t Node::fingerprint() const {
   return hash;
 }
 
-void Node::mark_stored(std::uint64_t storage, std::vector<NodePtr> parents_still_read) {
+std::vector<NodePtr> Node::ancestry() {
+  std::vector<NodePtr> nodes{shared_from_this()};
+  std::unordered_set<const Node*> seen;
+  for (std::size_t next = 0; next < nodes.size(); ++next) {
+    for (const NodePtr& parent : nodes[next]->parents_) {
+      if (seen.insert(parent.get()).second) nodes.push_back(parent);
+    }
+  }
+  return nodes;
+}
+
+void Node::mark_stored(Engine& engine, std::uint64_t storage, std::vector<NodePtr> parents_still_read) {
+  for (const NodePtr& node : ancestry()) {
+    if (node->is_stored_) made_from_.push_back(node);
+  }
+  is_stored_ = true;
   parents_ = std::move(parents_still_read);
   traits_.arguments = storage;
+
+  // A node that every turn of a loop reads is near as well as far, and keeps its recipe.
+  std::vector<NodePtr> generation{shared_from_this()};
+  std::unordered_set<const Node*> seen;
+  for (int depth = 0; depth < engine.runtime().config().lineage_depth; ++depth) {
+    for (const NodePtr& node : std::exchange(generation, {})) {
+      for (const std::weak_ptr<Node>& source : node->made_from_) {
+        if (NodePtr alive = source.lock(); alive && seen.insert(alive.get()).second) generation.push_back(alive);
+      }
+    }
+  }
+  for (const NodePtr& node : generation) node->drop_recipes();
 }
 
 Layout concatenate(const Layout& first, const Layout& second) {

@@ -43,13 +43,16 @@ class RangeSource final : public IndexedSource<std::int64_t, RangeSource> {
   Layout plan(Engine& engine, int multiple) override {
     constexpr std::uint64_t kLargestEstimate = std::uint64_t{1} << 56;
     const std::uint64_t size_bytes = std::min(count_, kLargestEstimate) * (sizeof(std::int64_t) + kBytesPerRecord);
-    const Runtime& runtime = engine.runtime();
+    Runtime& runtime = engine.runtime();
     // A short range often stands for much work, so every thread gets some.
     const std::uint64_t pieces = std::max(divide_up(size_bytes, runtime.sizing().split_bytes(size_bytes)),
                                           static_cast<std::uint64_t>(runtime.cluster().total_threads()));
     Slicer slicer(slices());
     slicer.add(count_, size_bytes,
-               std::min<std::uint64_t>(round_up(pieces, static_cast<std::uint64_t>(multiple)), kMaxPartitions), {});
+               runtime.plan_number(
+                   "the slices of a range",
+                   std::min<std::uint64_t>(round_up(pieces, static_cast<std::uint64_t>(multiple)), kMaxPartitions)),
+               {});
     return slicer.layout();
   }
 
@@ -66,6 +69,8 @@ ProducerPtr<std::int64_t> range(std::int64_t count) {
 Layout plan_local(Engine& engine, std::uint64_t count, std::uint64_t size_bytes, std::vector<Slice>& slices) {
   using Share = std::pair<std::uint64_t, std::uint64_t>;
   Runtime& runtime = engine.runtime();
+  if (runtime.has_checkpoint())
+    fail("a job with a checkpoint cannot use from_local, whose records die with their rank");
   const auto shares = decode<std::vector<Share>>(runtime.coordinator().agree(
       "from_local", encode(Share(count, size_bytes + count * kBytesPerRecord)),
       [](std::vector<std::string> encoded) { return encode(decode_each<Share>(std::move(encoded))); }));

@@ -24,6 +24,10 @@ class ObjectSource final : public Exchange {
     return std::make_unique<SectionReader>(task.context, *plan_, runs_[static_cast<std::size_t>(partition)], type_tag_);
   }
 
+  void check_input() const override {
+    if (plan_) plan_->check_unchanged();
+  }
+
   [[nodiscard]] std::uint64_t first_position(int partition) const override {
     return starts_[static_cast<std::size_t>(partition)];
   }

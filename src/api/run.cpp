@@ -2,6 +2,7 @@
 
 #include <malloc.h>
 #include <sys/resource.h>
+#include <sysexits.h>
 
 #include <algorithm>
 #include <array>
@@ -19,6 +20,7 @@ namespace detail {
 namespace {
 
 constexpr int kErrorStatus = 2;
+constexpr int kStoppedStatus = EX_TEMPFAIL;
 
 void prepare_process() {
   // glibc would raise this threshold as it goes, and then keep freed copies of large records in the RSS.
@@ -27,7 +29,6 @@ void prepare_process() {
   getrlimit(RLIMIT_NOFILE, &descriptors);
   descriptors.rlim_cur = descriptors.rlim_max;
   setrlimit(RLIMIT_NOFILE, &descriptors);
-  clean_up_on_signals();
 }
 
 void print_error(int rank, const std::string& message) {
@@ -39,6 +40,7 @@ int run_job(const Launch& launch, const Settings& settings, const std::function<
   const auto engine =
       std::make_shared<Engine>(settings, Surroundings{launch.connect(), posix_file_system(), true, launch.uses_mpi()});
   Context context(engine);
+  const StopListener listener([&] { engine->runtime().request_stop(); });
   int status = 0;
   std::optional<std::string> failure;
   try {
@@ -78,13 +80,17 @@ Settings take_settings(std::vector<std::string>& arguments) {
 }  // namespace detail
 
 int run(const Settings& settings, const std::function<int(Context&)>& job) {
+  // Before MPI starts, which may take seconds.
+  if (!detail::Config::from(settings).checkpoint_path.empty()) detail::take_usr1_as_stop_request();
+  detail::clean_up_on_signals();
   const detail::Launch launch;
   detail::prepare_process();
   try {
     return detail::run_job(launch, settings, job);
   } catch (const detail::AgreedError& error) {
     if (launch.rank() == detail::kDriverRank) detail::print_error(launch.rank(), error.what());
-    return detail::kErrorStatus;
+    return std::string_view(error.what()).starts_with(detail::Runtime::kStopped) ? detail::kStoppedStatus
+                                                                                 : detail::kErrorStatus;
   } catch (...) {
     // The other ranks have not heard of it.
     detail::print_error(launch.rank(), detail::current_error_message());

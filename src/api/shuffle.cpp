@@ -66,7 +66,7 @@ class KeyOnlyAggregator final : public Aggregator {
 class ShuffleNode final : public Exchange {
  public:
   ShuffleNode(FeedPtr feed, ShuffleSpec spec)
-      : Exchange({feed->node()}, {.arguments = arguments_of(*feed, spec)}),
+      : Exchange({feed->node()}, {.arguments = arguments_of(spec), .code = type_name(*feed)}),
         feed_(std::move(feed)),
         spec_(std::move(spec)) {}
 
@@ -75,17 +75,20 @@ class ShuffleNode final : public Exchange {
   }
 
  private:
-  static std::uint64_t arguments_of(const Feed& feed, const ShuffleSpec& spec) {
-    return checksum(spec.arguments,
-                    fmt::format("{} {} {} {} {} {}", typeid(feed).name(), static_cast<int>(spec.placing),
-                                spec.partitions, spec.sorted, spec.unique, spec.aggregator != nullptr));
+  static const char* type_name(const Feed& feed) { return typeid(feed).name(); }
+
+  static std::uint64_t arguments_of(const ShuffleSpec& spec) {
+    return checksum(spec.arguments, fmt::format("{} {} {} {} {}", static_cast<int>(spec.placing), spec.partitions,
+                                                spec.sorted, spec.unique, spec.aggregator != nullptr));
   }
+
+  void drop_recipes() override { shuffle_->drop_recipe(); }
 
   Layout plan(Engine& engine, int multiple) override {
     feed_->node()->prepare(engine);
-    shuffle_.emplace(engine, *feed_, spec_, multiple);
+    shuffle_.emplace(engine, feed_, spec_, multiple);
     feed_.reset();
-    mark_stored(static_cast<std::uint64_t>(shuffle_->id()));
+    mark_stored(engine, static_cast<std::uint64_t>(shuffle_->id()));
     return shuffle_->layout();
   }
 
@@ -96,7 +99,7 @@ class ShuffleNode final : public Exchange {
 
 }  // namespace
 
-Shuffle::Shuffle(Engine& engine, const Feed& feed, const ShuffleSpec& spec, int multiple)
+Shuffle::Shuffle(Engine& engine, const FeedPtr& feed, const ShuffleSpec& spec, int multiple)
     : files_(engine.runtime()), memory_(engine.runtime().pool(), "the list of partitions") {
   Runtime& runtime = engine.runtime();
   const Sizing sizing = runtime.sizing();
@@ -104,17 +107,17 @@ Shuffle::Shuffle(Engine& engine, const Feed& feed, const ShuffleSpec& spec, int 
   // Sampling computed data would run the caller's steps twice, so it is kept in scratch and sampled on the way.
   Samples samples;
   std::optional<Spool> spool;
-  if (needs_bounds(spec.placing) && !feed.node()->traits().can_probe) spool.emplace(engine, feed, &samples);
-  const Layout& input = spool ? spool->layout() : feed.node()->layout();
+  if (needs_bounds(spec.placing) && !feed->node()->traits().can_probe) spool.emplace(engine, feed, &samples);
+  const Layout& input = spool ? spool->layout() : feed->node()->layout();
   const std::uint64_t input_bytes = input.size_bytes();
-  const int partitions = spec.partitions != 0 ? spec.partitions : sizing.partition_count(input_bytes, multiple);
+  const int partitions = spec.partitions != 0 ? spec.partitions : plan_partition_count(runtime, input_bytes, multiple);
   memory_.resize(kPlanBytesPerPartition * static_cast<std::size_t>(partitions));
 
   if (needs_bounds(spec.placing)) {
-    if (!spool && partitions > 1 && !runtime.config().dry_run) samples = probe(engine, feed, partitions);
+    if (!spool && partitions > 1 && !runtime.config().dry_run) samples = probe(engine, *feed, partitions);
     const EqualKeys equal_keys =
         spec.placing == Placing::kSplitRange ? EqualKeys::kMayBeSplit : EqualKeys::kStayTogether;
-    bounds_ = std::make_unique<RangeBounds>(decode<Samples>(runtime.decide(
+    bounds_ = std::make_unique<RangeBounds>(decode<Samples>(runtime.plan(
         "the range bounds", [&] { return encode(choose_bounds(std::move(samples), partitions, equal_keys)); })));
   }
   handle_ = runtime.shuffles().register_shuffle(
@@ -127,30 +130,47 @@ Shuffle::Shuffle(Engine& engine, const Feed& feed, const ShuffleSpec& spec, int 
        .spill_codec = sizing.spill_codec(input_bytes)});
   if (DryRun* const dry_run = runtime.dry_run()) dry_run->note_shuffle(handle_);
 
-  const auto write_records = [&](TaskContext& context, RecordSink& writer) {
-    if (spool) return copy_records(*spool->open(context, IdRange::only(context.id.partition)), writer);
+  run_map_stage(engine, feed, spool ? &*spool : nullptr);
+  layout_.hashed = spec.placing == Placing::kHash;
+}
+
+void Shuffle::run_map_stage(Engine& engine, const FeedPtr& feed, const Spool* spool) {
+  Runtime& runtime = engine.runtime();
+  const Layout& input = feed->node()->layout();
+  const int partitions = handle_.dependency.partitions;
+  const auto compute = [&engine, feed](TaskContext& context, RecordSink& writer) {
     Task task{context, &engine.schemas()};
-    write_feed(feed, task, context.id.partition, writer);
+    write_feed(*feed, task, context.id.partition, writer);
   };
+  // It computes the feed even where there is a spool, so that the spool need not be kept.
+  const Stage from_feed{.name = "map",
+                        .tasks = input.count(),
+                        .run = ShuffleMapTask{runtime.shuffles(), handle_, compute},
+                        .shuffle = id(),
+                        .place = placements_of(input),
+                        .written_bytes = input.size_bytes()};
+  Stage stage = from_feed;
+  if (spool != nullptr) {
+    const auto copy = [spool](TaskContext& context, RecordSink& writer) {
+      copy_records(*spool->open(context, IdRange::only(context.id.partition)), writer);
+    };
+    stage.run = ShuffleMapTask{runtime.shuffles(), handle_, copy};
+    stage.place = placements_of(spool->layout());
+  }
   std::uint64_t records = 0;
-  const Stage stage{"map",
-                    input.count(),
-                    ShuffleMapTask{runtime.shuffles(), handle_, write_records},
-                    id(),
-                    placements_of(input),
-                    [&](const TaskReport& report) { records += report.metrics.shuffle_records_written; }};
+  stage.on_report = [&](const TaskReport& report) { records += report.metrics.shuffle_records_written; };
+
   std::vector<std::uint64_t> sizes;
   std::tie(records, sizes) = decode<std::pair<std::uint64_t, std::vector<std::uint64_t>>>(runtime.run_stage(stage, [&] {
     return encode(std::pair(records, runtime.shuffles().store().tracker.partition_bytes(id(), partitions)));
   }));
 
+  recipe_.emplace(runtime, from_feed);
+
   auto outputs = std::make_shared<std::vector<Partition>>();
   outputs->reserve(sizes.size());
   for (const std::uint64_t size_bytes : sizes) outputs->push_back({size_bytes, {}});
-  layout_ = {.partitions = std::move(outputs),
-             .records = records,
-             .hashed = spec.placing == Placing::kHash,
-             .schema = input.schema};
+  layout_ = {.partitions = std::move(outputs), .records = records, .schema = input.schema};
 }
 
 std::unique_ptr<RecordStream> Shuffle::open(const TaskResources& task, int partition) const {
@@ -160,6 +180,11 @@ std::unique_ptr<RecordStream> Shuffle::open(const TaskResources& task, int parti
 ExchangePtr make_shuffle(FeedPtr feed, ShuffleSpec spec) {
   check_partition_count(spec.partitions);
   return std::make_shared<ShuffleNode>(std::move(feed), std::move(spec));
+}
+
+int plan_partition_count(Runtime& runtime, std::uint64_t shuffle_bytes, int multiple) {
+  const auto count = static_cast<std::uint64_t>(runtime.sizing().partition_count(shuffle_bytes, multiple));
+  return static_cast<int>(runtime.plan_number("the number of partitions", count));
 }
 
 void check_partition_count(int partitions) {

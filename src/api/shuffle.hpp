@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "api/engine.hpp"
+#include "api/spool.hpp"
 #include "shuffle/range_bounds.hpp"
 
 namespace faro::detail {
@@ -12,19 +13,28 @@ class Shuffle {
  public:
   /// Collective: plans the shuffle and runs its stages. The feed's node must be prepared. If neither the spec nor a
   /// setting fixes the number of partitions, it is a multiple of `multiple`.
-  Shuffle(Engine& engine, const Feed& feed, const ShuffleSpec& spec, int multiple);
+  Shuffle(Engine& engine, const FeedPtr& feed, const ShuffleSpec& spec, int multiple);
 
   [[nodiscard]] ShuffleId id() const { return files_.id(); }
   [[nodiscard]] const Layout& layout() const { return layout_; }
   [[nodiscard]] std::unique_ptr<RecordStream> open(const TaskResources& task, int partition) const;
 
+  /// Lets go of the feed. From now on a lost map output is an error.
+  void drop_recipe() { recipe_.reset(); }
+
  private:
+  void run_map_stage(Engine& engine, const FeedPtr& feed, const Spool* spool);
+
   ShuffleFiles files_;
   MemoryPool::SetAside memory_;
   std::unique_ptr<RangeBounds> bounds_;
   ShuffleHandle handle_;
   Layout layout_;
+  std::optional<Recipe> recipe_;
 };
+
+/// Collective. Sizing::partition_count(), or what a checkpoint has in its place.
+[[nodiscard]] int plan_partition_count(Runtime& runtime, std::uint64_t shuffle_bytes, int multiple);
 
 /// Throws Error unless a caller may ask for this many. Zero lets faro choose.
 void check_partition_count(int partitions);

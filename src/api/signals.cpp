@@ -9,6 +9,7 @@
 #include <mutex>
 #include <thread>
 
+#include <utility>
 #include "storage/temporary_path.hpp"
 
 namespace faro::detail {
@@ -17,17 +18,32 @@ namespace {
 std::atomic<int> caught_signal = 0;
 sem_t signal_arrived;
 
+std::atomic<bool> usr1_asks_for_stop = false;
+std::atomic<bool> stop_requested = false;
+std::mutex listener_mutex;
+const std::function<void()>* stop_listener = nullptr;
+
 /// A handler may do almost nothing, so it wakes a thread that may.
 void note_signal(int number) {
   const int interrupted_errno = errno;
   int none = 0;
-  caught_signal.compare_exchange_strong(none, number);
+  if (number == SIGUSR1 && usr1_asks_for_stop) {
+    stop_requested = true;
+  } else {
+    caught_signal.compare_exchange_strong(none, number);
+  }
   sem_post(&signal_arrived);
   errno = interrupted_errno;
 }
 
+void pass_on_stop_request() {
+  const std::lock_guard lock(listener_mutex);
+  if (stop_requested && stop_listener != nullptr) (*stop_listener)();
+}
+
 void await_signal() {
-  while (sem_wait(&signal_arrived) != 0) {
+  while (caught_signal == 0) {
+    if (sem_wait(&signal_arrived) == 0) pass_on_stop_request();
   }
   TemporaryPath::remove_all_and_hold();
   static_cast<void>(std::signal(caught_signal, SIG_DFL));
@@ -41,7 +57,7 @@ void clean_up_on_signals() {
   std::call_once(once, [] {
     sem_init(&signal_arrived, 0, 0);
     std::thread(await_signal).detach();
-    for (const int number : {SIGTERM, SIGINT, SIGHUP, SIGPIPE}) {
+    for (const int number : {SIGTERM, SIGINT, SIGHUP, SIGPIPE, SIGUSR1}) {
       struct sigaction action {};
       if (sigaction(number, nullptr, &action) != 0 || action.sa_handler == SIG_IGN) continue;
       action = {};
@@ -50,6 +66,19 @@ void clean_up_on_signals() {
       sigaction(number, &action, nullptr);
     }
   });
+}
+
+void take_usr1_as_stop_request() { usr1_asks_for_stop = true; }
+
+StopListener::StopListener(std::function<void()> stop) : stop_(std::move(stop)) {
+  const std::lock_guard lock(listener_mutex);
+  stop_listener = &stop_;
+  if (stop_requested) stop_();
+}
+
+StopListener::~StopListener() {
+  const std::lock_guard lock(listener_mutex);
+  stop_listener = nullptr;
 }
 
 void yield_to_signal() {

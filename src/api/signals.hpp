@@ -1,12 +1,29 @@
 #pragma once
 
+#include <functional>
+
 namespace faro::detail {
 
-/// From now on TERM, INT, HUP and PIPE remove every TemporaryPath, and then end the process as they would have. A
-/// signal that the process was started to ignore stays ignored.
+/// From now on TERM, INT, HUP, PIPE and, unless it asks for a stop, USR1 remove every TemporaryPath, and then end the
+/// process as they would have. A signal that the process was started to ignore stays ignored.
 void clean_up_on_signals();
 
-/// If such a signal has come, never returns: the errors that the clean-up causes are not worth reporting.
+/// From now on USR1 does not end the process, but asks for a stop.
+void take_usr1_as_stop_request();
+
+/// Calls `stop` if a stop has been asked for, or is while this lives. That may be on another thread.
+class StopListener {
+ public:
+  explicit StopListener(std::function<void()> stop);
+  StopListener(const StopListener&) = delete;
+  StopListener& operator=(const StopListener&) = delete;
+  ~StopListener();
+
+ private:
+  std::function<void()> stop_;
+};
+
+/// If a fatal signal has come, never returns: the errors that the clean-up causes are not worth reporting.
 void yield_to_signal();
 
 }  // namespace faro::detail

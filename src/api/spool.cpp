@@ -59,11 +59,13 @@ class CacheNode final : public Exchange {
  private:
   Layout plan(Engine& engine, int multiple) override {
     feed_->node()->prepare(engine, multiple);
-    spool_.emplace(engine, *feed_);
+    spool_.emplace(engine, feed_);
     feed_.reset();
-    mark_stored(static_cast<std::uint64_t>(spool_->id()));
+    mark_stored(engine, static_cast<std::uint64_t>(spool_->id()));
     return spool_->layout();
   }
+
+  void drop_recipes() override { spool_->drop_recipe(); }
 
   FeedPtr feed_;
   std::optional<Spool> spool_;
@@ -71,23 +73,24 @@ class CacheNode final : public Exchange {
 
 }  // namespace
 
-Spool::Spool(Engine& engine, const Feed& feed, std::vector<KeySample>* samples) : files_(engine.runtime()) {
+Spool::Spool(Engine& engine, const FeedPtr& feed, std::vector<KeySample>* samples) : files_(engine.runtime()) {
   Runtime& runtime = engine.runtime();
-  const Layout& input = feed.node()->layout();
+  const Layout& input = feed->node()->layout();
   const Sizing sizing = runtime.sizing();
   const Codec codec = sizing.spool_codec(input.size_bytes());
   const KeySampler::Limits limits =
       sizing.sample_limits(std::max(sizing.partition_count(input.size_bytes(), 1), kLeastSampledPartitions),
                            1.0 / std::max(input.count(), 1));
 
-  const auto spool_partition = [&](TaskContext& context) {
+  const auto spool_partition = [this, &engine, &runtime, feed, codec, limits,
+                                is_sampled = samples != nullptr](TaskContext& context) {
     const int map = context.id.partition;
     SpoolWriter writer(context, codec);
     std::optional<KeySampler> sampler;
-    if (samples != nullptr) sampler.emplace(map, limits);
+    if (is_sampled) sampler.emplace(map, limits);
     SamplingSink sink(sampler, writer);
     Task task{context, &engine.schemas()};
-    write_feed(feed, task, map, sink);
+    write_feed(*feed, task, map, sink);
 
     MapStatus status = runtime.shuffles().commit(context, writer, id(), map, 1);
     Spooled spooled{runtime.rank(), context.metrics.shuffle_records_written, sink.size_bytes(), {}};
@@ -101,8 +104,10 @@ Spool::Spool(Engine& engine, const Feed& feed, std::vector<KeySample>* samples) 
         decode<Spooled>(std::move(report.output.result));
     if (samples != nullptr) std::ranges::move(std::exchange(part.samples, {}), std::back_inserter(*samples));
   };
-  const Stage stage{"spool", input.count(), spool_partition, id(), placements_of(input), take_report};
+  const Stage stage{"spool", input.count(),     spool_partition, id(), placements_of(input), take_report,
+                    {},      input.size_bytes()};
   parts = decode<std::vector<Spooled>>(runtime.run_stage(stage, [&] { return encode(parts); }));
+  recipe_.emplace(runtime, stage);
 
   auto partitions = std::make_shared<std::vector<Partition>>();
   layout_ = {.partitions = partitions, .hashed = input.hashed, .schema = input.schema};

@@ -13,7 +13,7 @@ namespace faro::detail {
 class Spool {
  public:
   /// Collective: runs the stage that writes it. If `samples` is given, the driver's gets a sample of the keys.
-  Spool(Engine& engine, const Feed& feed, std::vector<KeySample>* samples = nullptr);
+  Spool(Engine& engine, const FeedPtr& feed, std::vector<KeySample>* samples = nullptr);
 
   [[nodiscard]] ShuffleId id() const { return files_.id(); }
   /// Each partition would rather be read on the rank that has it.
@@ -23,10 +23,14 @@ class Spool {
   }
   [[nodiscard]] std::unique_ptr<RecordStream> open(const TaskResources& task, IdRange partitions) const;
 
+  /// As Shuffle::drop_recipe().
+  void drop_recipe() { recipe_.reset(); }
+
  private:
   ShuffleFiles files_;
   Layout layout_;
   std::vector<std::uint64_t> starts_;
+  std::optional<Recipe> recipe_;
 };
 
 }  // namespace faro::detail

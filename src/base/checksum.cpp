@@ -18,4 +18,12 @@ std::uint64_t checksum(std::uint64_t seed, std::string_view head, std::string_vi
   return XXH3_64bits_digest(&state);
 }
 
+struct RunningChecksum::State : XXH3_state_t {};
+
+RunningChecksum::RunningChecksum() : state_(std::make_unique<State>()) { XXH3_64bits_reset(state_.get()); }
+RunningChecksum::~RunningChecksum() = default;
+
+void RunningChecksum::add(std::string_view bytes) { XXH3_64bits_update(state_.get(), bytes.data(), bytes.size()); }
+std::uint64_t RunningChecksum::value() const { return XXH3_64bits_digest(state_.get()); }
+
 }  // namespace faro::detail

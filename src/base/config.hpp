@@ -35,6 +35,7 @@ struct Config {
   std::string checkpoint_version;
   int task_attempts = 0;
   int stage_attempts = 0;
+  int lineage_depth = 0;
   bool sync_output = false;
 
   std::optional<std::uint64_t> split_bytes;

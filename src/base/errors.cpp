@@ -1,5 +1,6 @@
 #include "base/errors.hpp"
 
+#include <cerrno>
 #include <new>
 #include <system_error>
 
@@ -7,7 +8,10 @@ namespace faro::detail {
 
 IoError::IoError(std::string_view action, std::string_view path, int error_number)
     : Error(fmt::format("cannot {} {}: {}", action, path, std::generic_category().message(error_number))),
+      path_(path),
       error_number_(error_number) {}
+
+bool IoError::is_lack_of_room() const { return error_number_ == ENOSPC || error_number_ == EDQUOT; }
 
 void report_bug(std::string_view broken_rule) { fail("a bug in faro broke the rule that {}", broken_rule); }
 

@@ -18,8 +18,11 @@ class IoError : public Error {
   IoError(std::string_view action, std::string_view path, int error_number);
 
   [[nodiscard]] int error_number() const { return error_number_; }
+  [[nodiscard]] const std::string& path() const { return path_; }
+  [[nodiscard]] bool is_lack_of_room() const;
 
  private:
+  std::string path_;
   int error_number_;
 };
 

@@ -14,6 +14,16 @@ constexpr int kDriverRank = 0;
 /// The serialized writer keeps a partition in 24 bits.
 constexpr int kMaxPartitions = 1 << 24;
 
+struct MapOutputId {
+  ShuffleId shuffle = 0;
+  int map = 0;
+
+  template <class Archive>
+  void serialize(Archive& archive, unsigned) {
+    archive& shuffle& map;
+  }
+};
+
 /// The maps or partitions from `first` up to, but not including, `end`.
 struct IdRange {
   int first = 0;

@@ -107,6 +107,9 @@ constexpr std::array kSettings = {
     Setting{{"stage.max_attempts", "4", "how often a map task is run whose output keeps being lost",
              "spark.stage.maxConsecutiveAttempts"},
             [](Config& config, Text text) { config.stage_attempts = whole_number(text, 1); }},
+    Setting{
+        {"lineage.depth", "4", "through how many shuffles lost work can be computed again; each keeps its files", ""},
+        [](Config& config, Text text) { config.lineage_depth = whole_number(text, 0); }},
     Setting{{"output.sync", "false", "syncs every output before its commit, not only one that replaces something", ""},
             [](Config& config, Text text) { config.sync_output = truth(text); }},
     Setting{{"input.split_size", "auto", "input bytes for each map task", "spark.sql.files.maxPartitionBytes"},

@@ -28,6 +28,13 @@ struct Piece {
   [[nodiscard]] bool is_stream() const { return file->kind == InputFile::Kind::kStream; }
 };
 
+struct Work {
+  std::vector<Piece> pieces;
+  std::vector<std::span<const Piece>> tasks;
+
+  [[nodiscard]] std::span<const Piece> of(int task) const { return tasks[static_cast<std::size_t>(task)]; }
+};
+
 /// What one task made.
 struct DecodedPieces {
   int rank = 0;
@@ -108,7 +115,7 @@ std::vector<std::span<const Piece>> pack(std::span<const Piece> pieces, std::uin
 std::unique_ptr<ByteSource> open_piece(FileSystem& files, const Piece& piece) {
   std::unique_ptr<File> file = files.open(piece.file->path, FileSystem::Mode::kRead);
   if (piece.is_stream()) return std::make_unique<StreamSource>(std::move(file));
-  piece.file->check_unchanged(*file);
+  piece.file->check_unchanged(file->status());
   return std::make_unique<FileRange>(std::move(file), piece.range.begin, piece.range.size());
 }
 
@@ -145,28 +152,33 @@ void DecodedInputs::fill(std::vector<InputFile>& files, const Format& format) {
     }
   }
   if (guessed_bytes == 0) return;
-  const std::uint64_t task_bytes = divide_up(runtime.sizing().split_bytes(guessed_bytes), kGuessedCompressionRatio);
+  const std::uint64_t task_bytes = runtime.plan_number(
+      "the size of a decoding task", divide_up(runtime.sizing().split_bytes(guessed_bytes), kGuessedCompressionRatio));
   const Codec codec = runtime.sizing().spool_codec(guessed_bytes);
-  const std::vector<Piece> pieces = cut_pieces(runtime, files, task_bytes);
-  const std::vector<std::span<const Piece>> tasks = pack(pieces, task_bytes);
+  const auto work = std::make_shared<Work>(Work{cut_pieces(runtime, files, task_bytes)});
+  const std::vector<Piece>& pieces = work->pieces;
+  work->tasks = pack(pieces, task_bytes);
+  const auto reads_stream = [work](int task) { return work->of(task).front().is_stream(); };
 
-  const auto pieces_of = [&](int index) { return tasks[static_cast<std::size_t>(index)]; };
-  std::vector<DecodedPieces> made(tasks.size());
+  std::vector<DecodedPieces> made(work->tasks.size());
+  const auto keep = [&](const TaskReport& report) {
+    made[static_cast<std::size_t>(report.id.partition)] = decode<DecodedPieces>(report.output.result);
+  };
   const Stage stage{
       .name = "decode",
-      .tasks = static_cast<int>(tasks.size()),
-      .run =
-          [&](TaskContext& task) { return decode_pieces(task, pieces_of(task.id.partition), format, spool_, codec); },
+      .tasks = static_cast<int>(made.size()),
+      .run = [this, work, format, codec](
+                 TaskContext& task) { return decode_pieces(task, work->of(task.id.partition), format, spool_, codec); },
       .shuffle = spool_.id(),
       .place =
-          [&](int index) {
-            return pieces_of(index)[0].is_stream() ? Placement{kDriverRank, true} : Placement{};
+          [reads_stream](int task) {
+            return reads_stream(task) ? Placement{kDriverRank, true} : Placement{};
           },
-      .on_report =
-          [&](const TaskReport& report) {
-            made[static_cast<std::size_t>(report.id.partition)] = decode<DecodedPieces>(report.output.result);
-          }};
+      .on_report = keep,
+      .can_repeat = std::not_fn(reads_stream),
+      .written_bytes = guessed_bytes};
   made = decode<decltype(made)>(runtime.run_stage(stage, [&] { return encode(made); }));
+  recipe_.emplace(runtime, stage);
 
   auto piece = pieces.begin();
   std::uint64_t end = 0;

@@ -15,7 +15,8 @@ class DecodedInputs {
  public:
   explicit DecodedInputs(Runtime& runtime) : spool_(runtime) {}
 
-  /// Collective, inside an action. Gives each file that is not plain its decoded size and offset.
+  /// Collective, inside an action. Gives each file that is not plain its decoded size and offset. `files` must
+  /// stay in place for as long as this is read.
   void fill(std::vector<InputFile>& files, const Format& format);
 
   [[nodiscard]] const ShuffleFiles& spool() const { return spool_; }
@@ -26,6 +27,7 @@ class DecodedInputs {
 
  private:
   ShuffleFiles spool_;
+  std::optional<Recipe> recipe_;
   /// Each map's first offset, and last of all the end.
   std::vector<std::uint64_t> starts_{0};
   std::vector<int> ranks_;

@@ -209,15 +209,15 @@ FileHeads read_file_heads(const InputPlan& plan, const Format& format) {
   }
   auto comments = std::make_shared<SpooledBytes>(plan.runtime());
   std::vector<std::string> runs(divide_up(plan.files().size(), kFilesPerTask));
-  const Stage stage{.name = "read headers",
-                    .tasks = static_cast<int>(runs.size()),
-                    .run = [&](TaskContext& task) { return read_run(task, plan, format, comments->spool); },
-                    .shuffle = comments->spool.id(),
-                    .on_report =
-                        [&](TaskReport& report) {
-                          runs[static_cast<std::size_t>(report.id.partition)] = std::move(report.output.result);
-                        },
-                    .runs_when_dry = true};
+  const Stage stage{
+      .name = "read headers",
+      .tasks = static_cast<int>(runs.size()),
+      .run = [&plan, &format, comments](TaskContext& task) { return read_run(task, plan, format, comments->spool); },
+      .shuffle = comments->spool.id(),
+      .on_report =
+          [&](TaskReport& report) {
+            runs[static_cast<std::size_t>(report.id.partition)] = std::move(report.output.result);
+          }, .runs_when_dry = true};
   auto all = decode<HeadRun>(
       plan.runtime().run_stage(stage, [&] { return encode(join_runs(plan, format, std::move(runs))); }));
 
@@ -226,7 +226,8 @@ FileHeads read_file_heads(const InputPlan& plan, const Format& format) {
             .has_records = all.has_first};
   if (all.has_first && format.header) head.header = std::move(all.header);
   comments->size_bytes = all.comment_bytes;
-  return {std::move(head), std::move(all.bodies), all.comment_bytes != 0 ? std::move(comments) : nullptr};
+  if (all.comment_bytes == 0) return {std::move(head), std::move(all.bodies)};
+  return {std::move(head), std::move(all.bodies), std::move(comments), std::make_unique<Recipe>(plan.runtime(), stage)};
 }
 
 }  // namespace faro::detail

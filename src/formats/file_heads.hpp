@@ -17,6 +17,8 @@ struct FileHeads {
   std::vector<FileBody> bodies;
   /// Those that lead the first file that is not empty. May be null.
   std::shared_ptr<const SpooledBytes> comments;
+  /// That of the comments. It reads the plan and the format.
+  std::unique_ptr<Recipe> recipe;
 };
 
 /// Collective, inside an action. Throws Error if the headers differ.

@@ -15,7 +15,10 @@ InputFile examine_regular_file(FileSystem& files, const std::string& path, const
                                const Format& format) {
   std::array<char, kMagicBytes> bytes{};
   const std::string_view magic(bytes.data(), files.open(path, FileSystem::Mode::kRead)->read(bytes));
-  InputFile file{.path = path, .size_bytes = status.size_bytes, .modified_ns = status.modified_ns};
+  InputFile file{.path = path,
+                 .size_bytes = status.size_bytes,
+                 .stored_bytes = status.size_bytes,
+                 .modified_ns = status.modified_ns};
   if (magic.size() > status.size_bytes) {
     // The files of /proc say that they are empty.
     file.kind = InputFile::Kind::kStream;
@@ -51,9 +54,8 @@ void add_path(FileSystem& files, const std::string& path, const Format& format, 
 
 }  // namespace
 
-void InputFile::check_unchanged(File& file) const {
-  const FileStatus status = file.status();
-  if (status.size_bytes != size_bytes || status.modified_ns != modified_ns) refuse_changed();
+void InputFile::check_unchanged(const FileStatus& status) const {
+  if (status.size_bytes != stored_bytes || status.modified_ns != modified_ns) refuse_changed();
 }
 
 void InputFile::refuse_changed() const {

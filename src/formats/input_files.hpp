@@ -28,6 +28,8 @@ struct InputFile {
   Kind kind = Kind::kPlain;
   /// Once it is decoded, the decoded size.
   std::uint64_t size_bytes = 0;
+  /// As it was listed.
+  std::uint64_t stored_bytes = 0;
   std::int64_t modified_ns = 0;
   /// Once it is decoded, where it starts among the DecodedInputs.
   std::uint64_t decoded_offset = 0;
@@ -35,13 +37,13 @@ struct InputFile {
   /// For messages.
   [[nodiscard]] std::string name() const { return path == FileSystem::kStandardStream ? "standard input" : path; }
 
-  /// Throws Error if the open file's size or time is not what was listed.
-  void check_unchanged(File& file) const;
+  /// Throws Error if the file's size or time is not what was listed.
+  void check_unchanged(const FileStatus& status) const;
   [[noreturn]] void refuse_changed() const;
 
   template <class Archive>
   void serialize(Archive& archive, unsigned) {
-    archive& path& kind& size_bytes& modified_ns;
+    archive& path& kind& size_bytes& stored_bytes& modified_ns;
   }
 };
 

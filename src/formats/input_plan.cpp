@@ -51,12 +51,26 @@ void warn_if_memory_may_fill(const Runtime& runtime, std::uint64_t input_bytes) 
                       describe_size(cluster.scratch_free_bytes), describe_size(input_bytes));
 }
 
+std::vector<std::string> facts_of(const std::vector<InputFile>& files) {
+  constexpr std::int64_t kNanosecondsInSecond = 1'000'000'000;
+  std::vector<std::string> facts;
+  for (const InputFile& file : files) {
+    if (file.kind == InputFile::Kind::kStream) {
+      fail("{} cannot be read twice, so a checkpoint is of no use: save it as a file first", file.name());
+    }
+    facts.push_back(fmt::format("{} ({} bytes, modified at {}.{:09})", file.path, file.size_bytes,
+                                file.modified_ns / kNanosecondsInSecond, file.modified_ns % kNanosecondsInSecond));
+  }
+  return facts;
+}
+
 }  // namespace
 
 InputPlan::InputPlan(Runtime& runtime, const std::vector<std::string>& paths, const Format& format)
     : decoded_(runtime),
       memory_(runtime.pool(), "the list of input files"),
       files_(list_on_driver(runtime, paths, format)) {
+  if (runtime.checkpoint() != nullptr) runtime.checkpoint()->require_same("input", facts_of(files_));
   require_on_every_host(runtime, files_to_check(files_));
   if (std::ranges::count(files_, FileSystem::kStandardStream, &InputFile::path) != 0) {
     runtime.progress().yield_to_standard_input();
@@ -73,9 +87,15 @@ InputPlan::InputPlan(Runtime& runtime, const std::vector<std::string>& paths, co
   if (!files_.empty()) starts_.back() -= kFileGapBytes;
   warn_if_memory_may_fill(runtime, starts_.back());
 
-  split_bytes_ = runtime.sizing().split_bytes(starts_.back());
+  split_bytes_ = runtime.plan_number("the split size", runtime.sizing().split_bytes(starts_.back()));
   const std::uint64_t splits = divide_up(starts_.back(), split_bytes_);
   if (splits > kMaxPartitions) fail("input.split_size gives {} splits, and the most is {}", splits, kMaxPartitions);
+}
+
+void InputPlan::check_unchanged() const {
+  for (const InputFile& file : files_) {
+    if (file.kind != InputFile::Kind::kStream) file.check_unchanged(runtime().files().status(file.path));
+  }
 }
 
 ByteRange InputPlan::file_range(std::size_t file) const {

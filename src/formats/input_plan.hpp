@@ -23,6 +23,8 @@ class InputPlan {
   [[nodiscard]] Runtime& runtime() const { return decoded_.spool().runtime(); }
   [[nodiscard]] const DecodedInputs& decoded() const { return decoded_; }
   [[nodiscard]] const std::vector<InputFile>& files() const { return files_; }
+  /// Throws Error if a file has grown, shrunk or been replaced since it was listed.
+  void check_unchanged() const;
   [[nodiscard]] ByteRange file_range(std::size_t file) const;
   /// The last file that starts at or before `position`.
   [[nodiscard]] std::size_t file_at(std::uint64_t position) const;

@@ -10,11 +10,11 @@ void InputReader::open(std::size_t file, std::uint64_t likely_end) {
   likely_end_ = file_->decoded_offset + likely_end;
   if (file_->kind != InputFile::Kind::kPlain) return;
   plain_ = plan_.runtime().files().open(file_->path, FileSystem::Mode::kRead);
-  file_->check_unchanged(*plain_);
+  file_->check_unchanged(plain_->status());
 }
 
 void InputReader::close() {
-  if (plain_) file_->check_unchanged(*plain_);
+  if (plain_) file_->check_unchanged(plain_->status());
   plain_.reset();
   file_ = nullptr;
 }

@@ -1,29 +1,12 @@
 #pragma once
 
-#include <cstdint>
-#include <functional>
 #include <optional>
 #include <string>
 
-#include "faro/detail/bytes.hpp"
-#include "faro/options.hpp"
-#include "formats/byte_spool.hpp"
+#include "formats/output_source.hpp"
 #include "formats/output_target.hpp"
-#include "scheduler/runtime.hpp"
 
 namespace faro::detail {
-
-/// What is to be written, a partition at a time.
-struct OutputSource {
-  int partitions = 0;
-  std::uint64_t size_bytes = 0;
-  std::function<Placement(int partition)> place;
-  std::function<void(TaskContext&, int partition, ByteWriter&)> write;
-  /// They come first, once. May be null.
-  const SpooledBytes* comments = nullptr;
-  /// Comes next, and starts every other part too. It has its terminator.
-  std::string header;
-};
 
 /// Writes a result. Both calls are collective, inside one action.
 ///
@@ -38,15 +21,31 @@ class Output {
   void write_and_commit(const OutputSource& source);
 
  private:
-  void write_parts(const OutputSource& source);
-  void write_in_order(const OutputSource& source);
+  /// What the driver tells the others.
+  struct Claim {
+    /// Empty for one file.
+    std::string staging_path;
+    bool syncs = false;
+    /// The output's name in a checkpoint, if there is one.
+    std::string saved_as;
+    /// By the run that this one goes on from.
+    bool is_committed = false;
+
+    template <class Archive>
+    void serialize(Archive& archive, unsigned) {
+      archive& staging_path& syncs& saved_as& is_committed;
+    }
+  };
+
+  [[nodiscard]] Claim claim(const std::string& path);
+  void commit(const OutputSource& source, const std::function<void()>& commit_target);
 
   Runtime& runtime_;
   const WriteOptions options_;
-  /// On every rank. Empty for one file.
-  std::string staging_path_;
+  Claim claim_;
   /// Never kByName.
   Compression compression_;
+
   // On the driver.
   std::optional<DirectoryTarget> directory_;
   std::optional<FileTarget> file_;

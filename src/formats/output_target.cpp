@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/errors.hpp"
+#include "storage/leftovers.hpp"
 
 namespace faro::detail {
 namespace {
@@ -17,6 +18,7 @@ using Type = FileStatus::Type;
 constexpr std::string_view kSuccess = "_SUCCESS";
 constexpr std::string_view kPartPrefix = "part-";
 constexpr std::string_view kStagingPrefix = "_temporary-";
+constexpr std::string_view kStagedFilePrefix = ".faro-";
 constexpr std::size_t kLeastPartDigits = 5;
 
 /// The user never named the staged file, so an error in it is reported under the name that they did give.
@@ -26,6 +28,17 @@ void under_name(const std::string& path, Action action) {
     action();
   } catch (const IoError& error) {
     throw IoError("write", path, error.error_number());
+  }
+}
+
+std::string directory_of(const std::string& path) { return std::filesystem::path(path).replace_filename("."); }
+
+/// Makes renames last. A directory that may be written but not read cannot be synced.
+void sync_directory(FileSystem& files, const std::string& path) {
+  try {
+    files.open(path, Mode::kRead)->sync();
+  } catch (const IoError& error) {
+    if (error.error_number() != EACCES) throw;
   }
 }
 
@@ -71,9 +84,11 @@ FileTarget::FileTarget(FileSystem& files, const std::string& path) : files_(file
 
   under_name(path, [&] {
     path_ = files.follow_links(path_);
-    staged_.emplace(files, std::filesystem::path(path_).replace_filename(fmt::format(".faro-{}", unique_name())));
+    replaces_ = old.type == Type::kRegular;
+    remove_leftovers(files, directory_of(path_), kStagedFilePrefix);
+    staged_.emplace(files, std::filesystem::path(path_).replace_filename(owned_name(kStagedFilePrefix)));
     file_ = files.open(staged_->path(), Mode::kCreate);
-    if (old.type == Type::kRegular) files.set_permissions(staged_->path(), old.permissions);
+    if (replaces_) files.set_permissions(staged_->path(), old.permissions);
   });
 }
 
@@ -82,15 +97,17 @@ void FileTarget::write(std::string_view bytes) {
   under_name(path_, [&] { file_->write_all(bytes); });
 }
 
-void FileTarget::commit() {
+void FileTarget::commit(bool syncs) {
   if (!staged_) return file_->close();
-  under_name(path_, [this] {
+  under_name(path_, [&] {
+    if (syncs || replaces_) file_->sync();
     file_->close();
     files_.rename(staged_->path(), path_);
+    if (syncs) sync_directory(files_, directory_of(path_));
   });
 }
 
-DirectoryTarget::DirectoryTarget(FileSystem& files, std::string path, bool overwrite)
+DirectoryTarget::DirectoryTarget(FileSystem& files, std::string path, const Options& options)
     : files_(files), path_(std::move(path)) {
   if (!path_.ends_with('/')) path_ += '/';
   if (files.status(path_).type == Type::kMissing) {
@@ -99,21 +116,30 @@ DirectoryTarget::DirectoryTarget(FileSystem& files, std::string path, bool overw
   }
   // What a killed run staged is not content.
   const auto is_staging = [](const std::string& name) { return name.starts_with(kStagingPrefix); };
-  if (!overwrite && !std::ranges::all_of(files.list(path_), is_staging)) {
+  has_content_ = !std::ranges::all_of(files.list(path_), is_staging);
+  if (has_content_ && !options.overwrite) {
     fail("the output directory {} is not empty: give --overwrite to replace its parts, or name another", path_);
   }
-  staging_.emplace(files, fmt::format("{}{}{}", path_, kStagingPrefix, unique_name()));
-  under_name(path_, [&] { files.make_directory(staging_path(), ACCESSPERMS); });
+  staging_path_ = path_ + owned_name(kStagingPrefix);
+  if (!options.keeps_staging) staging_.emplace(files, staging_path_);
+  under_name(path_, [&] {
+    if (!options.earlier_staging.empty() && files.is_own(options.earlier_staging)) {
+      files.rename(options.earlier_staging, staging_path_);
+    } else {
+      files.make_directory(staging_path_, ACCESSPERMS);
+    }
+  });
+  remove_leftovers(files, path_, kStagingPrefix);
 }
 
-std::string DirectoryTarget::staged_part(const std::string& staging_path, int part, int attempt) {
-  return fmt::format("{}/{}{}-attempt-{}", staging_path, kPartPrefix, part, attempt);
+bool DirectoryTarget::is_committed(FileSystem& files, const std::string& path) {
+  return files.status(fmt::format("{}/{}", path, kSuccess)).type == Type::kRegular;
 }
 
-void DirectoryTarget::commit(const std::vector<int>& attempts, std::string_view suffix) {
+void DirectoryTarget::commit(const std::vector<std::string>& staged, std::string_view suffix, bool syncs) {
   const std::string staged_success = fmt::format("{}/{}", staging_path(), kSuccess);
-  files_.open(staged_success, Mode::kCreate)->close();
-  const std::size_t digits = std::max(kLeastPartDigits, std::to_string(attempts.size() - 1).size());
+  files_.open(staged_success, Mode::kOpenOrCreate)->close();
+  const std::size_t digits = std::max(kLeastPartDigits, std::to_string(staged.size() - 1).size());
 
   TemporaryPath::without_interruption([&] {
     Renames renames(files_);
@@ -122,14 +148,17 @@ void DirectoryTarget::commit(const std::vector<int>& attempts, std::string_view 
       if (name == kSuccess || name.starts_with(kPartPrefix))
         renames.rename(path_ + name, fmt::format("{}/old-{}", staging_path(), name));
     }
-    for (int part = 0; const int attempt : attempts) {
-      renames.rename(staged_part(staging_path(), part, attempt),
+    for (int part = 0; const std::string& name : staged) {
+      renames.rename(staging_path() + '/' + name,
                      fmt::format("{}{}{:0{}}{}", path_, kPartPrefix, part, digits, suffix));
       ++part;
     }
+    if (syncs) sync_directory(files_, path_);
     renames.rename(staged_success, path_ + std::string(kSuccess));
+    if (syncs) sync_directory(files_, path_);
     renames.keep();
   });
+  files_.remove_all(staging_path_);
 }
 
 }  // namespace faro::detail

@@ -20,11 +20,13 @@ class FileTarget {
 
   /// For one thread at a time.
   void write(std::string_view bytes);
-  void commit();
+  /// A file that replaces another is synced whatever `syncs` says, so that a crash leaves one or the other.
+  void commit(bool syncs = false);
 
  private:
   FileSystem& files_;
   std::string path_;
+  bool replaces_ = false;
   std::optional<TemporaryPath> staged_;
   std::unique_ptr<File> file_;
 };
@@ -32,18 +34,29 @@ class FileTarget {
 /// A directory of parts. Tasks on any rank write into a staging directory inside it.
 class DirectoryTarget {
  public:
-  DirectoryTarget(FileSystem& files, std::string path, bool overwrite);
+  struct Options {
+    bool overwrite = false;
+    /// Leaves the staged parts for a later run, if this one does not commit.
+    bool keeps_staging = false;
+    /// Such a run's staging_path(), whose parts this one takes over. May be empty.
+    std::string earlier_staging = {};
+  };
 
-  [[nodiscard]] const std::string& staging_path() const { return staging_->path(); }
-  [[nodiscard]] static std::string staged_part(const std::string& staging_path, int part, int attempt);
+  DirectoryTarget(FileSystem& files, std::string path, const Options& options);
 
-  /// Moves the given attempt of each part into place, then writes `_SUCCESS`. Of what was there, only the parts and
-  /// `_SUCCESS` are replaced, and they are put back if this fails.
-  void commit(const std::vector<int>& attempts, std::string_view suffix);
+  [[nodiscard]] static bool is_committed(FileSystem& files, const std::string& path);
+  [[nodiscard]] const std::string& staging_path() const { return staging_path_; }
+  [[nodiscard]] bool has_content() const { return has_content_; }
+
+  /// Moves the `staged` files into place as parts, then writes `_SUCCESS`. Of what was there, only the parts and
+  /// `_SUCCESS` are replaced, and they are put back if this fails. If it `syncs`, the parts must be synced already.
+  void commit(const std::vector<std::string>& staged, std::string_view suffix, bool syncs);
 
  private:
   FileSystem& files_;
   std::string path_;
+  std::string staging_path_;
+  bool has_content_ = false;
   std::optional<TemporaryPath> created_;
   std::optional<TemporaryPath> staging_;
 };

@@ -29,6 +29,7 @@ enum class MessageType : std::uint8_t {
   kLocateBlocks,
   kFetchChunk,
   kRemoveMapOutput,
+  kAuditMapOutputs,
   kCount,
 };
 

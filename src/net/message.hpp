@@ -18,7 +18,8 @@ namespace faro::detail {
 
 constexpr unsigned kArchiveFlags = boost::archive::no_header | boost::archive::no_codecvt;
 
-/// Each message has an archive of its own. The bytes are for ranks of one build, and are never stored.
+/// Each message has an archive of its own. The bytes are for ranks of one build, except that a checkpoint
+/// stores the results of map tasks and the values of the plan.
 template <class T>
 [[nodiscard]] std::string encode(const T& message) {
   std::stringbuf bytes;

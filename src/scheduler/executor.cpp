@@ -4,6 +4,7 @@
 
 #include "base/host.hpp"
 #include "net/message.hpp"
+#include "shuffle/fetch_failed.hpp"
 
 namespace faro {
 namespace {
@@ -21,18 +22,6 @@ void count_skipped_record() {
 
 namespace faro::detail {
 
-Executor::Offer::Offer(Executor& executor, StageId id, const Stage& stage) : executor_(executor), id_(id) {
-  executor.offered_[id] = &stage;
-}
-
-Executor::Offer::~Offer() {
-  executor_.cancelled_ = true;
-  std::unique_lock lock(executor_.mutex_);
-  executor_.idle_.wait(lock, [this] { return executor_.unfinished_ == 0; });
-  executor_.cancelled_ = false;
-  executor_.offered_.erase(id_);
-}
-
 Executor::Executor(Endpoint& endpoint, const Means& means) : endpoint_(endpoint), means_(means) {
   endpoint.handle(MessageType::kLaunchTask,
                   [this](int, std::string body) { launch(decode<LaunchTask>(std::move(body))); });
@@ -47,6 +36,13 @@ Executor::Executor(Endpoint& endpoint, const Means& means) : endpoint_(endpoint)
 
 Executor::~Executor() { stop(); }
 
+void Executor::drain() {
+  cancelled_ = true;
+  std::unique_lock lock(mutex_);
+  idle_.wait(lock, [this] { return unfinished_ == 0; });
+  cancelled_ = false;
+}
+
 void Executor::stop() {
   {
     const std::lock_guard lock(mutex_);
@@ -56,11 +52,11 @@ void Executor::stop() {
   for (std::thread& thread : threads_) thread.join();
 }
 
-void Executor::launch(const LaunchTask& task) {
-  means_.tracker.update_epoch(task.epoch);
+void Executor::launch(LaunchTask task) {
+  if (means_.tracker.update_epoch(task.epoch)) means_.resolver.close_files();
   {
     const std::lock_guard lock(mutex_);
-    queue_.push_back({task.id, offered_.at(task.id.stage)});
+    queue_.push_back(std::move(task));
     ++unfinished_;
   }
   queue_changed_.notify_one();
@@ -77,7 +73,7 @@ void Executor::serve(int thread) {
   while (true) {
     queue_changed_.wait(lock, [this] { return stopping_ || !queue_.empty(); });
     if (stopping_) return;
-    const Work work = queue_.front();
+    const LaunchTask work = std::move(queue_.front());
     queue_.pop_front();
     lock.unlock();
     endpoint_.post([this, report = encode(run(work, thread))]() mutable {
@@ -88,7 +84,7 @@ void Executor::serve(int thread) {
   }
 }
 
-TaskReport Executor::run(const Work& work, int thread) {
+TaskReport Executor::run(const LaunchTask& work, int thread) {
   TaskReport report;
   report.id = work.id;
   report.rank = endpoint_.rank();
@@ -98,21 +94,41 @@ TaskReport Executor::run(const Work& work, int thread) {
   try {
     TaskMemory memory(means_.pool);
     TaskContext task({memory, means_.scratch, report.metrics, means_.limits, cancelled_, &report.profile.fetches},
-                     work.id);
+                     work.id, work.saved_result);
+    const Stage* const stage = means_.stages.find(work.id.stage);
+    ensure(stage != nullptr, "every rank has the stage of a task");
+    task.must_repeat_order = stage->shuffle.has_value();
     task.throw_if_cancelled();
-    TaskOutput output = work.stage->run(task);
+    TaskOutput output = stage->run(task);
     check_body_size(output.result);
     report.output = std::move(output);
     report.metrics.tasks = 1;
     report.metrics.peak_task_memory_bytes = memory.peak_bytes();
   } catch (...) {
-    report.failed = true;
-    report.error = current_error_message();
+    report.failure = classify_failure();
   }
   running_metrics = nullptr;
   report.profile.cpu_ns = thread_cpu_ns() - cpu_before_ns;
   report.run_ns = nanoseconds_since(start_) - report.profile.start_ns;
   return report;
+}
+
+TaskFailure Executor::classify_failure() const {
+  using Kind = TaskFailure::Kind;
+  try {
+    throw;
+  } catch (const FetchFailed& error) {
+    return {Kind::kLostInput, error.what(), error.output()};
+  } catch (const IoError& error) {
+    if (means_.scratch.drop_directory_of(error)) return {Kind::kDroppedDirectory, error.what()};
+    return {error.is_lack_of_room() ? Kind::kNoRoom : Kind::kTransient, error.what()};
+  } catch (const CorruptData& error) {
+    return {Kind::kTransient, error.what()};
+  } catch (const TransientError& error) {
+    return {Kind::kTransient, error.what()};
+  } catch (...) {
+    return {Kind::kFinal, current_error_message()};
+  }
 }
 
 }  // namespace faro::detail

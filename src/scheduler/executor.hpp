@@ -3,14 +3,14 @@
 #include <atomic>
 #include <condition_variable>
 #include <deque>
-#include <map>
 #include <mutex>
 #include <thread>
 #include <vector>
 
 #include "memory/memory_pool.hpp"
 #include "net/endpoint.hpp"
-#include "scheduler/stage.hpp"
+#include "scheduler/stage_table.hpp"
+#include "shuffle/index_shuffle_block_resolver.hpp"
 #include "shuffle/map_output_tracker.hpp"
 
 namespace faro::detail {
@@ -22,22 +22,10 @@ class Executor {
     MemoryPool& pool;
     Scratch& scratch;
     MapOutputTracker& tracker;
+    IndexShuffleBlockResolver& resolver;
+    const StageTable& stages;
     SpillLimits limits;
     int threads = 1;
-  };
-
-  /// Lets the driver launch a stage's tasks here for as long as it lives. For the loop thread.
-  class Offer {
-   public:
-    Offer(Executor& executor, StageId id, const Stage& stage);
-    Offer(const Offer&) = delete;
-    Offer& operator=(const Offer&) = delete;
-    /// Tasks are still running only if the endpoint broke. It cancels them and waits, since they use the stage.
-    ~Offer();
-
-   private:
-    Executor& executor_;
-    StageId id_;
   };
 
   Executor(Endpoint& endpoint, const Means& means);
@@ -45,28 +33,27 @@ class Executor {
   Executor& operator=(const Executor&) = delete;
   ~Executor();
 
- private:
-  struct Work {
-    TaskId id;
-    const Stage* stage = nullptr;
-  };
+  /// Cancels what is running, and waits for it. Tasks outlast their stage only if the endpoint broke.
+  void drain();
 
-  void launch(const LaunchTask& task);
+ private:
+  void launch(LaunchTask task);
   void cancel();
   void serve(int thread);
-  [[nodiscard]] TaskReport run(const Work& work, int thread);
+  [[nodiscard]] TaskReport run(const LaunchTask& work, int thread);
+  /// For the exception that is being handled.
+  [[nodiscard]] TaskFailure classify_failure() const;
   void stop();
 
   Endpoint& endpoint_;
   const Means means_;
   const Clock::time_point start_ = Clock::now();
-  std::map<StageId, const Stage*> offered_;
   std::atomic<bool> cancelled_ = false;
 
   std::mutex mutex_;
   std::condition_variable queue_changed_;
   std::condition_variable idle_;
-  std::deque<Work> queue_;
+  std::deque<LaunchTask> queue_;
   std::size_t unfinished_ = 0;
   bool stopping_ = false;
   std::vector<std::thread> threads_;

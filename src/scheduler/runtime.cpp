@@ -12,6 +12,7 @@
 #include "scheduler/survey.hpp"
 #include "scheduler/task_scheduler.hpp"
 #include "shuffle/block_server.hpp"
+#include "scheduler/visibility.hpp"
 
 namespace faro::detail {
 namespace {
@@ -59,10 +60,11 @@ struct Runtime::Services {
         shuffles(runtime.config_, runtime.log_,
                  {tracker, resolver, client, fetch_limits(runtime.config_, runtime.cluster_, *runtime.pool_)},
                  runtime.cluster_.share_bytes()),
-        executor(runtime.endpoint_, {*runtime.pool_, *runtime.scratch_, tracker,
+        executor(runtime.endpoint_, {*runtime.pool_, *runtime.scratch_, tracker, resolver, runtime.stages_,
                                      spill_limits(runtime.config_, descriptors.merge_fan_in), threads}),
-        scheduler(runtime.endpoint_, runtime.coordinator_, runtime.cluster_, tracker,
-                  std::bind_front(&Runtime::observe, &runtime)) {}
+        scheduler(runtime.endpoint_,
+                  {runtime.config_, runtime.log_, runtime.coordinator_, runtime.cluster_, runtime.stages_, tracker,
+                   runtime.checkpoint(), std::bind_front(&Runtime::observe, &runtime)}) {}
 
   MapOutputTracker tracker;
   IndexShuffleBlockResolver resolver;
@@ -86,9 +88,12 @@ Runtime::Runtime(Config config, Surroundings surroundings)
 Runtime::~Runtime() { close(); }
 
 void Runtime::start(bool owns_process) {
-  scratch_ = std::make_unique<Scratch>(files_, config_.scratch_directories, config_.keep_scratch);
+  scratch_ = std::make_unique<Scratch>(files_, config_.scratch_directories, config_.keep_scratch,
+                                       has_checkpoint() ? config_.checkpoint_path : "");
+  if (has_checkpoint()) open_checkpoint();
   const RankFacts facts = survey_rank(config_, *scratch_, owns_process);
   cluster_ = survey_cluster(endpoint_, coordinator_, config_, log_, facts);
+  if (has_checkpoint()) require_on_every_host(*this, {{Checkpoint::journal_path(config_.checkpoint_path), "the checkpoint in " + config_.checkpoint_path}});
   if (config_.dry_run) dry_run_ = std::make_unique<DryRun>(facts);
   progress_ = std::make_unique<ProgressDisplay>(owns_process && is_driver() ? ProgressDisplay::style_for(config_)
                                                                             : ProgressDisplay::Style::kNothing);
@@ -106,10 +111,40 @@ void Runtime::start(bool owns_process) {
   services_ = std::make_unique<Services>(*this, budget.threads, DescriptorBudget(config_, budget.threads, size()));
 }
 
+void Runtime::open_checkpoint() {
+  const std::string& path = config_.checkpoint_path;
+  decide("the checkpoint", [&] {
+    if (config_.checkpoint_version.empty()) {
+      fail(
+          "a checkpoint needs the setting checkpoint.version, which must change whenever what the program computes "
+          "does");
+    }
+    checkpoint_ = std::make_unique<Checkpoint>(files_, path);
+    std::vector<std::string> facts;
+    std::istringstream lines(config_.checkpoint_version);
+    for (std::string line; std::getline(lines, line);) facts.push_back(fmt::format("'{}'", line));
+    checkpoint_->require_same("job", facts);
+    const auto spelled = [](const auto& value) { return value ? std::to_string(*value) : "auto"; };
+    checkpoint_->require_same("plan", {"shuffle.partitions=" + spelled(config_.partitions),
+                                       "input.split_size=" + spelled(config_.split_bytes)});
+    return "";
+  });
+}
+
+void Runtime::request_stop() {
+  is_stopping_ = true;
+  coordinator_.request_abort(stop_reason());
+}
+
+std::string Runtime::stop_reason() const {
+  return fmt::format("{}; the same command goes on from the checkpoint in {}", kStopped, config_.checkpoint_path);
+}
+
 void Runtime::close() {
   if (!scratch_) return;
   endpoint_.close();
   services_.reset();
+  checkpoint_.reset();
   if (config_.keep_scratch) {
     for (const std::string& directory : scratch_->directories()) log_.write(LogLevel::kWarning, "kept {}", directory);
   }
@@ -127,19 +162,31 @@ void Runtime::run_action(std::string_view name, std::uint64_t fingerprint, const
   };
   const std::unique_ptr<Runtime, decltype(end_action)> ending(this);
 
+  has_succeeded_ = false;
   coordinator_.together([&] {
+    if (is_stopping_) throw Error(stop_reason());
     // A failed action may have left the ranks' counters apart, so the driver's are taken.
     using Counters = std::pair<StageId, ShuffleId>;
     std::tie(next_stage_, next_shuffle_) =
         decode<Counters>(decide(fmt::format("{} of graph {:016x}", name, fingerprint),
                                 [this] { return encode(Counters(next_stage_, next_shuffle_)); }));
+    if (checkpoint_) checkpoint_->require_same("action", {std::string(name)});
     body();
     share_metrics();
   });
+  has_succeeded_ = true;
 }
 
 std::string Runtime::decide(std::string_view what, const std::function<std::string()>& on_driver) {
   return coordinator_.agree(what, {}, [&](const std::vector<std::string>&) { return on_driver(); });
+}
+
+std::string Runtime::plan(std::string_view what, const std::function<std::string()>& on_driver) {
+  return decide(what, [&] { return checkpoint_ ? checkpoint_->fix(what, on_driver) : on_driver(); });
+}
+
+std::uint64_t Runtime::plan_number(std::string_view what, std::uint64_t number) {
+  return has_checkpoint() ? std::stoull(plan(what, [number] { return std::to_string(number); })) : number;
 }
 
 std::string Runtime::run_stage(const Stage& stage, const std::function<std::string()>& conclude,
@@ -147,9 +194,11 @@ std::string Runtime::run_stage(const Stage& stage, const std::function<std::stri
   if (dry_run_ && !stage.runs_when_dry) dry_run_->end(*this, stage);
   const NumberedStage main{next_stage_++, &stage};
   const NumberedStage following{follower != nullptr ? next_stage_++ : main.id, follower};
-  const Executor::Offer offer(services_->executor, main.id, stage);
-  std::optional<Executor::Offer> follower_offer;
-  if (follower != nullptr) follower_offer.emplace(services_->executor, following.id, *follower);
+  const StageTable::Entry entry(stages_, main);
+  std::optional<StageTable::Entry> follower_entry;
+  if (follower != nullptr) follower_entry.emplace(stages_, following);
+  const auto drain = [](Executor* executor) { executor->drain(); };
+  const std::unique_ptr<Executor, decltype(drain)> draining(&services_->executor);
 
   return decide(fmt::format("stage {} ({}, {} tasks)", main.id, stage.name, stage.tasks), [&] {
     const Clock::time_point start = Clock::now();
@@ -180,6 +229,15 @@ void Runtime::share_metrics() {
     return encode(run_metrics_.totals());
   }));
 }
+
+Recipe::Recipe(Runtime& runtime, Stage stage)
+    : runtime_(runtime.shared_from_this()),
+      stage_([&] {
+        stage.name += ", again";
+        stage.on_report = nullptr;
+        return std::move(stage);
+      }()),
+      entry_(runtime.stages_, {runtime.next_stage_++, &stage_}, stage_.shuffle) {}
 
 ShuffleFiles::~ShuffleFiles() {
   if (runtime_->services_) runtime_->services_->shuffles.unregister_shuffle(id_);

@@ -8,11 +8,13 @@
 
 #include "base/config.hpp"
 #include "base/log.hpp"
+#include "scheduler/checkpoint.hpp"
 #include "scheduler/cluster.hpp"
 #include "scheduler/coordinator.hpp"
 #include "scheduler/run_metrics.hpp"
 #include "scheduler/sizing.hpp"
 #include "scheduler/stage.hpp"
+#include "scheduler/stage_table.hpp"
 #include "shuffle/sort_shuffle_manager.hpp"
 #include "storage/file_system.hpp"
 
@@ -49,10 +51,19 @@ class Runtime : public std::enable_shared_from_this<Runtime> {
   /// Collective, inside an action. The driver fixes one value of the plan, and every rank gets its bytes.
   std::string decide(std::string_view what, const std::function<std::string()>& on_driver);
 
+  /// As decide(), for a value that depends on the ranks or their means. A checkpoint keeps it for later runs.
+  std::string plan(std::string_view what, const std::function<std::string()>& on_driver);
+  /// The same, for a number that every rank has worked out alike.
+  [[nodiscard]] std::uint64_t plan_number(std::string_view what, std::uint64_t number);
+
   /// Collective, inside an action. Afterwards the driver's `conclude` gives a value of the plan, as for decide().
   /// TaskScheduler::run() explains the follower.
   std::string run_stage(const Stage& stage, const std::function<std::string()>& conclude = nullptr,
                         const Stage* follower = nullptr);
+
+  /// From any thread: makes the running action and all later ones fail, with a message that starts with kStopped.
+  void request_stop();
+  static constexpr std::string_view kStopped = "stopped by a signal";
 
   /// Stops the threads, frees the communicator and removes scratch. Later actions throw.
   void close();
@@ -72,6 +83,11 @@ class Runtime : public std::enable_shared_from_this<Runtime> {
   [[nodiscard]] ProgressDisplay& progress() const { return *progress_; }
   /// Null in a real run.
   [[nodiscard]] DryRun* dry_run() const { return dry_run_.get(); }
+  [[nodiscard]] bool has_checkpoint() const { return !config_.checkpoint_path.empty() && !config_.dry_run; }
+  /// Null but on the driver of a job that has one.
+  [[nodiscard]] Checkpoint* checkpoint() const { return checkpoint_.get(); }
+  /// False while an action runs, and after one that failed.
+  [[nodiscard]] bool has_succeeded() const { return has_succeeded_; }
 
   /// As of the last action that succeeded.
   [[nodiscard]] const Metrics& totals() const { return totals_; }
@@ -81,9 +97,12 @@ class Runtime : public std::enable_shared_from_this<Runtime> {
 
  private:
   friend class ShuffleFiles;
+  friend class Recipe;
   struct Services;
 
   void start(bool owns_process);
+  void open_checkpoint();
+  [[nodiscard]] std::string stop_reason() const;
   void observe(const Stage& stage, const TaskReport& report, int finished_tasks);
   void share_metrics();
 
@@ -94,6 +113,8 @@ class Runtime : public std::enable_shared_from_this<Runtime> {
   const Log log_;
   Coordinator coordinator_;
   Cluster cluster_;
+  StageTable stages_;
+  std::unique_ptr<Checkpoint> checkpoint_;
   std::unique_ptr<Scratch> scratch_;
   std::unique_ptr<MemoryPool> pool_;
   std::unique_ptr<Services> services_;
@@ -104,6 +125,8 @@ class Runtime : public std::enable_shared_from_this<Runtime> {
   Metrics totals_;
   std::function<void(const Progress&)> on_progress_;
   std::atomic<bool> in_action_ = false;
+  std::atomic<bool> is_stopping_ = false;
+  bool has_succeeded_ = true;
   StageId next_stage_ = 0;
   ShuffleId next_shuffle_ = 0;
 };
@@ -123,6 +146,18 @@ class ShuffleFiles {
  private:
   const std::shared_ptr<Runtime> runtime_;
   const ShuffleId id_;
+};
+
+/// While it lives, the lost outputs of a shuffle can be computed again. Making one is collective.
+class Recipe {
+ public:
+  /// `stage` has the tasks that write the shuffle. Its on_report is not called.
+  Recipe(Runtime& runtime, Stage stage);
+
+ private:
+  const std::shared_ptr<Runtime> runtime_;
+  const Stage stage_;
+  const StageTable::Entry entry_;
 };
 
 }  // namespace faro::detail

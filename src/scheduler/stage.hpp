@@ -27,9 +27,12 @@ struct TaskId {
 /// One attempt at a task, on the thread that runs it.
 class TaskContext : public TaskResources {
  public:
-  TaskContext(const TaskResources& resources, TaskId id) : TaskResources(resources), id(id) {}
+  TaskContext(const TaskResources& resources, TaskId id, std::string_view saved_result = {})
+      : TaskResources(resources), id(id), saved_result(saved_result) {}
 
   const TaskId id;
+  /// See Stage::saved_as.
+  const std::string_view saved_result;
 };
 
 struct TaskOutput {
@@ -53,11 +56,35 @@ struct TaskProfile {
   }
 };
 
+/// Why an attempt failed, which decides what the driver does next.
+struct TaskFailure {
+  enum class Kind : std::uint8_t {
+    kNone,
+    kFinal,
+    /// Another attempt may succeed.
+    kTransient,
+    /// The same, and the disk is to blame.
+    kNoRoom,
+    /// Its scratch directory has been dropped, so this attempt does not count.
+    kDroppedDirectory,
+    /// `lost_input` must be computed again, and this attempt does not count.
+    kLostInput,
+  };
+
+  Kind kind = Kind::kNone;
+  std::string message;
+  MapOutputId lost_input;
+
+  template <class Archive>
+  void serialize(Archive& archive, unsigned) {
+    archive& kind& message& lost_input;
+  }
+};
+
 struct TaskReport {
   TaskId id;
   int rank = 0;
-  bool failed = false;
-  std::string error;
+  TaskFailure failure;
   TaskOutput output;
   Metrics metrics;
   std::uint64_t run_ns = 0;
@@ -65,7 +92,7 @@ struct TaskReport {
 
   template <class Archive>
   void serialize(Archive& archive, unsigned) {
-    archive& id& rank& failed& error& output.status& output.result& metrics& run_ns& profile;
+    archive& id& rank& failure& output.status& output.result& metrics& run_ns& profile;
   }
 };
 
@@ -81,17 +108,31 @@ struct Stage {
   std::function<Placement(int partition)> place = {};
   /// On the driver's loop thread, as each task succeeds.
   std::function<void(TaskReport&)> on_report = {};
+  /// Whether a task may run a second time. Without it, every one may.
+  std::function<bool(int partition)> can_repeat = {};
+  /// About how much the tasks write between them, for the message about a full disk.
+  std::uint64_t written_bytes = 0;
+  /// A checkpoint keeps the tasks of a shuffle, and they do not run again. It keeps those of another stage if that has
+  /// a name here. They do run again, and are given their earlier result to check.
+  std::string saved_as = {};
   /// Whether it only glances at the inputs, so that a dry run goes on through it.
   bool runs_when_dry = false;
+};
+
+/// A stage with its number.
+struct NumberedStage {
+  StageId id = 0;
+  const Stage* stage = nullptr;
 };
 
 struct LaunchTask {
   TaskId id;
   std::uint64_t epoch = 0;
+  std::string saved_result = {};
 
   template <class Archive>
   void serialize(Archive& archive, unsigned) {
-    archive& id& epoch;
+    archive& id& epoch& saved_result;
   }
 };
 

@@ -1,18 +1,22 @@
 #include "scheduler/task_queue.hpp"
 
+#include <algorithm>
+
 namespace faro::detail {
 
-TaskQueue::TaskQueue(const Stage& stage, int ranks)
-    : lanes_(static_cast<std::size_t>(ranks)), size_(static_cast<std::size_t>(stage.tasks)) {
-  for (int partition = 0; partition < stage.tasks; ++partition) {
-    const Placement placement = stage.place ? stage.place(partition) : Placement{};
-    if (placement.rank == Placement::kAnyRank) {
-      anywhere_.push_back(partition);
-    } else {
-      Lane& lane = lanes_.at(static_cast<std::size_t>(placement.rank));
-      (placement.pinned ? lane.pinned : lane.preferred).push_back(partition);
-    }
+void TaskQueue::add(int partition, int rank) {
+  Placement placement = stage_.place ? stage_.place(partition) : Placement{};
+  if (!placement.pinned && rank != Placement::kAnyRank) placement = {rank, true};
+
+  std::deque<int>* queue = &anywhere_;
+  if (placement.rank != Placement::kAnyRank) {
+    // A plan from a checkpoint may name a rank that this run does not have.
+    Lane& lane = lanes_[static_cast<std::size_t>(placement.rank) % lanes_.size()];
+    queue = placement.pinned ? &lane.pinned : &lane.preferred;
   }
+  queue->insert(std::upper_bound(queue->begin(), queue->end(), partition), partition);
+  ++size_;
+  victim_ = 0;
 }
 
 std::optional<int> TaskQueue::take(int rank) {

@@ -1,49 +1,76 @@
 #pragma once
 
-#include <cstddef>
 #include <deque>
 #include <functional>
+#include <map>
 #include <string>
+#include <utility>
 #include <vector>
 
+#include "base/config.hpp"
+#include "base/log.hpp"
 #include "net/endpoint.hpp"
+#include "scheduler/checkpoint.hpp"
 #include "scheduler/cluster.hpp"
 #include "scheduler/coordinator.hpp"
-#include "scheduler/stage.hpp"
+#include "scheduler/stage_table.hpp"
 #include "shuffle/map_output_tracker.hpp"
 
 namespace faro::detail {
 
-/// A stage with its number.
-struct NumberedStage {
-  StageId id = 0;
-  const Stage* stage = nullptr;
-};
-
-/// Hands tasks to the free threads of every rank, from the driver's loop thread.
+/// Runs stages to their end, through failed tasks and lost map outputs. For the driver's loop thread.
+///
+/// When an output is lost, nothing more is launched until the running tasks have ended, so no task ever reads parts of
+/// two attempts' outputs. Then the missing map tasks run, which may find their own inputs lost, and so on back.
 class TaskScheduler {
  public:
   /// Called for each task that succeeds, after the stage's own on_report.
   using Observer = std::function<void(const Stage&, const TaskReport&, int finished_tasks)>;
 
-  TaskScheduler(Endpoint& endpoint, const Coordinator& coordinator, const Cluster& cluster, MapOutputTracker& tracker,
-                Observer observer);
+  struct Means {
+    const Config& config;
+    const Log& log;
+    const Coordinator& coordinator;
+    const Cluster& cluster;
+    const StageTable& stages;
+    MapOutputTracker& tracker;
+    /// Null without one.
+    Checkpoint* checkpoint = nullptr;
+    Observer observer;
+  };
+
+  TaskScheduler(Endpoint& endpoint, Means means);
 
   /// Runs every task of `main`. A `follower` has as many tasks, which run on the driver one at a time and in order,
   /// each once the main task of its number has finished.
   ///
-  /// The first failure cancels the rest. It is thrown only when no task is running anywhere.
-  void run(NumberedStage main, NumberedStage follower);
+  /// A failure that is final cancels the rest. It is thrown only when no task is running anywhere.
+  void run(NumberedStage main, NumberedStage follower = {});
 
  private:
-  class Run;
+  friend class StageRun;
+
+  /// The message of a task that missed each map output, by shuffle and map.
+  using Losses = std::map<ShuffleId, std::map<int, std::string>>;
+
+  /// What has gone wrong in one call of run(), and has been got past so far.
+  struct Faults {
+    std::map<std::pair<StageId, int>, int> earlier_attempts;
+    std::map<std::pair<StageId, int>, int> counted_failures;
+    std::map<std::pair<ShuffleId, int>, int> losses;
+    int count = 0;
+    std::string first;
+  };
+
+  void note_fault(const std::string& message);
+  void recompute(const Losses& losses);
+  /// Has the owners of `damaged` remove them. Returns them, with whatever else of the shuffle those ranks have lost.
+  [[nodiscard]] std::vector<int> audit(ShuffleId shuffle, const std::map<int, std::string>& damaged);
 
   Endpoint& endpoint_;
-  const Coordinator& coordinator_;
-  const Cluster& cluster_;
-  MapOutputTracker& tracker_;
-  const Observer observer_;
+  const Means means_;
   std::deque<TaskReport> reports_;
+  Faults faults_;
 };
 
 }  // namespace faro::detail

@@ -30,8 +30,8 @@ std::future<std::size_t> BlockClient::fetch(int peer, FetchChunk request, std::s
   return received;
 }
 
-void BlockClient::remove(int peer, RemoveMapOutput request) {
-  endpoint_.post([this, peer, request] { endpoint_.send(peer, MessageType::kRemoveMapOutput, encode(request)); });
+void BlockClient::remove(int peer, MapOutputId output) {
+  endpoint_.post([this, peer, output] { endpoint_.send(peer, MessageType::kRemoveMapOutput, encode(output)); });
 }
 
 void BlockClient::send_waiting() {

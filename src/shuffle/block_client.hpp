@@ -26,7 +26,7 @@ class BlockClient {
   /// Gives the number of bytes that came. `into` must stay in place until then.
   [[nodiscard]] std::future<std::size_t> fetch(int peer, FetchChunk request, std::span<char> into);
 
-  void remove(int peer, RemoveMapOutput request);
+  void remove(int peer, MapOutputId output);
 
  private:
   struct Fetch {

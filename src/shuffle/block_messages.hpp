@@ -53,13 +53,16 @@ struct FetchChunk {
   }
 };
 
-struct RemoveMapOutput {
+/// Asks a rank to remove the `damaged` outputs, and those of the `suspect` that are not whole. The answer lists the
+/// latter, so that a disk that was wiped is found out at once, and not an output at a time.
+struct AuditMapOutputs {
   ShuffleId shuffle = 0;
-  int map = 0;
+  std::vector<int> damaged;
+  std::vector<int> suspect;
 
   template <class Archive>
   void serialize(Archive& archive, unsigned) {
-    archive& shuffle& map;
+    archive& shuffle& damaged& suspect;
   }
 };
 

@@ -27,8 +27,16 @@ BlockServer::BlockServer(Endpoint& endpoint, IndexShuffleBlockResolver& resolver
     serve_waiting();
   });
   endpoint.handle(MessageType::kRemoveMapOutput, [this](int, std::string body) {
-    const auto request = decode<RemoveMapOutput>(std::move(body));
+    const auto request = decode<MapOutputId>(std::move(body));
     resolver_.remove(request.shuffle, IdRange::only(request.map));
+  });
+  endpoint.answer(MessageType::kAuditMapOutputs, [this](std::string body) {
+    auto request = decode<AuditMapOutputs>(std::move(body));
+    std::erase_if(request.suspect, [&](int map) { return !resolver_.is_broken(request.shuffle, map); });
+    for (const std::vector<int>* maps : {&request.damaged, &request.suspect}) {
+      for (const int map : *maps) resolver_.discard(request.shuffle, map);
+    }
+    return encode(request.suspect);
   });
 }
 
@@ -62,7 +70,7 @@ std::size_t BlockServer::read_pieces(const FetchChunk& request, std::span<char> 
     }
   } catch (const Error& error) {
     // The fetcher sees only a short chunk.
-    log_.write(LogLevel::kWarning, "cannot serve a block: {}", error.what());
+    log_.write(LogLevel::kInfo, "cannot serve a block: {}", error.what());
   }
   return size;
 }

@@ -10,10 +10,11 @@ namespace faro::detail {
 RecordBatch BlockStream::next() {
   task_.throw_if_cancelled();
   try {
-    RecordBatch batch = frames_.next();
-    while (batch.empty() && (block_ = fetcher_.next_block()) != nullptr) {
-      frames_.start(fetcher_, block_->extent.size_bytes);
-      batch = frames_.next();
+    RecordBatch batch = next_in_block();
+    while (batch.empty() && (block_ = fetcher_->next_block()) != nullptr) {
+      skipped_bytes_ = 0;
+      frames_.start(*fetcher_, block_->extent.size_bytes);
+      batch = next_in_block();
     }
     // A damaged index can point at frames that are whole, but another reducer's.
     if (!batch.empty() && !range_.partitions.contains(static_cast<int>(batch.front().route))) {
@@ -24,6 +25,18 @@ RecordBatch BlockStream::next() {
   } catch (const CorruptData& error) {
     throw FetchFailed(range_.shuffle, block_->map, fmt::format("{}, on rank {}", error.what(), block_->rank));
   }
+}
+
+RecordBatch BlockStream::next_in_block() {
+  try {
+    return frames_.next();
+  } catch (const DamagedFrame&) {
+    skipped_bytes_ += block_->extent.size_bytes - frames_.unverified_bytes();
+  }
+  const BlockRange rest{range_.shuffle, {block_->map, range_.maps.end}, range_.partitions};
+  block_ = fetcher_.emplace(task_, store_, rest, skipped_bytes_).next_block();
+  frames_.start(*fetcher_, block_->extent.size_bytes);
+  return frames_.next();
 }
 
 ReducedStream::ReducedStream(const TaskResources& task, const Reduction& reduction, Codec spill_codec, const Fill& fill)

@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 
+#include <optional>
 #include "shuffle/shuffle_block_fetcher.hpp"
 #include "shuffle/shuffle_dependency.hpp"
 #include "sort/external_sorter.hpp"
@@ -10,19 +11,25 @@
 
 namespace faro::detail {
 
-/// The records of some blocks, in map order, decoded as they come. Damage throws FetchFailed.
+/// The records of some blocks, in map order, decoded as they come. A damaged frame is fetched once more, in case
+/// it was damaged on its way. After that, damage throws FetchFailed.
 class BlockStream final : public RecordStream {
  public:
   BlockStream(const TaskResources& task, const BlockStore& store, const BlockRange& range)
-      : task_(task), range_(range), fetcher_(task, store, range), frames_(task.memory) {}
+      : task_(task), store_(store), range_(range), fetcher_(std::in_place, task, store, range), frames_(task.memory) {}
 
   RecordBatch next() override;
 
  private:
+  [[nodiscard]] RecordBatch next_in_block();
+
   const TaskResources& task_;
+  const BlockStore& store_;
   const BlockRange range_;
-  ShuffleBlockFetcher fetcher_;
+  std::optional<ShuffleBlockFetcher> fetcher_;
   FrameReader frames_;
+  /// How much of the block lies before what the fetcher gives of it.
+  std::uint64_t skipped_bytes_ = 0;
   const ShuffleBlockFetcher::Block* block_ = nullptr;
 };
 

@@ -18,12 +18,15 @@ namespace faro::detail {
 /// A spool is stored like a map output of a shuffle, under a name of its own.
 enum class OutputKind { kShuffle, kSpool };
 
-/// Keeps this rank's map outputs, each a data file and an index file. Thread-safe.
+/// Keeps this rank's map outputs, each a data file and an index file. Under a checkpoint they are in a shared
+/// directory, where it finds those of other ranks and earlier runs too. Thread-safe.
 class IndexShuffleBlockResolver {
  public:
   /// Up to `most_open_outputs` stay open between reads, at two descriptors each.
   IndexShuffleBlockResolver(Scratch& scratch, int most_open_outputs)
       : scratch_(scratch), spare_open_outputs_(most_open_outputs) {}
+
+  [[nodiscard]] bool is_shared() const { return !scratch_.shared_directory().empty(); }
 
   /// Makes `data` the map's output, and returns its partition sizes. If an earlier attempt's output is whole, that
   /// one stays instead, and its sizes are returned.
@@ -35,23 +38,32 @@ class IndexShuffleBlockResolver {
   [[nodiscard]] Extent locate(ShuffleId shuffle, int map, IdRange partitions);
   [[nodiscard]] std::shared_ptr<File> open_data(ShuffleId shuffle, int map);
 
+  /// For outputs that are needed no more. Their files stay under a checkpoint, and if scratch is kept.
   void remove(ShuffleId shuffle, IdRange maps);
+
+  /// Whether it should have the output, and its files are missing or of the wrong size.
+  [[nodiscard]] bool is_broken(ShuffleId shuffle, int map);
+  /// For a damaged output, whose files always go.
+  void discard(ShuffleId shuffle, int map);
+  /// For when another rank may have replaced shared files that are open here.
+  void close_files();
 
  private:
   using Key = std::pair<ShuffleId, int>;
 
   struct Output {
-    std::uint64_t directory = 0;
+    const std::string* directory = nullptr;
     OutputKind kind = OutputKind::kShuffle;
     bool stays_open = false;
     std::shared_ptr<File> data;
     std::shared_ptr<File> index;
   };
 
-  [[nodiscard]] std::string path(Key key, const Output& output, std::string_view suffix) const;
+  /// Null if this rank has no such output. The mutex must be held.
+  [[nodiscard]] Output* find(Key key);
+  [[nodiscard]] static std::string path(Key key, const Output& output, std::string_view suffix);
   [[nodiscard]] std::shared_ptr<File> open(Key key, std::shared_ptr<File> Output::*file, std::string_view suffix);
-  [[nodiscard]] std::optional<std::vector<std::uint64_t>> sizes_if_whole(Key key, const Output& output,
-                                                                         std::size_t partitions) const;
+  [[nodiscard]] std::optional<std::vector<std::uint64_t>> sizes_if_whole(Key key, const Output& output) const;
   void remove_files(Key key, const Output& output) const;
 
   Scratch& scratch_;

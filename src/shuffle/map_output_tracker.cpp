@@ -32,14 +32,42 @@ void MapOutputTracker::register_map_output(ShuffleId shuffle, int map, MapStatus
   Statuses& statuses = shuffles_[shuffle];
   const auto index = static_cast<std::size_t>(map);
   if (index >= statuses.size()) statuses.resize(index + 1);
-  memory_.resize(memory_.size() - bytes_of(statuses[index]) + bytes_of(status));
-  statuses[index] = std::move(status);
+  if (statuses[index].is_lost()) ++epoch_;
+  replace(statuses[index], std::move(status));
 }
 
 void MapOutputTracker::unregister_map_output(ShuffleId shuffle, int map) {
-  register_map_output(shuffle, map, {});
   const std::lock_guard lock(mutex_);
+  Statuses& statuses = shuffles_[shuffle];
+  const auto index = static_cast<std::size_t>(map);
+  if (index < statuses.size()) replace(statuses[index], statuses[index].lost());
   ++epoch_;
+}
+
+bool MapOutputTracker::is_as_before(ShuffleId shuffle, int map, const MapStatus& status) const {
+  const std::lock_guard lock(mutex_);
+  return shuffles_.at(shuffle).at(static_cast<std::size_t>(map)).digest() == status.digest();
+}
+
+void MapOutputTracker::replace(MapStatus& status, MapStatus with) {
+  memory_.resize(memory_.size() - bytes_of(status) + bytes_of(with));
+  status = std::move(with);
+}
+
+int MapOutputTracker::rank_to_ask(const MapStatus& status) const {
+  return status.rank() == MapStatus::kShared ? endpoint_.rank() : status.rank();
+}
+
+std::vector<MapLocation> MapOutputTracker::stored_outputs(ShuffleId shuffle) const {
+  std::vector<MapLocation> locations;
+  const std::lock_guard lock(mutex_);
+  const auto found = shuffles_.find(shuffle);
+  if (found == shuffles_.end()) return locations;
+  for (int map = 0; const MapStatus& status : found->second) {
+    if (!status.is_empty({0, kMaxPartitions})) locations.push_back({map, rank_to_ask(status)});
+    ++map;
+  }
+  return locations;
 }
 
 std::vector<std::uint64_t> MapOutputTracker::partition_bytes(ShuffleId shuffle, int partitions) const {
@@ -58,11 +86,12 @@ std::uint64_t MapOutputTracker::epoch() const {
   return epoch_;
 }
 
-void MapOutputTracker::update_epoch(std::uint64_t epoch) {
+bool MapOutputTracker::update_epoch(std::uint64_t epoch) {
   const std::lock_guard lock(mutex_);
-  if (epoch <= epoch_) return;
+  if (epoch <= epoch_) return false;
   epoch_ = epoch;
   while (!shuffles_.empty()) forget(shuffles_.begin());
+  return true;
 }
 
 void MapOutputTracker::unregister_shuffle(ShuffleId shuffle) {
@@ -97,11 +126,9 @@ std::vector<MapLocation> MapOutputTracker::locate(ShuffleId shuffle, IdRange map
   for (int map = maps.first; map < maps.end; ++map) {
     const auto index = static_cast<std::size_t>(map);
     if (index >= statuses.size() || !statuses[index].exists()) {
-      // Registering it again raises no epoch, so a cache that kept this gap would never see it filled.
-      if (endpoint_.rank() != kDriverRank) forget(shuffles_.find(shuffle));
       throw FetchFailed(shuffle, map, "it is not registered");
     }
-    if (!statuses[index].is_empty(partitions)) locations.push_back({map, statuses[index].rank()});
+    if (!statuses[index].is_empty(partitions)) locations.push_back({map, rank_to_ask(statuses[index])});
   }
   return locations;
 }

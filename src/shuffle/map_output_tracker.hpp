@@ -24,16 +24,22 @@ class MapOutputTracker {
   MapOutputTracker(Endpoint& endpoint, MemoryPool& pool);
 
   // On the driver.
+  /// To replace a lost output raises the epoch.
   void register_map_output(ShuffleId shuffle, int map, MapStatus status);
   /// For an output that was lost. Raises the epoch.
   void unregister_map_output(ShuffleId shuffle, int map);
+  /// Whether `status` has the digest of the output that was lost.
+  [[nodiscard]] bool is_as_before(ShuffleId shuffle, int map, const MapStatus& status) const;
+  /// Where each output is that has any bytes. A shared one has the driver's rank.
+  [[nodiscard]] std::vector<MapLocation> stored_outputs(ShuffleId shuffle) const;
   /// About how many bytes each of the first `partitions` has, over all maps.
   [[nodiscard]] std::vector<std::uint64_t> partition_bytes(ShuffleId shuffle, int partitions) const;
 
   // On any rank.
   [[nodiscard]] std::uint64_t epoch() const;
   /// Takes the driver's epoch, which comes with each task.
-  void update_epoch(std::uint64_t epoch);
+  /// Returns whether it is a new one.
+  bool update_epoch(std::uint64_t epoch);
   void unregister_shuffle(ShuffleId shuffle);
 
   /// Those of `maps` that have anything for `partitions`, in order. For task threads: it may wait for the driver.
@@ -44,6 +50,8 @@ class MapOutputTracker {
   using Statuses = std::vector<MapStatus>;
 
   std::unique_lock<std::mutex> lock_with_statuses(ShuffleId shuffle);
+  [[nodiscard]] int rank_to_ask(const MapStatus& status) const;
+  void replace(MapStatus& status, MapStatus with);
   void forget(std::map<ShuffleId, Statuses>::iterator shuffle);
 
   Endpoint& endpoint_;

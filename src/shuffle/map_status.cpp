@@ -36,7 +36,8 @@ std::uint64_t MapStatus::decompress_size(std::uint8_t compressed) {
   return sizes.at(compressed);
 }
 
-MapStatus::MapStatus(int rank, std::span<const std::uint64_t> block_bytes, int detailed_limit) : rank_(rank) {
+MapStatus::MapStatus(int rank, std::span<const std::uint64_t> block_bytes, int detailed_limit, std::uint64_t digest)
+    : rank_(rank), digest_(digest) {
   if (block_bytes.size() > static_cast<std::size_t>(detailed_limit)) {
     compress_highly(block_bytes);
     return;

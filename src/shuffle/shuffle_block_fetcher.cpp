@@ -43,9 +43,15 @@ ShuffleBlockFetcher::Wave::~Wave() {
   for (const Request& request : requests) request.received.wait();
 }
 
-ShuffleBlockFetcher::ShuffleBlockFetcher(const TaskResources& task, const BlockStore& store, const BlockRange& range)
+ShuffleBlockFetcher::ShuffleBlockFetcher(const TaskResources& task, const BlockStore& store, const BlockRange& range,
+                                         std::uint64_t skipped_bytes)
     : task_(task), store_(store), range_(range) {
   locate_blocks(store.tracker.locate(range.shuffle, range.maps, range.partitions));
+  if (skipped_bytes != 0) {
+    Extent& first = blocks_.front().extent;
+    if (skipped_bytes >= first.size_bytes) throw FetchFailed(range.shuffle, range.maps.first, "its index has changed");
+    first = {first.offset + skipped_bytes, first.size_bytes - skipped_bytes};
+  }
   std::uint64_t remote_bytes = 0;
   for (const Block& block : blocks_) remote_bytes += block.rank == store.client.rank() ? 0 : block.extent.size_bytes;
 

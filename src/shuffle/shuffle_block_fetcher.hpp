@@ -52,7 +52,9 @@ class ShuffleBlockFetcher final : public ByteSource {
     Extent extent;
   };
 
-  ShuffleBlockFetcher(const TaskResources& task, const BlockStore& store, const BlockRange& range);
+  /// The first block is given without its first `skipped_bytes`.
+  ShuffleBlockFetcher(const TaskResources& task, const BlockStore& store, const BlockRange& range,
+                      std::uint64_t skipped_bytes = 0);
   ShuffleBlockFetcher(const ShuffleBlockFetcher&) = delete;
   ShuffleBlockFetcher& operator=(const ShuffleBlockFetcher&) = delete;
 

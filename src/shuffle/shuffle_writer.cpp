@@ -60,7 +60,13 @@ class SortShuffleWriter final : public ShuffleWriter {
                        .uncombined = uncombined_.get()}) {}
 
   void write(RecordBatch batch) override { sorter_.insert_all(batch); }
-  PartitionedFile finish() override { return sorter_.write_partitioned_file(codec_); }
+
+  PartitionedFile finish() override {
+    PartitionedFile file = sorter_.write_partitioned_file(codec_);
+    // How much was combined depends on the memory that was free, and makes no difference to a reducer.
+    if (uncombined_) file.frames.digest = 0;
+    return file;
+  }
 
  private:
   const Codec codec_;

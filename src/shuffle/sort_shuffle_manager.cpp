@@ -54,7 +54,8 @@ MapStatus SortShuffleManager::commit(const TaskResources& task, ShuffleWriter& w
     sizes.resize(std::max(sizes.size(), static_cast<std::size_t>(partitions)));
     sizes = store_.resolver.commit(shuffle, map, std::move(frames.file), std::move(sizes), writer.kind());
   }
-  return {store_.client.rank(), sizes, config_.detailed_status_limit};
+  const int location = store_.resolver.is_shared() ? MapStatus::kShared : store_.client.rank();
+  return {location, sizes, config_.detailed_status_limit, frames.digest};
 }
 
 std::unique_ptr<RecordStream> SortShuffleManager::get_reader(const TaskResources& task, const ShuffleHandle& handle,

@@ -78,7 +78,7 @@ std::unique_ptr<RecordStream> ExternalSorter::read() {
   SpillSet& spills = spilling_.spills();
   auto in_memory = std::make_unique<SpillableStream>(task_, spills);
   if (spills.can_merge_beside_memory()) {
-    in_memory->start(buffer_->take_sorted(spills.empty() ? options_.order : Order::kKey));
+    in_memory->start(buffer_->take_sorted(spills.empty() && !task_.must_repeat_order ? options_.order : Order::kKey));
   } else {
     spilling_.spill();
     in_memory.reset();

@@ -29,6 +29,9 @@ struct TaskResources {
   const std::atomic<bool>& cancelled;
   /// Null where no one is counting.
   FetchTally* fetches = nullptr;
+  /// The task's output may be lost when some of it has been read. To give the same again, the order of its records
+  /// must not depend on whether it spills.
+  bool must_repeat_order = false;
 
   void throw_if_cancelled() const {
     if (cancelled.load(std::memory_order_relaxed)) throw TaskCancelled{};

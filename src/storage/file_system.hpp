@@ -29,6 +29,11 @@ class File {
   [[nodiscard]] virtual std::size_t read_at(std::uint64_t offset, std::span<char> into) = 0;
   virtual void write(std::span<const std::string_view> pieces) = 0;
   [[nodiscard]] virtual FileStatus status() = 0;
+  /// Returns once what was written is on the disk. A directory that was opened for reading syncs its names.
+  virtual void sync() = 0;
+  /// Takes the file for this object alone, until it is closed or the process dies. False if another has it.
+  [[nodiscard]] virtual bool try_lock() = 0;
+
   /// A file that was written must be closed this way: some file systems report a failed write only now.
   virtual void close() = 0;
 
@@ -40,8 +45,9 @@ class FileSystem {
  public:
   enum class Mode {
     kRead,
-    kCreate,     ///< The file must not exist.
-    kWriteInto,  ///< The file must exist: a device or a FIFO.
+    kCreate,        ///< The file must not exist.
+    kOpenOrCreate,  ///< For writing.
+    kWriteInto,     ///< The file must exist: a device or a FIFO.
   };
 
   /// Opens as standard input or standard output.
@@ -52,6 +58,8 @@ class FileSystem {
   [[nodiscard]] virtual std::unique_ptr<File> open(const std::string& path, Mode mode) = 0;
   /// Follows symbolic links.
   [[nodiscard]] virtual FileStatus status(const std::string& path) = 0;
+  /// Whether this user owns `path`, and it is no symbolic link.
+  [[nodiscard]] virtual bool is_own(const std::string& path) = 0;
   /// The names in a directory, in byte order.
   [[nodiscard]] virtual std::vector<std::string> list(const std::string& directory) = 0;
   virtual void make_directory(const std::string& path, unsigned permissions) = 0;

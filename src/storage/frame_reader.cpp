@@ -24,7 +24,7 @@ FrameReader::FrameReader(TaskMemory& memory) : memory_(memory), buffer_(memory.a
 
 void FrameReader::start(ByteSource& source, std::uint64_t size_bytes) {
   source_ = &source;
-  unread_bytes_ = size_bytes;
+  unread_bytes_ = unverified_bytes_ = size_bytes;
   peeked_ = false;
   undecoded_records_ = 0;
 }
@@ -55,7 +55,7 @@ const FrameHeader* FrameReader::peek() {
   if (unread_bytes_ == 0) return nullptr;
   read_exactly({reinterpret_cast<char*>(&header_), sizeof header_});
   if (header_.version != kFrameVersion || !is_plausible(header_) || header_.stored_bytes > unread_bytes_) {
-    throw CorruptData("a frame's header is damaged, or is not of a version that this faro reads");
+    throw DamagedFrame("a frame's header is damaged, or is not of a version that this faro reads");
   }
   peeked_ = true;
   return &header_;
@@ -66,12 +66,13 @@ std::string_view FrameReader::read_stored() {
   peeked_ = false;
   read_exactly({buffer_.data(), header_.stored_bytes});
   const std::string_view stored(buffer_.data(), header_.stored_bytes);
-  if (header_.compute_checksum(stored) != header_.checksum) throw CorruptData("a frame fails its checksum");
+  if (header_.compute_checksum(stored) != header_.checksum) throw DamagedFrame("a frame fails its checksum");
+  unverified_bytes_ = unread_bytes_;
   return stored;
 }
 
 void FrameReader::read_exactly(std::span<char> into) {
-  if (into.size() > unread_bytes_ || source_->read(into) != into.size()) throw CorruptData("a frame is cut short");
+  if (into.size() > unread_bytes_ || source_->read(into) != into.size()) throw DamagedFrame("a frame is cut short");
   unread_bytes_ -= into.size();
 }
 

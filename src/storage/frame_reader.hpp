@@ -6,6 +6,7 @@
 #include <optional>
 #include <string_view>
 
+#include "base/errors.hpp"
 #include "faro/detail/records.hpp"
 #include "memory/task_memory.hpp"
 #include "storage/byte_source.hpp"
@@ -13,6 +14,12 @@
 #include "storage/key_in_file.hpp"
 
 namespace faro::detail {
+
+/// A frame's bytes are not those that were written. None of its records has been given out.
+class DamagedFrame : public CorruptData {
+ public:
+  using CorruptData::CorruptData;
+};
 
 /// Reads and verifies frames. Each record's route is its frame's partition. Damage throws CorruptData.
 class FrameReader final : public RecordStream {
@@ -23,6 +30,9 @@ class FrameReader final : public RecordStream {
   void start(ByteSource& source, std::uint64_t size_bytes);
 
   RecordBatch next() override;
+
+  /// What is left of the source from the first frame that has not been verified.
+  [[nodiscard]] std::uint64_t unverified_bytes() const { return unverified_bytes_; }
 
   /// The header of the next frame, or null at the end. It is verified only once the frame is read.
   [[nodiscard]] const FrameHeader* peek();
@@ -40,6 +50,7 @@ class FrameReader final : public RecordStream {
   Buffer buffer_;
   ByteSource* source_ = nullptr;
   std::uint64_t unread_bytes_ = 0;
+  std::uint64_t unverified_bytes_ = 0;
   FrameHeader header_;
   bool peeked_ = false;
   std::string_view undecoded_;

@@ -42,7 +42,8 @@ void FrameWriter::begin_file(Codec codec, std::vector<std::uint64_t>* partition_
   codec_ = codec;
   partition_bytes_ = partition_bytes;
   file_.reset();
-  written_ = FrameFile{ScratchFile(scratch_)};
+  using Purpose = ScratchFile::Purpose;
+  written_ = FrameFile{ScratchFile(scratch_, partition_bytes != nullptr ? Purpose::kMapOutput : Purpose::kSpill)};
   queued_.clear();
   unqueued_ = cursor_ = buffer_.data();
   frame_ = nullptr;
@@ -149,6 +150,7 @@ void FrameWriter::count(const FrameHeader& header) {
   written_->records += header.records;
   written_->largest_frame_bytes = std::max<std::size_t>(written_->largest_frame_bytes, header.raw_bytes);
   if (partition_bytes_ == nullptr) return;
+  written_->digest += mix(0, header.partition) * (std::uint64_t{header.records} << 36 | header.raw_bytes);
   if (header.partition >= partition_bytes_->size()) partition_bytes_->resize(header.partition + 1);
   (*partition_bytes_)[header.partition] += size;
 }

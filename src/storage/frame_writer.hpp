@@ -21,6 +21,8 @@ struct FrameFile {
   std::uint64_t size_bytes = 0;
   std::uint64_t records = 0;
   std::size_t largest_frame_bytes = 0;
+  /// Follows from how many records and bytes each partition has, however they were framed, spilled or compressed.
+  std::uint64_t digest = 0;
 };
 
 /// Writes records, in the order of their routes, as frames. It takes all its memory when it is made, so that a spill
@@ -29,8 +31,8 @@ class FrameWriter final : public RecordSink {
  public:
   FrameWriter(TaskMemory& memory, Scratch& scratch, int most_frame_records);
 
-  /// The file is created with its first frame. If `partition_bytes` is given, each partition's size is added to it,
-  /// and it grows as needed.
+  /// The file is created with its first frame. If `partition_bytes` is given, it is a map output: each partition's
+  /// size is added to that, which grows as needed.
   void begin_file(Codec codec, std::vector<std::uint64_t>* partition_bytes = nullptr);
   [[nodiscard]] FrameFile end_file();
 

@@ -1,5 +1,6 @@
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <sys/uio.h>
@@ -74,6 +75,21 @@ class PosixFile final : public File {
     return status_from(found);
   }
 
+  void sync() override {
+    // Some file systems have nothing to sync for a directory, and say so with EINVAL.
+    if (::fsync(descriptor_) != 0 && errno != EINVAL) throw IoError("write", name_, errno);
+  }
+
+  bool try_lock() override {
+    if (::flock(descriptor_, LOCK_EX | LOCK_NB) != 0) {
+      if (errno != EWOULDBLOCK) throw IoError("lock", name_, errno);
+      return false;
+    }
+    // Whoever had it before may have removed it since it was opened.
+    struct stat found {};
+    return ::fstat(descriptor_, &found) == 0 && found.st_nlink != 0;
+  }
+
   void close() override { check(::close(std::exchange(descriptor_, -1)), "write", name_); }
 
  private:
@@ -115,7 +131,7 @@ class PosixFileSystem final : public FileSystem {
       check(descriptor, "open", name);
       return std::make_unique<PosixFile>(descriptor, name);
     }
-    const int creation = mode == Mode::kCreate ? O_CREAT | O_EXCL : 0;
+    const int creation = mode == Mode::kCreate ? O_CREAT | O_EXCL : (mode == Mode::kOpenOrCreate ? O_CREAT : 0);
     const int descriptor = ::open(path.c_str(), O_CLOEXEC | (reading ? O_RDONLY : O_WRONLY) | creation, DEFFILEMODE);
     check(descriptor, reading ? "read" : "write", path);
     return std::make_unique<PosixFile>(descriptor, path);
@@ -126,6 +142,11 @@ class PosixFileSystem final : public FileSystem {
     if (::stat(path.c_str(), &found) == 0) return status_from(found);
     if (errno == ENOENT) return {};
     throw IoError("examine", path, errno);
+  }
+
+  bool is_own(const std::string& path) override {
+    struct stat found {};
+    return ::lstat(path.c_str(), &found) == 0 && !S_ISLNK(found.st_mode) && found.st_uid == ::geteuid();
   }
 
   std::vector<std::string> list(const std::string& directory) override {

@@ -2,43 +2,69 @@
 
 #include <sys/stat.h>
 
+#include <algorithm>
+#include <cerrno>
 #include <system_error>
 
-#include "base/errors.hpp"
 #include "base/host.hpp"
+#include "storage/leftovers.hpp"
 
 namespace faro::detail {
+namespace {
 
-Scratch::Scratch(FileSystem& files, std::vector<std::string> parents, bool keep) : files_(files) {
+constexpr std::string_view kDirectoryPrefix = "faro-";
+
+}  // namespace
+
+Scratch::Scratch(FileSystem& files, std::vector<std::string> parents, bool keep, std::string shared_directory)
+    : files_(files), shared_directory_(std::move(shared_directory)) {
   if (parents.empty()) parents.push_back(environment("SLURM_TMPDIR").value_or(environment("TMPDIR").value_or("/tmp")));
   for (const std::string& parent : parents) {
-    const std::string& directory = directories_.emplace_back(parent + "/faro-" + unique_name());
+    remove_leftovers(files, parent, kDirectoryPrefix);
+    // What is kept has no owner, so no later run takes it for a leftover.
+    const std::string directory = parent + '/' + (keep ? "faro-kept-" + unique_name() : owned_name(kDirectoryPrefix));
     if (!keep) temporaries_.emplace_back(files, directory);
     try {
       files.make_directory(directory, S_IRWXU);
+      directories_.push_back(directory);
     } catch (const IoError& error) {
+      const bool is_bad_disk = error.is_lack_of_room() || error.error_number() == EIO;
+      if (is_bad_disk && (!directories_.empty() || &parent != &parents.back())) continue;
       fail("cannot write to the scratch directory {}: {}; name another with --scratch", parent,
            std::generic_category().message(error.error_number()));
     }
   }
+  for (const std::string& directory : directories_) usable_.push_back(&directory);
 }
 
-std::string Scratch::path(std::uint64_t number, std::string_view name) const {
-  return fmt::format("{}/{}", directories_[number % directories_.size()], name);
+bool Scratch::drop_directory_of(const IoError& error) {
+  if (error.error_number() == EMFILE || error.error_number() == ENFILE || error.error_number() == ENOMEM) return false;
+  const auto blamed = std::ranges::find_if(
+      directories_, [&](const std::string& directory) { return error.path().starts_with(directory); });
+  if (blamed == directories_.end()) return false;
+  const std::lock_guard lock(mutex_);
+  if (usable_.size() == 1 && usable_.front() == &*blamed) return false;
+  std::erase(usable_, &*blamed);
+  return true;
 }
+
+const std::string& Scratch::next_directory() {
+  const std::lock_guard lock(mutex_);
+  return *usable_[turn_++ % usable_.size()];
+}
+
+ScratchFile::ScratchFile(Scratch& scratch, Purpose purpose)
+    : ScratchFile(scratch, purpose == Purpose::kMapOutput && !scratch.shared_directory_.empty()
+                               ? scratch.shared_directory_
+                               : scratch.next_directory()) {}
 
 ScratchFile::~ScratchFile() {
   if (scratch_ != nullptr) scratch_->files().remove_all(path());
 }
 
-ScratchFile ScratchFile::beside(const ScratchFile& other) {
-  const std::size_t directories = other.scratch_->directories().size();
-  ScratchFile file(*other.scratch_);
-  while (file.number_ % directories != other.number_ % directories) file.number_ = other.scratch_->next_file_++;
-  return file;
+std::string ScratchFile::path() const {
+  return fmt::format("{}/{}{}_{}", *directory_, kPrefix, scratch_->tag_, number_);
 }
-
-std::string ScratchFile::path() const { return scratch_->path(number_, fmt::format("temp_{}", number_)); }
 
 void ScratchFile::rename_to(const std::string& new_path) {
   scratch_->files().rename(path(), new_path);

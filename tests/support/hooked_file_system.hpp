@@ -21,6 +21,7 @@ class HookedFileSystem final : public detail::FileSystem {
   }
 
   detail::FileStatus status(const std::string& path) override { return real_.status(path); }
+  bool is_own(const std::string& path) override { return real_.is_own(path); }
   std::vector<std::string> list(const std::string& directory) override { return real_.list(directory); }
   void make_directory(const std::string& path, unsigned mode) override { real_.make_directory(path, mode); }
   void set_permissions(const std::string& path, unsigned mode) override { real_.set_permissions(path, mode); }

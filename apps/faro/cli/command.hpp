@@ -51,6 +51,12 @@ class Command {
   [[nodiscard]] virtual Options options() = 0;
   /// Returns the exit status.
   [[nodiscard]] virtual int run(std::vector<std::string> operands) = 0;
+
+  [[nodiscard]] const std::string& name() const { return name_; }
+  void set_name(std::string_view name) { name_ = name; }
+
+ private:
+  std::string name_;
 };
 
 struct Example {

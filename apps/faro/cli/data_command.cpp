@@ -28,11 +28,24 @@ bool is_quiet(const Settings& settings) {
 }  // namespace
 
 Options DataCommand::options() {
-  Options common = (writes_result() ? output_options() : Options{}) + engine_options();
+  Options common = (writes_result() ? noting_job(output_options()) : Options{}) + engine_options();
   for (Option& option : common) {
     if (option.listing == Option::Listing::kOwn) option.listing = Option::Listing::kCommon;
   }
-  return own_options() + common;
+  return noting_job(own_options()) + common;
+}
+
+Options DataCommand::noting_job(Options options) {
+  for (Option& option : options) {
+    if (option.name == "overwrite") continue;
+    const std::string spelling =
+        option.name.empty() ? fmt::format("-{}", option.letter) : fmt::format("--{}", option.name);
+    option.apply = [this, spelling, apply = std::move(option.apply)](std::string_view value) {
+      apply(value);
+      job_ += fmt::format("\n{}{}{}", spelling, value.empty() ? "" : " ", value);
+    };
+  }
+  return options;
 }
 
 Options DataCommand::output_options() {
@@ -87,6 +100,9 @@ Options DataCommand::engine_options() {
 }
 
 int DataCommand::run(std::vector<std::string> operands) {
+  std::string job = name() + job_;
+  for (const std::string& operand : operands) job += '\n' + operand;
+  settings_.set("checkpoint.version", job);
   return faro::run(settings_, [&](Context& context) {
     run_job(context, operands);
     if (context.rank() == 0) print_outcome(context);

@@ -48,9 +48,13 @@ class DataCommand : public Command {
  private:
   [[nodiscard]] Options output_options();
   [[nodiscard]] Options engine_options();
+  /// Makes the options part of what a checkpoint knows the job by.
+  [[nodiscard]] Options noting_job(Options options);
   void print_outcome(const Context& context) const;
 
   Settings settings_;
+  /// The options that shape the result, a line each.
+  std::string job_;
   std::optional<std::string> output_;
   WriteOptions write_options_;
   bool has_output_options_ = false;

@@ -37,6 +37,7 @@ int dispatch(std::vector<std::string> arguments) {
   if (spec == commands.end()) refuse_command(name, commands);
 
   const std::unique_ptr<Command> command = spec->make();
+  command->set_name(name);
   Options options = command->options();
   options.push_back(
       {0, "help", "", "print this help", [&](std::string_view) { throw Answer{command_help(*spec, options)}; }});

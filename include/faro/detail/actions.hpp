@@ -22,7 +22,7 @@ void gather(Engine& engine, Node& node, const char* name, const std::function<vo
             const Consume& consume);
 
 /// Each consumes values on every rank, in order: all of them, the first `count`, or those of the `count` lowest keys.
-void collect(Engine& engine, const Feed& feed, const Consume& consume);
+void collect(Engine& engine, const FeedPtr& feed, const Consume& consume);
 void take(Engine& engine, const Feed& feed, std::size_t count, const Consume& consume);
 void take_lowest(Engine& engine, const Feed& feed, std::size_t count, const Consume& consume);
 

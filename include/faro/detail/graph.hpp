@@ -54,7 +54,7 @@ enum class Positions { kNone, kSparse, kDense };
 class Node;
 using NodePtr = std::shared_ptr<Node>;
 
-class Node {
+class Node : public std::enable_shared_from_this<Node> {
  public:
   struct Traits {
     Positions positions = Positions::kNone;
@@ -62,6 +62,8 @@ class Node {
     bool can_probe = false;
     /// Stands for the node's arguments when the ranks compare graphs.
     std::uint64_t arguments = 0;
+    /// The same for a type, besides the node's own, that has the caller's code. It may differ from build to build.
+    const char* code = "";
   };
 
   Node(std::vector<NodePtr> parents, Traits traits) : parents_(std::move(parents)), traits_(traits) {}
@@ -81,15 +83,26 @@ class Node {
   /// For a message, after prepare(): where a partition's records come from.
   [[nodiscard]] virtual std::string describe_input(int partition) const;
 
+  /// This node, and those that an action on it would compute.
+  [[nodiscard]] std::vector<NodePtr> ancestry();
+  [[nodiscard]] bool is_source() const { return parents_.empty() && !is_stored_; }
+  /// Throws Error if a file that the node reads is not as it was planned.
+  virtual void check_input() const {}
+
  protected:
   [[nodiscard]] virtual Layout plan(Engine& engine, int multiple) = 0;
 
-  /// For a node whose records are stored: lets go of what made them, so that a loop does not pile up its past.
-  /// From now on the ranks compare the number of its `storage`.
-  void mark_stored(std::uint64_t storage, std::vector<NodePtr> parents_still_read = {});
+  /// For a node whose records are stored. From now on the ranks compare the number of its `storage`, and only its
+  /// recipes hold on to what made it. Those that lie too far back are dropped, so that a loop does not pile up its
+  /// past.
+  void mark_stored(Engine& engine, std::uint64_t storage, std::vector<NodePtr> parents_still_read = {});
+  virtual void drop_recipes() {}
 
  private:
   std::vector<NodePtr> parents_;
+  bool is_stored_ = false;
+  /// For a stored node: the nearest stored ones that it was made from.
+  std::vector<std::weak_ptr<Node>> made_from_;
   Traits traits_;
   Layout layout_;
 };

@@ -90,7 +90,14 @@ class LocalShare {
     lock.unlock();
     std::vector<T> early;
     std::vector<T>& into = has_turn ? records_ : early;
-    node.compute(task, partition, [&](Ref<T> record) { into.emplace_back(record); });
+    const std::size_t before = into.size();
+    try {
+      node.compute(task, partition, [&](Ref<T> record) { into.emplace_back(record); });
+    } catch (...) {
+      // The task may be tried again.
+      while (into.size() > before) into.pop_back();
+      throw;
+    }
 
     lock.lock();
     early_[index] = std::move(early);

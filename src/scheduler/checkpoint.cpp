@@ -1,0 +1,128 @@
+#include "scheduler/checkpoint.hpp"
+
+#include <sys/stat.h>
+
+#include <algorithm>
+
+#include "net/message.hpp"
+#include "storage/scratch.hpp"
+
+namespace faro::detail {
+namespace {
+
+constexpr std::string_view kLock = "faro.lock";
+constexpr std::string_view kJournal = "faro.journal";
+constexpr std::string_view kMapOutputPrefix = "shuffle_";
+constexpr std::string_view kTaskPrefix = "task ";
+constexpr const char* kSpoiledKey = "spoiled";
+
+/// This is stored, so it never changes. Counters are a list, to which later releases may add.
+struct SavedTask {
+  MapStatus status;
+  std::string result;
+  std::vector<std::uint64_t> counters;
+
+  template <class Archive>
+  void serialize(Archive& archive, unsigned) {
+    archive& status& result& counters;
+  }
+};
+
+std::string task_key(std::string_view stage, int partition) {
+  return fmt::format("{}{} of {}", kTaskPrefix, partition, stage);
+}
+
+bool has_tasks(const Journal::Entries& entries) {
+  const auto first = entries.lower_bound(kTaskPrefix);
+  return first != entries.end() && first->first.starts_with(kTaskPrefix);
+}
+
+}  // namespace
+
+Checkpoint::Checkpoint(FileSystem& files, std::string directory) : files_(files), directory_(std::move(directory)) {
+  claim_directory();
+  const std::string journal = journal_path(directory_);
+  if (files.status(journal).type != FileStatus::Type::kMissing) saved_ = Journal::read(files, journal);
+  // Where there is no work to lose, a run that failed at once does not bind the one that puts it right.
+  if (!has_tasks(saved_) || saved_.contains(kSpoiledKey)) {
+    saved_.clear();
+    remove_files(kMapOutputPrefix);
+  }
+  remove_files(ScratchFile::kPrefix);
+  journal_.emplace(files, journal, saved_);
+}
+
+std::string Checkpoint::journal_path(const std::string& directory) { return fmt::format("{}/{}", directory, kJournal); }
+
+void Checkpoint::claim_directory() {
+  if (files_.status(directory_).type == FileStatus::Type::kMissing) files_.make_directory(directory_, S_IRWXU);
+  const std::vector<std::string> names = files_.list(directory_);
+  if (!names.empty() && std::ranges::find(names, kLock) == names.end()) {
+    fail("{} is not empty, and holds no checkpoint: name a new or an empty directory", directory_);
+  }
+  lock_ = files_.open(path_of(kLock), FileSystem::Mode::kOpenOrCreate);
+  if (!lock_->try_lock()) fail("another run is using the checkpoint in {}", directory_);
+}
+
+void Checkpoint::require_same(std::string_view what, const std::vector<std::string>& facts) {
+  const auto earlier = decode<std::vector<std::string>>(fix(what, [&] { return encode(facts); }));
+  const auto [then, now] = std::ranges::mismatch(earlier, facts);
+  if (then == earlier.end() && now == facts.end()) return;
+  fail(
+      "cannot go on from the checkpoint in {}, since the {} has changed: it had {}, and now has {}. To start afresh, "
+      "remove that directory",
+      directory_, what, then != earlier.end() ? *then : "no more", now != facts.end() ? *now : "no more");
+}
+
+std::string Checkpoint::fix(std::string_view what, const std::function<std::string()>& make) {
+  const std::string key = next_key(what);
+  if (std::optional<std::string> earlier = take(key)) return std::move(*earlier);
+  std::string value = make();
+  note(key, value);
+  return value;
+}
+
+std::string Checkpoint::next_key(std::string_view what) {
+  return fmt::format("{} #{}", what, uses_[std::string(what)]++);
+}
+
+std::optional<std::string> Checkpoint::take(const std::string& key) {
+  auto entry = saved_.extract(key);
+  return entry ? std::optional(std::move(entry.mapped())) : std::nullopt;
+}
+
+void Checkpoint::save_task(std::string_view stage, const TaskReport& report) {
+  SavedTask task{report.output.status, report.output.result};
+  for (const Counter& counter : kCounters) task.counters.push_back(report.metrics.*counter.member);
+  note(task_key(stage, report.id.partition), encode(task));
+}
+
+std::optional<TaskReport> Checkpoint::take_task(std::string_view stage, int partition) {
+  std::optional<std::string> saved = take(task_key(stage, partition));
+  if (!saved) return std::nullopt;
+  auto task = decode<SavedTask>(std::move(*saved));
+  TaskReport report{.output = {std::move(task.status), std::move(task.result)}};
+  task.counters.resize(kCounters.size());
+  for (auto value = task.counters.begin(); const Counter& counter : kCounters)
+    report.metrics.*counter.member = *value++;
+  return report;
+}
+
+void Checkpoint::spoil() { note(kSpoiledKey, ""); }
+
+void Checkpoint::clear() {
+  journal_.reset();
+  // In this order, whatever a kill leaves is taken for a checkpoint with nothing in it.
+  for (const std::string_view prefix : {kJournal, kMapOutputPrefix, ScratchFile::kPrefix, kLock}) remove_files(prefix);
+  lock_.reset();
+}
+
+std::string Checkpoint::path_of(std::string_view name) const { return fmt::format("{}/{}", directory_, name); }
+
+void Checkpoint::remove_files(std::string_view prefix) {
+  for (const std::string& name : files_.list(directory_)) {
+    if (name.starts_with(prefix)) files_.remove_all(path_of(name));
+  }
+}
+
+}  // namespace faro::detail

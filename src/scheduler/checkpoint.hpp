@@ -1,0 +1,62 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "scheduler/stage.hpp"
+#include "storage/journal.hpp"
+
+namespace faro::detail {
+
+/// The driver's hold on a checkpoint's directory. For its loop thread.
+///
+/// A run that goes on from a checkpoint runs the same program from its start. It is given the earlier run's plan in
+/// place of its own, and that run's reports in place of the tasks. Entries are matched by their name, and by how often
+/// the run has used that name so far.
+class Checkpoint {
+ public:
+  /// Makes the directory if need be, and locks it. Throws Error if another run has it, or it holds something else.
+  Checkpoint(FileSystem& files, std::string directory);
+
+  [[nodiscard]] static std::string journal_path(const std::string& directory);
+
+  /// Throws Error, which says what has changed, if an earlier run had other `facts`.
+  void require_same(std::string_view what, const std::vector<std::string>& facts);
+  /// A value of the plan: an earlier run's, or else the one that `make` gives.
+  [[nodiscard]] std::string fix(std::string_view what, const std::function<std::string()>& make);
+
+  /// A new key for note() and take().
+  [[nodiscard]] std::string next_key(std::string_view what);
+  void note(const std::string& key, std::string_view value) { journal_->append(key, value); }
+  /// What an earlier run noted. It is given only once.
+  [[nodiscard]] std::optional<std::string> take(const std::string& key);
+
+  void save_task(std::string_view stage, const TaskReport& report);
+  /// The report's output and metrics.
+  [[nodiscard]] std::optional<TaskReport> take_task(std::string_view stage, int partition);
+
+  /// Makes a later run start afresh, for when what is kept no longer fits together.
+  void spoil();
+
+  /// Empties the directory, once the job has succeeded and no rank uses it.
+  void clear();
+
+ private:
+  [[nodiscard]] std::string path_of(std::string_view name) const;
+  void claim_directory();
+  void remove_files(std::string_view prefix);
+
+  FileSystem& files_;
+  const std::string directory_;
+  std::unique_ptr<File> lock_;
+  Journal::Entries saved_;
+  std::optional<Journal> journal_;
+  std::map<std::string, int, std::less<>> uses_;
+};
+
+}  // namespace faro::detail

@@ -1,0 +1,212 @@
+#include "scheduler/stage_run.hpp"
+
+#include "base/sizes.hpp"
+#include "net/message.hpp"
+
+namespace faro::detail {
+namespace {
+
+using Kind = TaskFailure::Kind;
+
+std::string name_in_checkpoint(const Stage& stage) {
+  return stage.shuffle ? fmt::format("shuffle {}", *stage.shuffle) : stage.saved_as;
+}
+
+}  // namespace
+
+StageRun::StageRun(TaskScheduler& scheduler, NumberedStage main, NumberedStage follower)
+    : scheduler_(scheduler),
+      means_(scheduler.means_),
+      main_(main),
+      follower_(follower),
+      saved_as_(means_.checkpoint != nullptr ? name_in_checkpoint(*main.stage) : ""),
+      total_threads_(static_cast<std::size_t>(means_.cluster.total_threads())),
+      queue_(*main.stage, scheduler.endpoint_.size()),
+      running_on_rank_(means_.cluster.ranks.size()),
+      finished_(static_cast<std::size_t>(main.stage->tasks)) {}
+
+void StageRun::run_all() {
+  if (!saved_as_.empty()) resume_saved_tasks();
+  for (int partition = 0; partition < main_.stage->tasks; ++partition) {
+    if (!finished_[static_cast<std::size_t>(partition)]) queue_.add(partition);
+  }
+  run_queued();
+}
+
+void StageRun::run_again(const std::vector<int>& partitions) {
+  is_recomputation_ = true;
+  finished_count_ = main_.stage->tasks - static_cast<int>(partitions.size());
+  for (const int partition : partitions) queue_.add(partition);
+  run_queued();
+}
+
+void StageRun::resume_saved_tasks() {
+  const Stage& stage = *main_.stage;
+  means_.checkpoint->require_same("stage", {fmt::format("{}, of {} tasks", saved_as_, stage.tasks)});
+  for (int partition = 0; partition < stage.tasks; ++partition) {
+    std::optional<TaskReport> report = means_.checkpoint->take_task(saved_as_, partition);
+    if (!report) continue;
+    if (stage.shuffle) {
+      report->id = {main_.id, partition};
+      report->metrics.resumed_tasks = 1;
+      record(stage, *report);
+    } else {
+      saved_results_[partition] = std::move(report->output.result);
+    }
+  }
+}
+
+void StageRun::run_queued() {
+  while (true) {
+    launch_everywhere();
+    await_running();
+    if (failure_) throw Error(*failure_);
+    if (losses_.empty()) return;
+    scheduler_.recompute(std::exchange(losses_, {}));
+  }
+}
+
+void StageRun::await_running() {
+  std::deque<TaskReport>& reports = scheduler_.reports_;
+  const auto should_abort = [this] { return !failure_ && !means_.coordinator.abort_reason().empty(); };
+  while (!running_.empty()) {
+    scheduler_.endpoint_.run_until([&] { return !reports.empty() || should_abort(); });
+    if (should_abort()) fail_with(means_.coordinator.abort_reason());
+    for (; !reports.empty(); reports.pop_front()) take(reports.front());
+  }
+}
+
+bool StageRun::has_room(int rank) const {
+  // While there is plenty left, one more waits on each other rank, to hide the trip to the driver and back.
+  const bool queue_one = rank != kDriverRank && queue_.size() > 2 * total_threads_;
+  const auto index = static_cast<std::size_t>(rank);
+  return running_on_rank_[index] < means_.cluster.ranks[index].threads + (queue_one ? 1 : 0);
+}
+
+/// A round at a time, so that a few tasks spread over the ranks, and no rank steals what its owner could start.
+void StageRun::launch_everywhere() {
+  launch_follower();
+  for (bool any = true; any;) {
+    any = false;
+    for (int rank = 0; rank < scheduler_.endpoint_.size(); ++rank) any |= launch_main_task(rank);
+  }
+}
+
+bool StageRun::launch_main_task(int rank) {
+  const std::optional<int> partition = may_launch() && has_room(rank) ? queue_.take(rank) : std::nullopt;
+  if (partition) launch(rank, main_.id, *partition);
+  return partition.has_value();
+}
+
+void StageRun::launch_follower() {
+  const auto next = static_cast<std::size_t>(followed_);
+  if (follower_.stage == nullptr || next == finished_.size() || !finished_[next]) return;
+  if (may_launch() && has_room(kDriverRank) && !running_.contains({follower_.id, followed_})) {
+    launch(kDriverRank, follower_.id, followed_);
+  }
+}
+
+void StageRun::launch(int rank, StageId stage, int partition) {
+  const auto earlier = scheduler_.faults_.earlier_attempts.find({stage, partition});
+  LaunchTask task{{stage, partition, earlier != scheduler_.faults_.earlier_attempts.end() ? earlier->second : 0},
+                  means_.tracker.epoch()};
+  if (auto saved = saved_results_.extract(partition)) task.saved_result = std::move(saved.mapped());
+  scheduler_.endpoint_.send(rank, MessageType::kLaunchTask, encode(task));
+  running_[{stage, partition}] = task.id.attempt;
+  ++running_on_rank_[static_cast<std::size_t>(rank)];
+}
+
+void StageRun::take(TaskReport& report) {
+  const auto running = running_.find({report.id.stage, report.id.partition});
+  if (running == running_.end() || running->second != report.id.attempt) return;
+  running_.erase(running);
+  --running_on_rank_[static_cast<std::size_t>(report.rank)];
+
+  const Stage& stage = report.id.stage == main_.id ? *main_.stage : *follower_.stage;
+  if (report.failure.kind != Kind::kNone) {
+    if (!failure_) take_failure(stage, report);
+    return launch_everywhere();
+  }
+  try {
+    take_success(stage, report);
+  } catch (...) {
+    if (!failure_) fail_with(with_place(current_error_message(), stage, report));
+  }
+  launch_follower();
+  while (launch_main_task(report.rank)) {
+  }
+}
+
+void StageRun::take_success(const Stage& stage, TaskReport& report) {
+  if (is_recomputation_) {
+    // Its records were counted the first time.
+    report.metrics.records_in = report.metrics.records_out = report.metrics.records_skipped = 0;
+    report.metrics.recomputed_map_tasks = 1;
+    if (!means_.tracker.is_as_before(*stage.shuffle, report.id.partition, report.output.status)) {
+      if (means_.checkpoint != nullptr) means_.checkpoint->spoil();
+      fail(
+          "a map task's output was lost, and the task gave other records when it ran again. To recover, a job's "
+          "functions and commands must give the same result every time");
+    }
+  }
+  // Even a job that is ending keeps what was finished.
+  if (&stage == main_.stage && !saved_as_.empty() && !is_recomputation_)
+    means_.checkpoint->save_task(saved_as_, report);
+  if (!failure_) record(stage, report);
+}
+
+void StageRun::record(const Stage& stage, TaskReport& report) {
+  if (stage.shuffle) {
+    means_.tracker.register_map_output(*stage.shuffle, report.id.partition, std::move(report.output.status));
+  }
+  if (stage.on_report) stage.on_report(report);
+  if (&stage == main_.stage) finished_[static_cast<std::size_t>(report.id.partition)] = true;
+  means_.observer(stage, report, &stage == main_.stage ? ++finished_count_ : ++followed_);
+}
+
+void StageRun::take_failure(const Stage& stage, const TaskReport& report) {
+  const TaskFailure& failure = report.failure;
+  const std::pair task(report.id.stage, report.id.partition);
+  const bool counts = failure.kind == Kind::kTransient || failure.kind == Kind::kNoRoom;
+  const int failures = counts ? ++scheduler_.faults_.counted_failures[task] : 0;
+  if (failure.kind == Kind::kFinal || failures >= means_.config.task_attempts ||
+      (stage.can_repeat && !stage.can_repeat(report.id.partition))) {
+    std::string message = failure.message;
+    if (failure.kind == Kind::kNoRoom && stage.written_bytes != 0) {
+      message += fmt::format("; the job needs about {} there, over all hosts", describe_size(stage.written_bytes));
+    }
+    if (failures > 1) message += fmt::format("; tried {} times", failures);
+    return fail_with(with_place(message, stage, report));
+  }
+
+  const std::string message = with_place(failure.message, stage, report);
+  scheduler_.note_fault(message);
+  ++scheduler_.faults_.earlier_attempts[task];
+  if (failure.kind == Kind::kLostInput) losses_[failure.lost_input.shuffle].emplace(failure.lost_input.map, message);
+  if (&stage == main_.stage) queue_.add(report.id.partition, counts ? rank_after(report.rank) : Placement::kAnyRank);
+}
+
+/// The next rank on another host, or else simply the next.
+int StageRun::rank_after(int rank) const {
+  const std::vector<RankBudget>& ranks = means_.cluster.ranks;
+  const auto from = static_cast<std::size_t>(rank);
+  std::size_t step = 1;
+  while (step < ranks.size() && ranks[(from + step) % ranks.size()].host == ranks[from].host) ++step;
+  return static_cast<int>((from + (step < ranks.size() ? step : 1)) % ranks.size());
+}
+
+std::string StageRun::with_place(const std::string& message, const Stage& stage, const TaskReport& report) const {
+  return fmt::format("{} (stage {}, {}; task {}; rank {} on {})", message, report.id.stage, stage.name,
+                     report.id.partition, report.rank,
+                     means_.cluster.ranks[static_cast<std::size_t>(report.rank)].host);
+}
+
+void StageRun::fail_with(std::string message) {
+  failure_ = std::move(message);
+  for (int rank = 0; const int running : running_on_rank_) {
+    if (running != 0) scheduler_.endpoint_.send(rank, MessageType::kCancelTasks, {});
+    ++rank;
+  }
+}
+
+}  // namespace faro::detail

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "scheduler/task_queue.hpp"
+#include "scheduler/task_scheduler.hpp"
+
+namespace faro::detail {
+
+/// Hands one stage's tasks to the free threads of every rank, and tries again those that fail.
+class StageRun {
+ public:
+  StageRun(TaskScheduler& scheduler, NumberedStage main, NumberedStage follower);
+
+  /// Runs every task that a checkpoint does not have.
+  void run_all();
+  /// Runs the tasks of a recipe whose outputs were lost.
+  void run_again(const std::vector<int>& partitions);
+
+ private:
+  void resume_saved_tasks();
+  void run_queued();
+  void await_running();
+
+  [[nodiscard]] bool may_launch() const { return !failure_ && losses_.empty(); }
+  [[nodiscard]] bool has_room(int rank) const;
+  void launch_everywhere();
+  bool launch_main_task(int rank);
+  void launch_follower();
+  void launch(int rank, StageId stage, int partition);
+
+  void take(TaskReport& report);
+  void take_success(const Stage& stage, TaskReport& report);
+  void take_failure(const Stage& stage, const TaskReport& report);
+  void record(const Stage& stage, TaskReport& report);
+  [[nodiscard]] int rank_after(int rank) const;
+  [[nodiscard]] std::string with_place(const std::string& message, const Stage& stage, const TaskReport& report) const;
+  void fail_with(std::string message);
+
+  TaskScheduler& scheduler_;
+  const TaskScheduler::Means& means_;
+  const NumberedStage main_;
+  const NumberedStage follower_;
+  /// The main stage's name in the checkpoint. Empty if it is not kept.
+  const std::string saved_as_;
+  const std::size_t total_threads_;
+  bool is_recomputation_ = false;
+
+  TaskQueue queue_;
+  std::map<int, std::string> saved_results_;
+  /// The attempt that is running, by stage and partition.
+  std::map<std::pair<StageId, int>, int> running_;
+  std::vector<int> running_on_rank_;
+  std::vector<bool> finished_;
+  int finished_count_ = 0;
+  int followed_ = 0;
+
+  TaskScheduler::Losses losses_;
+  std::optional<std::string> failure_;
+};
+
+}  // namespace faro::detail
