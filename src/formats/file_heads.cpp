@@ -217,7 +217,8 @@ FileHeads read_file_heads(const InputPlan& plan, const Format& format) {
       .on_report =
           [&](TaskReport& report) {
             runs[static_cast<std::size_t>(report.id.partition)] = std::move(report.output.result);
-          }, .runs_when_dry = true};
+          },
+      .runs_when_dry = true};
   auto all = decode<HeadRun>(
       plan.runtime().run_stage(stage, [&] { return encode(join_runs(plan, format, std::move(runs))); }));
 

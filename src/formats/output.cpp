@@ -22,7 +22,8 @@ constexpr std::string_view kCommitted = "committed";
 Output::Output(Runtime& runtime, const std::string& path, const WriteOptions& options)
     : runtime_(runtime), options_(options), compression_(options.compression) {
   claim_ = decode<Claim>(runtime.decide("the output", [&] { return encode(claim(path)); }));
-  if (!claim_.staging_path.empty()) require_on_every_host(runtime, {{claim_.staging_path, "the output directory " + path}});
+  if (!claim_.staging_path.empty())
+    require_on_every_host(runtime, {{claim_.staging_path, "the output directory " + path}});
   if (compression_ == Compression::kByName) {
     compression_ = claim_.staging_path.empty() ? compression_named_by(path) : Compression::kNone;
   }

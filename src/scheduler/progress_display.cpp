@@ -47,7 +47,7 @@ void ProgressDisplay::begin(StageId id, const Stage& stage) {
 void ProgressDisplay::add(const TaskReport& report) {
   const std::lock_guard lock(mutex_);
   const auto stage = stages_.find(report.id.stage);
-  if (stage != stages_.end() && !report.failed) stage->second.add(report.id.partition, report.metrics, Clock::now());
+  if (stage != stages_.end()) stage->second.add(report.id.partition, report.metrics, Clock::now());
 }
 
 void ProgressDisplay::end(StageId id) {

@@ -17,7 +17,7 @@ TaskRow row_of(const TaskReport& report) {
   return {.stage = static_cast<std::uint64_t>(report.id.stage),
           .partition = static_cast<std::uint64_t>(report.id.partition),
           .attempt = static_cast<std::uint64_t>(report.id.attempt),
-          .failed = report.failed ? 1U : 0U,
+          .failed = report.has_failed() ? 1U : 0U,
           .rank = static_cast<std::uint64_t>(report.rank),
           .thread = static_cast<std::uint64_t>(report.profile.thread),
           .start_ns = report.profile.start_ns,
@@ -35,7 +35,7 @@ TaskRow row_of(const TaskReport& report) {
 void RunMetrics::Work::add(const TaskReport& report) {
   task_ns += report.run_ns;
   cpu_ns += report.profile.cpu_ns;
-  if (report.failed) {
+  if (report.has_failed()) {
     ++failed_attempts;
   } else {
     accumulate(totals, report.metrics);

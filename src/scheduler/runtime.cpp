@@ -11,8 +11,8 @@
 #include "scheduler/progress_display.hpp"
 #include "scheduler/survey.hpp"
 #include "scheduler/task_scheduler.hpp"
-#include "shuffle/block_server.hpp"
 #include "scheduler/visibility.hpp"
+#include "shuffle/block_server.hpp"
 
 namespace faro::detail {
 namespace {
@@ -93,7 +93,9 @@ void Runtime::start(bool owns_process) {
   if (has_checkpoint()) open_checkpoint();
   const RankFacts facts = survey_rank(config_, *scratch_, owns_process);
   cluster_ = survey_cluster(endpoint_, coordinator_, config_, log_, facts);
-  if (has_checkpoint()) require_on_every_host(*this, {{Checkpoint::journal_path(config_.checkpoint_path), "the checkpoint in " + config_.checkpoint_path}});
+  if (has_checkpoint())
+    require_on_every_host(
+        *this, {{Checkpoint::journal_path(config_.checkpoint_path), "the checkpoint in " + config_.checkpoint_path}});
   if (config_.dry_run) dry_run_ = std::make_unique<DryRun>(facts);
   progress_ = std::make_unique<ProgressDisplay>(owns_process && is_driver() ? ProgressDisplay::style_for(config_)
                                                                             : ProgressDisplay::Style::kNothing);
@@ -216,6 +218,7 @@ void Runtime::observe(const Stage& stage, const TaskReport& report, int finished
   log_.write(LogLevel::kDebug, "stage {}, task {}: rank {}, {} us, {} us of it waiting for blocks, {} spills",
              report.id.stage, report.id.partition, report.rank, report.run_ns / 1000,
              report.metrics.fetch_wait_ns / 1000, report.metrics.spills);
+  if (report.has_failed()) return;
   progress_->add(report);
   if (on_progress_) {
     on_progress_({stage.name, static_cast<std::uint64_t>(finished_tasks), static_cast<std::uint64_t>(stage.tasks)});

@@ -90,6 +90,8 @@ struct TaskReport {
   std::uint64_t run_ns = 0;
   TaskProfile profile;
 
+  [[nodiscard]] bool has_failed() const { return failure.kind != TaskFailure::Kind::kNone; }
+
   template <class Archive>
   void serialize(Archive& archive, unsigned) {
     archive& id& rank& failure& output.status& output.result& metrics& run_ns& profile;

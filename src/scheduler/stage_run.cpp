@@ -107,8 +107,8 @@ void StageRun::launch_follower() {
 }
 
 void StageRun::launch(int rank, StageId stage, int partition) {
-  const auto earlier = scheduler_.faults_.earlier_attempts.find({stage, partition});
-  LaunchTask task{{stage, partition, earlier != scheduler_.faults_.earlier_attempts.end() ? earlier->second : 0},
+  const auto earlier = scheduler_.earlier_attempts_.find({stage, partition});
+  LaunchTask task{{stage, partition, earlier != scheduler_.earlier_attempts_.end() ? earlier->second : 0},
                   means_.tracker.epoch()};
   if (auto saved = saved_results_.extract(partition)) task.saved_result = std::move(saved.mapped());
   scheduler_.endpoint_.send(rank, MessageType::kLaunchTask, encode(task));
@@ -123,7 +123,7 @@ void StageRun::take(TaskReport& report) {
   --running_on_rank_[static_cast<std::size_t>(report.rank)];
 
   const Stage& stage = report.id.stage == main_.id ? *main_.stage : *follower_.stage;
-  if (report.failure.kind != Kind::kNone) {
+  if (report.has_failed()) {
     if (!failure_) take_failure(stage, report);
     return launch_everywhere();
   }
@@ -181,7 +181,8 @@ void StageRun::take_failure(const Stage& stage, const TaskReport& report) {
 
   const std::string message = with_place(failure.message, stage, report);
   scheduler_.note_fault(message);
-  ++scheduler_.faults_.earlier_attempts[task];
+  means_.observer(stage, report, &stage == main_.stage ? finished_count_ : followed_);
+  ++scheduler_.earlier_attempts_[task];
   if (failure.kind == Kind::kLostInput) losses_[failure.lost_input.shuffle].emplace(failure.lost_input.map, message);
   if (&stage == main_.stage) queue_.add(report.id.partition, counts ? rank_after(report.rank) : Placement::kAnyRank);
 }

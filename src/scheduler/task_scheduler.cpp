@@ -42,7 +42,7 @@ void TaskScheduler::recompute(const Losses& losses) {
       }
       const int times = ++faults_.losses[{shuffle, map}];
       if (times >= means_.config.stage_attempts) fail("{}; it has been lost {} times", cause, times);
-      ++faults_.earlier_attempts[{recipe->id, map}];
+      ++earlier_attempts_[{recipe->id, map}];
     }
     StageRun(*this, *recipe, {}).run_again(maps);
   }

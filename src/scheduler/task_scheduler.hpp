@@ -24,7 +24,7 @@ namespace faro::detail {
 /// two attempts' outputs. Then the missing map tasks run, which may find their own inputs lost, and so on back.
 class TaskScheduler {
  public:
-  /// Called for each task that succeeds, after the stage's own on_report.
+  /// Called for each task that succeeds, after the stage's own on_report, and for each that will be tried again.
   using Observer = std::function<void(const Stage&, const TaskReport&, int finished_tasks)>;
 
   struct Means {
@@ -55,7 +55,6 @@ class TaskScheduler {
 
   /// What has gone wrong in one call of run(), and has been got past so far.
   struct Faults {
-    std::map<std::pair<StageId, int>, int> earlier_attempts;
     std::map<std::pair<StageId, int>, int> counted_failures;
     std::map<std::pair<ShuffleId, int>, int> losses;
     int count = 0;
@@ -71,6 +70,8 @@ class TaskScheduler {
   const Means means_;
   std::deque<TaskReport> reports_;
   Faults faults_;
+  /// Only for tasks that have failed or been lost, by stage and partition. A recipe's outlast a call of run().
+  std::map<std::pair<StageId, int>, int> earlier_attempts_;
 };
 
 }  // namespace faro::detail

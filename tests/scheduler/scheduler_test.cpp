@@ -90,7 +90,9 @@ TEST(Sizing, SettingsOverrideIt) {
 
 TEST(TaskQueue, ARankTakesItsOwnThenStealsButNeverWhatIsPinned) {
   const std::vector<Placement> places = {{1, true}, {1, false}, {}, {0, false}, {0, true}};
-  TaskQueue queue({.tasks = 5, .place = [&](int task) { return places.at(static_cast<std::size_t>(task)); }}, 2);
+  const Stage stage{.tasks = 5, .place = [&](int task) { return places.at(static_cast<std::size_t>(task)); }};
+  TaskQueue queue(stage, 2);
+  for (int task = 0; task < stage.tasks; ++task) queue.add(task);
   std::vector<int> taken;
   while (const std::optional<int> task = queue.take(0)) taken.push_back(*task);
   EXPECT_THAT(taken, ElementsAre(2, 3, 4, 1));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <utility>
 
@@ -7,32 +8,78 @@
 
 namespace faro::test {
 
-/// The real file system, but a hook runs before each file is opened. It may throw, or damage the file.
+/// The real file system, but hooks run before its operations, on any thread. They may throw, or damage a file.
 class HookedFileSystem final : public detail::FileSystem {
  public:
-  /// Called from any thread.
   using Hook = std::function<void(const std::string& path, Mode mode)>;
+  /// For every operation that can fail, an open file's too.
+  using Watch = std::function<void(std::string_view operation, const std::string& path)>;
 
-  explicit HookedFileSystem(Hook before_open) : before_open_(std::move(before_open)) {}
+  explicit HookedFileSystem(Hook before_open, Watch before_any = nullptr)
+      : before_open_(std::move(before_open)), before_any_(std::move(before_any)) {}
+
+  /// From now on nothing is removed, as after a kill.
+  void stop_removing() { removes_ = false; }
 
   std::unique_ptr<detail::File> open(const std::string& path, Mode mode) override {
-    before_open_(path, mode);
-    return real_.open(path, mode);
+    if (before_open_) before_open_(path, mode);
+    return std::make_unique<File>(*this, path, real("open", path).open(path, mode));
   }
 
-  detail::FileStatus status(const std::string& path) override { return real_.status(path); }
+  detail::FileStatus status(const std::string& path) override { return real("status", path).status(path); }
   bool is_own(const std::string& path) override { return real_.is_own(path); }
-  std::vector<std::string> list(const std::string& directory) override { return real_.list(directory); }
-  void make_directory(const std::string& path, unsigned mode) override { real_.make_directory(path, mode); }
-  void set_permissions(const std::string& path, unsigned mode) override { real_.set_permissions(path, mode); }
-  void rename(const std::string& from, const std::string& to) override { real_.rename(from, to); }
-  void remove_all(const std::string& path) noexcept override { real_.remove_all(path); }
-  void remove_if_empty(const std::string& directory) noexcept override { real_.remove_if_empty(directory); }
-  std::string follow_links(const std::string& path) override { return real_.follow_links(path); }
-  std::uint64_t free_bytes(const std::string& directory) override { return real_.free_bytes(directory); }
+  std::vector<std::string> list(const std::string& path) override { return real("list", path).list(path); }
+  void make_directory(const std::string& path, unsigned mode) override {
+    real("mkdir", path).make_directory(path, mode);
+  }
+  void set_permissions(const std::string& path, unsigned mode) override {
+    real("chmod", path).set_permissions(path, mode);
+  }
+  void rename(const std::string& from, const std::string& to) override { real("rename", to).rename(from, to); }
+  std::string follow_links(const std::string& path) override { return real("readlink", path).follow_links(path); }
+  std::uint64_t free_bytes(const std::string& path) override { return real("statvfs", path).free_bytes(path); }
+
+  void remove_all(const std::string& path) noexcept override {
+    if (removes_) real_.remove_all(path);
+  }
+
+  void remove_if_empty(const std::string& path) noexcept override {
+    if (removes_) real_.remove_if_empty(path);
+  }
 
  private:
+  class File final : public detail::File {
+   public:
+    File(HookedFileSystem& files, std::string path, std::unique_ptr<detail::File> real)
+        : files_(files), path_(std::move(path)), real_(std::move(real)) {}
+
+    std::size_t read(std::span<char> into) override { return real("read").read(into); }
+    std::size_t read_at(std::uint64_t at, std::span<char> into) override { return real("read").read_at(at, into); }
+    void write(std::span<const std::string_view> pieces) override { real("write").write(pieces); }
+    detail::FileStatus status() override { return real("status").status(); }
+    void sync() override { real("sync").sync(); }
+    bool try_lock() override { return real("lock").try_lock(); }
+    void close() override { real("close").close(); }
+
+   private:
+    detail::File& real(std::string_view operation) {
+      files_.real(operation, path_);
+      return *real_;
+    }
+
+    HookedFileSystem& files_;
+    std::string path_;
+    std::unique_ptr<detail::File> real_;
+  };
+
+  FileSystem& real(std::string_view operation, const std::string& path) {
+    if (before_any_) before_any_(operation, path);
+    return real_;
+  }
+
   Hook before_open_;
+  Watch before_any_;
+  std::atomic<bool> removes_ = true;
   FileSystem& real_ = detail::posix_file_system();
 };
 

@@ -17,12 +17,13 @@ Compression parse_compression(std::string_view name) {
   return Compression::kNone;
 }
 
-bool is_quiet(const Settings& settings) {
-  bool quiet = false;
+/// Empty if it was not set.
+std::string_view value_in(const Settings& settings, std::string_view wanted) {
+  std::string_view last;
   for (const auto& [name, value] : settings.assignments()) {
-    if (name == "log.level") quiet = value == "error";
+    if (name == wanted) last = value;
   }
-  return quiet;
+  return last;
 }
 
 }  // namespace
@@ -110,17 +111,20 @@ int DataCommand::run(std::vector<std::string> operands) {
   });
 }
 
+bool DataCommand::has_checkpoint() const { return !value_in(settings_, "checkpoint").empty(); }
+
 void DataCommand::print_outcome(const Context& context) const {
   const std::uint64_t skipped = context.metrics().records_skipped;
   if (difference_) {
     if (!difference_->empty()) fmt::print(stderr, "faro: {}\n", *difference_);
-  } else if (skipped != 0 && !is_quiet(settings_)) {
+  } else if (skipped != 0 && value_in(settings_, "log.level") != "error") {
     fmt::print(stderr, "faro: skipped {} bad record{}\n", skipped, skipped == 1 ? "" : "s");
   }
 }
 
 void DataCommand::warn(std::string_view message) const {
-  if (!has_warned_.exchange(true) && !is_quiet(settings_)) fmt::print(stderr, "faro: warning: {}\n", message);
+  if (!has_warned_.exchange(true) && value_in(settings_, "log.level") != "error")
+    fmt::print(stderr, "faro: warning: {}\n", message);
 }
 
 void DataCommand::warn_on_one_rank(const Context& context, const std::optional<std::string>& message) const {

@@ -36,6 +36,7 @@ class ShuffleCommand final : public DataCommand {
   void run_job(Context& context, const std::vector<std::string>& operands) override {
     const Format format = format_.format(FormatOptions::Plain::kLines);
     if (format.kind == Format::Kind::kLines && format_.separator()) refuse("shuffle reads no fields, so -t has no use");
+    if (!seed_ && has_checkpoint()) refuse("--checkpoint needs --seed, so that a later run goes on in the same order");
     const std::uint64_t seed = seed_ ? *seed_ : random_seed(context);
     context.read_records(inputs(operands), format).shuffle(seed).write_records(output(), write_options());
   }

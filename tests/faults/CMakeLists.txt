@@ -1,0 +1,1 @@
+target_sources(test_faults PRIVATE faulty_job.cpp)
