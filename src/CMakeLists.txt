@@ -30,3 +30,7 @@ check_cxx_symbol_exists(XXH3_64bits_withSeed_dispatch xxh_x86dispatch.h FARO_XXH
 if(FARO_XXHASH_DISPATCH)
   set_property(SOURCE base/checksum.cpp APPEND PROPERTY COMPILE_DEFINITIONS FARO_XXHASH_DISPATCH)
 endif()
+
+include(report/embed.cmake)
+faro_embed_page(${CMAKE_CURRENT_BINARY_DIR}/generated/report/page_sources.hpp)
+set_property(SOURCE report/page.cpp PROPERTY INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR}/generated)

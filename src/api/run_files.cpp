@@ -10,6 +10,8 @@
 #include "base/sizes.hpp"
 #include "formats/output_target.hpp"
 #include "report/metrics_json.hpp"
+#include "report/page.hpp"
+#include "report/trace.hpp"
 
 namespace faro::detail {
 namespace {
@@ -47,6 +49,8 @@ RunFiles::RunFiles(Runtime& runtime, Settings settings, bool owns_process)
     if (!path.empty()) claims_.emplace_back(runtime_.files(), path, writer);
   };
   claim(runtime.config().metrics_path, write_metrics_json);
+  claim(runtime.config().trace_path, write_trace);
+  claim(runtime.config().report_path, [](const RunDocument& run, const TextSink& out) { write_page({run}, {}, out); });
 }
 
 RunFiles::~RunFiles() = default;

@@ -125,6 +125,12 @@ void write_metrics_json(const RunDocument& run, const TextSink& out) {
   out("\n  ]\n}\n");
 }
 
+Json to_object(const TaskRow& task) {
+  Json object;
+  for (const TaskColumn& column : kTaskColumns) object[std::string(column.name)] = task.*column.member;
+  return object;
+}
+
 std::string to_text(const Json& json, int indent) {
   return json.dump(indent, ' ', false, Json::error_handler_t::replace);
 }

@@ -33,6 +33,8 @@ struct RunDocument {
 
 void write_metrics_json(const RunDocument& run, const TextSink& out);
 
+[[nodiscard]] Json to_object(const TaskRow& task);
+
 /// Bytes that are not UTF-8, as a file's name may have, become U+FFFD.
 [[nodiscard]] std::string to_text(const Json& json, int indent = -1);
 

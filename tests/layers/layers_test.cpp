@@ -73,8 +73,10 @@ TEST(Layers, PublicHeadersIncludeNothingFromSrc) {
 
 TEST(Layers, TheToolAndTheExamplesUseOnlyPublicHeaders) {
   for (const Include& include : includes_under("apps")) {
-    // These two are about the engine's own files and parts.
-    if (include.file == "apps/faro/commands/inspect.cpp" || include.file.starts_with("apps/bench/")) continue;
+    // These are about the engine's own files and parts.
+    if (include.file == "apps/faro/commands/inspect.cpp" || include.file == "apps/faro/commands/report.cpp" ||
+        include.file.starts_with("apps/bench/"))
+      continue;
     EXPECT_FALSE(include.is_in("src") || include.header.starts_with("faro/detail/"))
         << include.file << ": " << include.header;
   }

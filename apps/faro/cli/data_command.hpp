@@ -22,6 +22,8 @@ class DataCommand : public Command {
  public:
   Options options() final;
   int run(std::vector<std::string> operands) final;
+  /// Runs it as a part of another job, whose settings apply in place of its own.
+  void run_within(Context& context, const std::vector<std::string>& operands) { run_job(context, operands); }
 
  protected:
   [[nodiscard]] virtual Options own_options() { return {}; }
@@ -30,6 +32,7 @@ class DataCommand : public Command {
   /// On every rank.
   virtual void run_job(Context& context, const std::vector<std::string>& operands) = 0;
 
+  [[nodiscard]] const Settings& settings() const { return settings_; }
   [[nodiscard]] std::string output() const { return output_.value_or("-"); }
   [[nodiscard]] const WriteOptions& write_options() const { return write_options_; }
   [[nodiscard]] bool has_checkpoint() const;

@@ -18,6 +18,8 @@ namespace faro::tool {
 [[nodiscard]] CommandSpec check_command();
 [[nodiscard]] CommandSpec gen_command();
 [[nodiscard]] CommandSpec inspect_command();
+[[nodiscard]] CommandSpec bench_command();
+[[nodiscard]] CommandSpec report_command();
 [[nodiscard]] CommandSpec settings_command();
 
 /// In the order that help lists them.

@@ -1,0 +1,3 @@
+find_package(nlohmann_json CONFIG REQUIRED)
+target_link_libraries(test_report PRIVATE faro_commands nlohmann_json::nlohmann_json)
+add_dependencies(test_report faro_tool)
