@@ -54,8 +54,11 @@ void RunMetrics::add(const Stage& stage, const TaskReport& report) {
   work_.add(report);
   if (!tasks_) return;
   const std::uint64_t now_ns = elapsed_ns();
+  const bool is_listed = add_to_stage(stage, report, now_ns);
+  // Taken from a checkpoint, it has no rank and no times in this run.
+  if (report.metrics.resumed_tasks != 0 && report.run_ns == 0) return;
   add_to_rank(report, now_ns);
-  if (!add_to_stage(stage, report, now_ns) || !tasks_->add(row_of(report))) ++details_.omitted_tasks;
+  if (!is_listed || !tasks_->add(row_of(report))) ++details_.omitted_tasks;
 }
 
 void RunMetrics::add_to_rank(const TaskReport& report, std::uint64_t now_ns) {

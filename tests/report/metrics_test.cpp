@@ -78,7 +78,7 @@ TEST(RunFiles, ABadNameIsRefusedBeforeTheWork) {
 
 TEST(RunMetrics, KeepsEveryAttemptButCountsOnlySuccesses) {
   SimulatedRun job(2);
-  job.run_stage("map", 4, [](detail::TaskReport& report) { report.failed = report.id.partition == 3; });
+  job.run_stage("map", 4, [](detail::TaskReport& report) { fail_if(report.id.partition == 3, report); });
   const detail::Stage map{.name = "map", .tasks = 4};
   job.metrics.add(map, {.id = {0, 3, 1}, .metrics = {.tasks = 1}});
   const std::uint64_t end_ns = job.metrics.details().stages.at(0).end_ns;
@@ -91,6 +91,14 @@ TEST(RunMetrics, KeepsEveryAttemptButCountsOnlySuccesses) {
   EXPECT_EQ(run["failed_attempts"], 1);
   EXPECT_EQ(cell(run, run["tasks"][3], "failed"), 1U);
   EXPECT_EQ(cell(run, run["tasks"][4], "attempt"), 1U);
+}
+
+TEST(RunMetrics, CountsAResumedTaskButGivesItNoRow) {
+  SimulatedRun job(1);
+  job.metrics.add({.name = "map", .tasks = 1}, {.metrics = {.tasks = 1, .resumed_tasks = 1}});
+  job.metrics.for_each_task([](const detail::TaskRow&) { ADD_FAILURE(); });
+  EXPECT_EQ(job.metrics.details().stages.at(0).work.totals.resumed_tasks, 1U);
+  EXPECT_EQ(job.metrics.details().omitted_tasks, 0U);
 }
 
 TEST(RunMetrics, PastItsLimitsKeepsOnlySums) {

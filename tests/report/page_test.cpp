@@ -93,7 +93,7 @@ TEST_F(Page, OpensWithWhatBoundedTheJob) {
   add("too few threads", 64, nullptr);
   jobs.back().cluster.ranks.front().host_cores = 32;
   add("too few tasks in stage 1 (write)", 2, nullptr);
-  add("repeated work", 64, [](TaskReport& task) { task.failed = task.id.partition % 2 == 0; });
+  add("repeated work", 64, [](TaskReport& task) { fail_if(task.id.partition % 2 == 0, task); });
 
   std::vector<detail::RunDocument> runs;
   for (const SimulatedRun& job : jobs) runs.push_back(job.document());

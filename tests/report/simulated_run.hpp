@@ -85,6 +85,10 @@ class SimulatedRun {
   std::mt19937_64 random_{1};
 };
 
+inline void fail_if(bool fails, detail::TaskReport& report) {
+  if (fails) report.failure.kind = detail::TaskFailure::Kind::kTransient;
+}
+
 /// What `write` gives its sink.
 inline std::string text_from(const std::function<void(const detail::TextSink&)>& write) {
   std::string text;

@@ -108,7 +108,7 @@ function spills(run) {
 }
 
 function fetchWait(run) {
-  const {fetch_wait_ns, remote_bytes_read} = run.totals;
+  const {fetch_wait_ns, totals: {remote_bytes_read}} = run;
   const compressed = run.settings['shuffle.compress']?.value === 'zstd';
   return [{
     title: 'Waiting for shuffle blocks',

@@ -18,9 +18,11 @@ function prepareRun(saved) {
           read_bytes: read, written_bytes: written, spills}));
   const hosts = groupBy(ranks, (rank) => rank.host).map((own) =>
     ({name: own[0].host, cores: own[0].host_cores, threads: sum(own, (rank) => rank.threads)}));
-  return {...saved, ranks, stages, stageById, spans, hosts,
-          threads: sum(hosts, (host) => host.threads),
-          blocked_ns: Math.max(saved.task_ns - saved.cpu_ns - saved.totals.fetch_wait_ns, 0)};
+  const off_core_ns = Math.max(saved.task_ns - saved.cpu_ns, 0);
+  // The totals include what resumed tasks waited in an earlier run.
+  const fetch_wait_ns = Math.min(saved.totals.fetch_wait_ns, off_core_ns);
+  return {...saved, ranks, stages, stageById, spans, hosts, fetch_wait_ns, blocked_ns: off_core_ns - fetch_wait_ns,
+          threads: sum(hosts, (host) => host.threads)};
 }
 
 /** As it would be typed. */
@@ -35,7 +37,7 @@ function summaryCard(run) {
   const all_ns = Math.max(run.threads * run.elapsed_ns, run.task_ns);
   const part = (name, amount, colour) => ({name: `${name} ${percent(ratio(amount, all_ns))}`, amount, colour});
   const parts = [part('computing', run.cpu_ns, 'var(--soft)'),
-                 part('waiting for blocks', totals.fetch_wait_ns, 'var(--wait)'),
+                 part('waiting for blocks', run.fetch_wait_ns, 'var(--wait)'),
                  part('waiting for disks, pipes or a core', run.blocked_ns, 'var(--blocked)'),
                  part('idle', all_ns - run.task_ns, 'var(--line)')];
   return html('div', {class: 'card summary'},

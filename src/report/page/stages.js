@@ -55,7 +55,7 @@ function stageTable(run) {
         orDash(stage.spread?.longest.run_ns, duration),
         orDash(stage.read_bytes, bytes),
         orDash(Math.max(stage.totals.output_bytes, stage.totals.shuffle_bytes_written), bytes),
-        orDash(ratio(stage.totals.fetch_wait_ns, stage.task_ns), percent),
+        orDash(Math.min(ratio(stage.totals.fetch_wait_ns, stage.task_ns), 1), percent),
         orDash(stage.totals.disk_bytes_spilled, bytes),
         orDash(stage.totals.peak_task_memory_bytes, bytes),
       ]));
