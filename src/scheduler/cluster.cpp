@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <functional>
+#include <limits>
 #include <map>
 #include <set>
 
@@ -22,8 +23,19 @@ constexpr std::uint64_t kReserveBytesPerThread = kCodecBytesPerThread + 256 * kK
 /// With less than this each, more threads only spill more.
 constexpr std::uint64_t kLeastShareBytes = 8 * kMiB;
 
+constexpr std::size_t kLeastChunkBytes = 32 * kKiB;
+constexpr std::size_t kMostChunkBytes = kMiB;
+/// A rank's requests share a connection with the chunks that it serves, and while they wait behind those, its peers'
+/// links stand idle. So on a slow link chunks are small, and few are on their way.
+constexpr std::uint64_t kChunksPerSecond = 400;
+constexpr int kChunksToOneSlowPeer = 4;
+
 std::size_t chunk_bytes_for(std::size_t pool_bytes) {
-  return std::clamp<std::size_t>(std::bit_floor(pool_bytes / 128), 32 * kKiB, kMiB);
+  return std::clamp<std::size_t>(std::bit_floor(pool_bytes / 128), kLeastChunkBytes, kMostChunkBytes);
+}
+
+bool has_slow_link(const Cluster& cluster) {
+  return cluster.link_bytes_per_second != 0 && cluster.link_bytes_per_second < kChunksPerSecond * kMostChunkBytes;
 }
 
 using Neighbours = std::vector<const RankFacts*>;
@@ -155,7 +167,17 @@ int Cluster::total_threads() const {
 std::size_t Cluster::share_bytes() const { return least(ranks, &RankBudget::share_bytes); }
 std::size_t Cluster::pool_bytes() const { return least(ranks, &RankBudget::pool_bytes); }
 std::uint64_t Cluster::cap_bytes() const { return least(ranks, &RankBudget::cap_bytes); }
-std::size_t Cluster::chunk_bytes() const { return chunk_bytes_for(pool_bytes()); }
+
+std::size_t Cluster::chunk_bytes() const {
+  const std::size_t for_memory = chunk_bytes_for(pool_bytes());
+  if (!has_slow_link(*this)) return for_memory;
+  return std::clamp(std::bit_floor(link_bytes_per_second / kChunksPerSecond), kLeastChunkBytes, for_memory);
+}
+
+int Cluster::chunks_to_one_peer() const {
+  return has_slow_link(*this) ? kChunksToOneSlowPeer : std::numeric_limits<int>::max();
+}
+
 std::size_t Cluster::longest_record_bytes() const { return std::min(cap_bytes() / 8, kLongestRecordBytes); }
 
 }  // namespace faro::detail

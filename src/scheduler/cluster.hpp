@@ -69,7 +69,7 @@ struct Cluster {
   std::uint64_t memory_bytes = 0;
   /// Whether that is what bounds scratch on some host.
   bool memory_bounds_scratch = false;
-  /// From one host to another. Zero unless it was measured.
+  /// From one host to another. Zero if there is only one.
   std::uint64_t link_bytes_per_second = 0;
 
   [[nodiscard]] static Cluster divide(const std::vector<RankFacts>& facts);
@@ -86,6 +86,8 @@ struct Cluster {
 
   /// The most that travels in one message.
   [[nodiscard]] std::size_t chunk_bytes() const;
+  /// How many chunks a rank may be waiting for from any one other.
+  [[nodiscard]] int chunks_to_one_peer() const;
   /// The longest record that an input may have.
   [[nodiscard]] std::size_t longest_record_bytes() const;
 

@@ -56,7 +56,7 @@ struct Runtime::Services {
       : tracker(runtime.endpoint_, *runtime.pool_),
         resolver(*runtime.scratch_, descriptors.open_outputs),
         server(runtime.endpoint_, resolver, runtime.log_, runtime.cluster_.chunk_bytes()),
-        client(runtime.endpoint_, runtime.config_.fetch_max_requests),
+        client(runtime.endpoint_, runtime.config_.fetch_max_requests, runtime.cluster_.chunks_to_one_peer()),
         shuffles(runtime.config_, runtime.log_,
                  {tracker, resolver, client, fetch_limits(runtime.config_, runtime.cluster_, *runtime.pool_)},
                  runtime.cluster_.share_bytes()),
@@ -92,7 +92,7 @@ void Runtime::start(bool owns_process) {
                                        has_checkpoint() ? config_.checkpoint_path : "");
   if (has_checkpoint()) open_checkpoint();
   const RankFacts facts = survey_rank(config_, *scratch_, owns_process);
-  cluster_ = survey_cluster(endpoint_, coordinator_, config_, log_, facts);
+  cluster_ = survey_cluster(endpoint_, coordinator_, log_, facts);
   if (has_checkpoint())
     require_on_every_host(
         *this, {{Checkpoint::journal_path(config_.checkpoint_path), "the checkpoint in " + config_.checkpoint_path}});

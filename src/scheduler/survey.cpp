@@ -38,14 +38,13 @@ RankFacts survey_rank(const Config& config, const Scratch& scratch, bool owns_pr
   return facts;
 }
 
-Cluster survey_cluster(Endpoint& endpoint, Coordinator& coordinator, const Config& config, const Log& log,
-                       const RankFacts& own) {
+Cluster survey_cluster(Endpoint& endpoint, Coordinator& coordinator, const Log& log, const RankFacts& own) {
   LinkProbe probe(endpoint);
   return decode<Cluster>(coordinator.agree("start-up", encode(own), [&](std::vector<std::string> encoded) {
     const std::vector<RankFacts> facts = decode_each<RankFacts>(std::move(encoded));
     Cluster cluster = Cluster::divide(facts);
     for (const std::string& warning : cluster.warnings(facts)) log.write(LogLevel::kWarning, "{}", warning);
-    if (cluster.hosts > 1 && !config.shuffle_codec) {
+    if (cluster.hosts > 1) {
       const int peer = farthest_rank(cluster);
       cluster.link_bytes_per_second = probe.bytes_per_second_from(peer);
       log.write(LogLevel::kInfo, "the link from {} carries {}/s", facts[static_cast<std::size_t>(peer)].host,

@@ -12,9 +12,9 @@ namespace faro::detail {
 /// What this rank's allocation gives it. `owns_process` is as in Surroundings.
 [[nodiscard]] RankFacts survey_rank(const Config& config, const Scratch& scratch, bool owns_process);
 
-/// Collective. The driver divides each host's means among its ranks, measures the link between hosts if a choice rests
-/// on it, and warns of what is amiss.
-[[nodiscard]] Cluster survey_cluster(Endpoint& endpoint, Coordinator& coordinator, const Config& config, const Log& log,
+/// Collective. The driver divides each host's means among its ranks, measures the link between hosts, and warns of what
+/// is amiss.
+[[nodiscard]] Cluster survey_cluster(Endpoint& endpoint, Coordinator& coordinator, const Log& log,
                                      const RankFacts& own);
 
 }  // namespace faro::detail

@@ -1,5 +1,6 @@
 #include "shuffle/block_client.hpp"
 
+#include <algorithm>
 #include <numeric>
 #include <utility>
 
@@ -7,8 +8,8 @@
 
 namespace faro::detail {
 
-BlockClient::BlockClient(Endpoint& endpoint, int most_requests)
-    : endpoint_(endpoint), free_tags_(static_cast<std::size_t>(most_requests)) {
+BlockClient::BlockClient(Endpoint& endpoint, int most_requests, int most_to_one_peer)
+    : endpoint_(endpoint), most_to_one_peer_(most_to_one_peer), free_tags_(static_cast<std::size_t>(most_requests)) {
   std::iota(free_tags_.begin(), free_tags_.end(), 0);
   endpoint.on_broken([this] { waiting_.clear(); });
 }
@@ -35,15 +36,20 @@ void BlockClient::remove(int peer, MapOutputId output) {
 }
 
 void BlockClient::send_waiting() {
-  if (waiting_.empty() || free_tags_.empty()) return;
-  const std::shared_ptr<Fetch> fetch = std::move(waiting_.front());
-  waiting_.pop_front();
+  if (free_tags_.empty()) return;
+  const auto next = std::ranges::find_if(
+      waiting_, [this](const auto& fetch) { return in_flight_by_peer_[fetch->peer] < most_to_one_peer_; });
+  if (next == waiting_.end()) return;
+  const std::shared_ptr<Fetch> fetch = std::move(*next);
+  waiting_.erase(next);
+  ++in_flight_by_peer_[fetch->peer];
   fetch->request.tag = free_tags_.back();
   free_tags_.pop_back();
 
   // The receive is posted first, so that MPI never has to buffer a chunk.
   endpoint_.transport().receive_chunk(fetch->peer, fetch->request.tag, fetch->into, [this, fetch](std::size_t size) {
     free_tags_.push_back(fetch->request.tag);
+    --in_flight_by_peer_[fetch->peer];
     fetch->received.set_value(size);
     send_waiting();
   });

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <deque>
 #include <future>
+#include <map>
 #include <memory>
 #include <span>
 #include <vector>
@@ -15,7 +16,7 @@ namespace faro::detail {
 /// Sends task threads' requests to block servers, and keeps the chunks that the rank has in flight under a limit.
 class BlockClient {
  public:
-  BlockClient(Endpoint& endpoint, int most_requests);
+  BlockClient(Endpoint& endpoint, int most_requests, int most_to_one_peer);
 
   [[nodiscard]] int rank() const { return endpoint_.rank(); }
   [[nodiscard]] int ranks() const { return endpoint_.size(); }
@@ -39,7 +40,9 @@ class BlockClient {
   void send_waiting();
 
   Endpoint& endpoint_;
+  const int most_to_one_peer_;
   // For the loop thread.
+  std::map<int, int> in_flight_by_peer_;
   std::deque<std::shared_ptr<Fetch>> waiting_;
   std::vector<int> free_tags_;
 };

@@ -129,6 +129,18 @@ TEST(Allocation, EachWarningIsGivenOnce) {
               ElementsAre(AllOf(HasSubstr("need 256.0 MiB"), HasSubstr("Slurm's allocation is 200.0 MiB"))));
 }
 
+TEST(Allocation, LittleIsQueuedOnASlowLink) {
+  Cluster cluster = Cluster::divide({node("a", Medium::kLocalDisk), node("b", Medium::kLocalDisk)});
+  for (const std::uint64_t slow : {1000UL, 25'000'000UL, 120'000'000UL}) {
+    cluster.link_bytes_per_second = slow;
+    EXPECT_GT(cluster.chunk_bytes(), 0);
+    EXPECT_LE(cluster.chunk_bytes() * static_cast<std::size_t>(cluster.chunks_to_one_peer()), kMiB);
+  }
+  cluster.link_bytes_per_second = 1'200'000'000;
+  EXPECT_EQ(cluster.chunk_bytes(), kMiB);
+  EXPECT_GT(cluster.chunks_to_one_peer(), 64);
+}
+
 TEST(Allocation, OnlyWhatCrossesASlowLinkIsCompressed) {
   const Config config = Config::from({});
   Cluster cluster = Cluster::divide({node("a", Medium::kLocalDisk), node("b", Medium::kLocalDisk)});

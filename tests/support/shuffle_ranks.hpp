@@ -64,7 +64,7 @@ struct ShuffleRank {
         config(detail::Config::from(setup.settings)),
         endpoint(std::make_unique<WatchedTransport>(std::move(transport), peaks)),
         server(endpoint, resolver, log, setup.fetches.chunk_bytes),
-        client(endpoint, static_cast<int>(setup.fetches.requests)),
+        client(endpoint, static_cast<int>(setup.fetches.requests), 2),
         manager(config, log, {tracker, resolver, client, setup.fetches}, setup.pool_bytes) {}
 
   ~ShuffleRank() {
