@@ -25,23 +25,27 @@ job=${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID}${SLURM_ARRAY_TASK_ID:+_$SLURM_ARRAY_TAS
 command=("${FARO:-faro}" "${1:?name a faro command}" --checkpoint "faro-checkpoint-$job" "${@:2}")
 
 # Only this shell gets the warning, and it runs a trap at once only while it is in `wait`. Both launchers pass USR1 on.
-trap 'warned=1; kill -USR1 $!' USR1
+warned=0
+trap 'warned=1 interrupted=1; kill -USR1 $!' USR1
 case $launcher in
   srun) srun --mpi=pmix --ntasks="$ranks" --cpu-bind=none --kill-on-bad-exit=0 --wait=60 "${command[@]}" & ;;
   mpirun) mpirun -n "$ranks" --map-by node --bind-to none "${command[@]}" & ;;
   *) echo "FARO_LAUNCHER is '$launcher', and must be srun or mpirun" >&2 && exit 2 ;;
 esac
 while
-  warned=0
+  interrupted=0
   wait $!
   status=$?
-  ((warned))
+  ((interrupted))
 do :; done
 
-# 75: faro has saved its work. 138: the warning came while it was starting, before it had any.
-((status == 75 || status == 138)) || exit "$status"
+# 75 says that faro has saved its work. The warning may also end a launcher that is starting, or a command of
+# `faro stream`, and if a failure was real, the next run meets it again.
+((status == 75 || (warned && status != 0))) || exit "$status"
 if ((${SLURM_RESTART_COUNT:-0} < most_restarts)); then
-  scontrol requeue "$job"
+  echo "faro ended with status $status, and job $job goes back into the queue." >&2
+  # Slurm ends this script as it requeues the job.
+  scontrol requeue "$job" && sleep 120
 else
   echo "Not done after $most_restarts restarts. To go on, submit it again with the same --checkpoint." >&2
 fi

@@ -1,0 +1,160 @@
+// The built tool on three private hosts, under mpirun and under a real Slurm. bin/ sets them up.
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+
+#include <filesystem>
+#include <string>
+
+#include "support/shell.hpp"
+
+namespace faro::test {
+namespace {
+
+using testing::AllOf;
+using testing::ContainsRegex;
+using testing::HasSubstr;
+
+constexpr const char* kMpirun = "mpirun -H ant,bee,cicada";
+
+class OnHosts : public testing::Test {
+ protected:
+  void SetUp() override {
+    const ShellResult trial = shell(directory, R"(PATH=$PATH:/usr/sbin:/sbin; test "$EUID" = 0 &&
+        unshare --pid --fork --mount-proc --net --uts --ipc ip link add one type veth peer name other)");
+    if (trial.status != 0) GTEST_SKIP() << "private hosts need root, namespaces and iproute2. " << trial.err;
+    run("seq 60000 | rev >in && sort in >sorted");
+  }
+
+  std::string run(const std::string& line) const { return shell_output(directory, line); }
+
+  /// Runs `script` on the login host. `options` are those of with-hosts.
+  ShellResult on_hosts(const std::string& script, const char* options = "") const {
+    directory.write("script", script);
+    return shell(directory, fmt::format("scripts='{0}/slurm' '{0}/tests/cluster/bin/with-hosts' {1} bash -e script",
+                                        FARO_SOURCE_DIRECTORY, options));
+  }
+
+  void expect_success(const ShellResult& result) const {
+    EXPECT_EQ(result.status, 0) << result.out << result.err << run("cat log || true");
+  }
+
+  const TemporaryDirectory directory;
+};
+
+TEST_F(OnHosts, AJobFetchesFromTheOthersAndCompressesForASlowLink) {
+  const ShellResult result = on_hosts(fmt::format(R"(
+      {0} faro sort in --verbose --metrics metrics.json --set input.split_size=32K -o out/
+      for host in ant bee cicada; do on-host $host 'find /run/local -name "faro-*"'; done)",
+                                                  kMpirun),
+                                      "--rate 40mbit");
+  expect_success(result);
+  EXPECT_EQ(directory.read("out"), directory.read("sorted"));
+  EXPECT_EQ(result.out, "") << "scratch is left behind";
+  EXPECT_THAT(result.err, AllOf(HasSubstr("the link from cicada carries"), HasSubstr("partitions, zstd;")));
+  EXPECT_THAT(directory.read("metrics.json"), ContainsRegex(R"("remote_bytes_read": ?[1-9])"));
+}
+
+TEST_F(OnHosts, APathThatAHostCannotSeeIsNamedBeforeAnyWork) {
+  expect_success(on_hosts(fmt::format(R"(
+      on-host ant cp in /run/local/
+      on-host bee cp in /run/local/
+      job() {{ {0} faro stream --mapper 'touch worked; cat' --reducer cat "$@" || echo "status $?"; }}
+      job /run/local/in -o out/ &>input.log
+      job /run/local/absent -o out/ &>absent.log
+      job in -o /run/local/out/ &>output.log
+      on-host ant test ! -e /run/local/out
+      {0} faro sort in -o /run/local/one
+      on-host ant cmp /run/local/one sorted)",
+                                      kMpirun)));
+  const auto refusal = [](const char* message) { return AllOf(HasSubstr(message), HasSubstr("status 2")); };
+  EXPECT_THAT(directory.read("input.log"), refusal("the input /run/local/in is visible on ant, but not on cicada:"));
+  EXPECT_THAT(directory.read("absent.log"), refusal("/run/local/absent: No such file or directory (on ant)"));
+  EXPECT_THAT(directory.read("output.log"),
+              refusal("the output directory /run/local/out/ is visible on ant, but not on bee or on 1 other host"));
+  EXPECT_FALSE(std::filesystem::exists(directory.path("worked")));
+  EXPECT_FALSE(std::filesystem::exists(directory.path("out")));
+}
+
+class UnderSlurm : public OnHosts {
+ protected:
+  void SetUp() override {
+    OnHosts::SetUp();
+    if (IsSkipped()) return;
+    if (shell(directory, "PATH=$PATH:/usr/sbin; type slurmctld slurmd munged sbatch").status != 0) {
+      GTEST_SKIP() << "Slurm is not installed: run .ci/install-packages cluster";
+    }
+  }
+
+  ShellResult under_slurm(const std::string& script) const { return on_hosts(script, "with-slurm"); }
+};
+
+TEST_F(UnderSlurm, SrunGivesItsMemoryAndCpusAndMustConnectTheTasks) {
+  expect_success(under_slurm(R"(
+      srun --mpi=pmix -N 2 --ntasks-per-node=2 --mem=1200M faro sort in -T . --dry-run >per-node
+      srun --mpi=pmix -N 1 -n 1 -c 1 --mem-per-cpu=700M faro sort in --dry-run >per-cpu
+      srun --mpi=none -N 3 faro sort in -o out 2>refusal || echo "status $?" >>refusal
+      test ! -e out
+      srun --mpi=none -n 1 faro sort in -o alone)"));
+  EXPECT_THAT(directory.read("per-node"),
+              AllOf(HasSubstr("4, on 2 hosts"), HasSubstr("of Slurm's allocation, for 2 ranks")));
+  EXPECT_THAT(directory.read("per-cpu"),
+              AllOf(HasSubstr("threads  1 a rank"), HasSubstr("175.0 MiB a rank (a quarter of Slurm's allocation"),
+                    HasSubstr("525.0 MiB free in all")));
+  EXPECT_THAT(directory.read("refusal"), HasSubstr("status 2"));
+  EXPECT_EQ(run("grep -c -e --mpi=pmix refusal"), "1\n");
+  EXPECT_EQ(directory.read("alone"), directory.read("sorted"));
+}
+
+/// The parameter is the launcher that the batch scripts use.
+class BatchScripts : public UnderSlurm, public testing::WithParamInterface<const char*> {
+ protected:
+  ShellResult with_launcher(const char* script) const {
+    return under_slurm(fmt::format("export FARO_LAUNCHER={}\n{}", GetParam(), script));
+  }
+};
+
+INSTANTIATE_TEST_SUITE_P(Launchers, BatchScripts, testing::Values("srun", "mpirun"),
+                         [](const auto& test) { return test.param; });
+
+TEST_P(BatchScripts, RunACommandAndFailWithIt) {
+  const ShellResult result = with_launcher(R"(
+      sbatch --wait -N 3 -o log "$scripts/faro.sbatch" sort in --verbose -o 'the result/'
+      for script in faro requeue; do
+        (sbatch --quiet --wait -N 1 -o $script.log "$scripts/$script.sbatch" sort absent || echo "$script: $?") &
+      done
+      wait)");
+  expect_success(result);
+  EXPECT_EQ(directory.read("the result"), directory.read("sorted"));
+  EXPECT_EQ(run("grep -oE 'on [a-z]+: [0-9]+ threads' log | cut -d: -f1 | sort"), "on ant\non bee\non cicada\n");
+  EXPECT_THAT(result.out, AllOf(HasSubstr("faro: 2"), HasSubstr("requeue: 2")));
+  EXPECT_THAT(directory.read("faro.log"), HasSubstr("cannot read absent"));
+}
+
+// The first run is too slow ever to finish. Once some of its tasks are done, its limit is brought so near that Slurm
+// sends the warning when it next looks, which it does twice a minute.
+TEST_P(BatchScripts, AJobThatMeetsItsTimeLimitIsRequeuedAndFinishes) {
+  expect_success(with_launcher(R"sh(
+      mapper='test -n "$SLURM_RESTART_COUNT" || { echo >>started; sleep 3; }; cat'
+      touch started
+      job=$(sbatch --parsable -N 3 --time=30 -o log "$scripts/requeue.sbatch" stream in --threads 1 \
+            --set input.split_size=2K --mapper "$mapper" --reducer cat --metrics metrics.json -o out/)
+      state() { squeue --noheader --states=all --jobs="$job" --format=%T; }
+      await() {
+        until eval "$1"; do
+          [[ $(state) != @(FAILED|TIMEOUT|COMPLETED) ]] || eval "$1" || { tail /run/slurm/*.log; exit 1; }
+          sleep 0.5
+        done
+      }
+
+      await '(($(wc -l <started) > 6))'
+      scontrol update jobid="$job" TimeLimit=4
+      await '[[ $(state) == PENDING ]]'
+      sleep 3  # The nodes refuse a job in the second in which they revoked its credential.
+      scontrol update jobid="$job" TimeLimit=30 StartTime=now
+      await '[[ $(state) == COMPLETED ]]')sh"));
+  EXPECT_EQ(run("test -e out/_SUCCESS && sort out/part-*"), directory.read("sorted"));
+  EXPECT_THAT(directory.read("metrics.json"), ContainsRegex(R"("resumed_tasks": ?[1-9])"));
+}
+
+}  // namespace
+}  // namespace faro::test
