@@ -42,7 +42,7 @@ void StageRun::run_again(const std::vector<int>& partitions) {
 
 void StageRun::resume_saved_tasks() {
   const Stage& stage = *main_.stage;
-  means_.checkpoint->require_same("stage", {fmt::format("{}, of {} tasks", saved_as_, stage.tasks)});
+  means_.checkpoint->require_same("size of " + saved_as_, {fmt::format("{} tasks", stage.tasks)});
   for (int partition = 0; partition < stage.tasks; ++partition) {
     std::optional<TaskReport> report = means_.checkpoint->take_task(saved_as_, partition);
     if (!report) continue;

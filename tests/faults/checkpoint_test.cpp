@@ -53,7 +53,7 @@ TEST_F(Checkpoints, NoFinishedTaskRunsAgainUnderAnotherPlan) {
 TEST_F(Checkpoints, WhatHasRottedIsMadeAgain) {
   interrupt();
   for (const std::string& name : job.directory.files()) {
-    if (name.ends_with(".data") || name.find("part-1") != std::string::npos) flip_bit(job.directory.path(name));
+    if (name.ends_with(".data") || name.find("/part-") != std::string::npos) flip_bit(job.directory.path(name));
   }
   fs::resize_file(saved + "/faro.journal", fs::file_size(saved + "/faro.journal") - 3);
   EXPECT_GT(resume().recomputed_map_tasks, 0);

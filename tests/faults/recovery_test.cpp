@@ -58,7 +58,11 @@ class Recovery : public testing::Test {
   /// Collective, between actions.
   void wipe_scratch(const Context& context) const {
     if (context.rank() != 0) return;
-    for (const std::string& path : job.scratch_files()) fs::remove(path);
+    for (const std::string& path : job.scratch_files()) {
+      // A rank that has the file open could still read it.
+      fs::resize_file(path, 0);
+      fs::remove(path);
+    }
   }
 
   const FaultyJob job;
@@ -153,6 +157,7 @@ TEST_F(Recovery, AWipedDiskIsMadeGoodThroughEveryStageInALaterAction) {
     wipe_scratch(context);
     EXPECT_EQ(sorted.collect(), numbers_below(300));
     EXPECT_EQ(context.metrics().records_in, 300);
+    EXPECT_GT(context.metrics().recomputed_map_tasks, 6);
   };
   EXPECT_EQ(job.run({}, work), "no error");
 }
