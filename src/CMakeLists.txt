@@ -12,6 +12,7 @@ pkg_check_modules(faro_xxhash REQUIRED IMPORTED_TARGET GLOBAL libxxhash>=0.8)
 
 file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
 add_library(faro STATIC ${sources})
+faro_compile_by_folder(faro)
 add_library(faro::faro ALIAS faro)
 set_target_properties(faro PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_compile_features(faro PUBLIC cxx_std_20)

@@ -3,6 +3,7 @@ find_package(nlohmann_json CONFIG REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
 add_library(faro_commands STATIC ${sources})
+faro_compile_by_folder(faro_commands)
 target_include_directories(faro_commands PUBLIC .)
 target_link_libraries(faro_commands PUBLIC faro::faro fmt::fmt PRIVATE PkgConfig::faro_xxhash nlohmann_json::nlohmann_json)
 # `inspect` and `report` read the engine's own files. Every other command sees only the public headers.

@@ -10,7 +10,7 @@
 namespace faro::detail {
 namespace {
 
-constexpr std::size_t kBufferBytes = 64 * kKiB;
+constexpr std::size_t kPumpBytes = 64 * kKiB;
 
 /// One task's run of a command. Its output is passed on while its input is written, so neither side waits for good.
 class Pump {
@@ -20,8 +20,8 @@ class Pump {
         command_(command),
         longest_line_bytes_(longest_line_bytes),
         sink_(sink),
-        input_(task.memory.allocate(kBufferBytes)),
-        output_(task.memory.allocate(kBufferBytes)),
+        input_(task.memory.allocate(kPumpBytes)),
+        output_(task.memory.allocate(kPumpBytes)),
         child_(command) {}
 
   void write_line(std::string_view line) {

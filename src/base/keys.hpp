@@ -15,6 +15,9 @@ namespace faro::detail {
 
 __extension__ using Uint128 = unsigned __int128;
 
+/// How many records ahead a loop asks for one that is not in the cache.
+constexpr std::size_t kPrefetchDistance = 16;
+
 /// Up to the first 8 of `size` bytes, as they lie in memory, with zeros for the rest. Lengths are seldom predictable,
 /// so this does not branch.
 [[nodiscard]] inline std::uint64_t load_masked(const char* bytes, std::size_t size) {

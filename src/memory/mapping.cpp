@@ -13,11 +13,6 @@
 #include "faro/detail/records.hpp"
 
 namespace faro::detail {
-namespace {
-
-constexpr std::size_t kHugePageBytes = 2 * kMiB;
-
-}  // namespace
 
 Mapping::Mapping(std::size_t size_bytes) : size_(size_bytes) {
   // Huge pages spare most page faults and TLB misses, but only aligned ranges get them.

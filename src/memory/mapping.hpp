@@ -8,6 +8,8 @@ namespace faro::detail {
 /// Anonymous memory straight from the kernel. Unlike the heap's, it leaves the RSS the moment it is freed.
 class Mapping {
  public:
+  static constexpr std::size_t kHugePageBytes = std::size_t{2} << 20;
+
   Mapping() = default;
   /// `size_bytes` is a whole number of pages. Throws std::bad_alloc.
   explicit Mapping(std::size_t size_bytes);

@@ -10,7 +10,6 @@ namespace faro::detail {
 namespace {
 
 constexpr std::size_t kFirstPageBytes = 64 * kKiB;
-constexpr std::size_t kHugePageBytes = 2 * kMiB;
 constexpr std::size_t kLargestPageBytes = std::size_t{1} << PageList::kOffsetBits;
 
 }  // namespace
@@ -32,7 +31,7 @@ Buffer PageList::detach_page(const char* address) {
 
 bool PageList::add_page(std::size_t bytes, const Growth& growth) {
   // Reach huge pages soon, then stay there: pages of one size are always reusable.
-  const std::size_t wanted = std::max(std::min(3 * size_bytes_, kHugePageBytes), size_bytes_ / 64);
+  const std::size_t wanted = std::max(std::min(3 * size_bytes_, Mapping::kHugePageBytes), size_bytes_ / 64);
   const std::size_t most = std::clamp(growth.fair_share_bytes() / 16, kFirstPageBytes, kLargestPageBytes);
   Buffer buffer = growth.allocate(std::max(bytes, std::bit_floor(std::clamp(wanted, kFirstPageBytes, most))));
   if (!buffer) return false;

@@ -18,7 +18,6 @@ constexpr int kPageBits = 15;
 constexpr int kAddressBits = kPageBits + PageList::kOffsetBits;
 constexpr std::size_t kMostPages = std::size_t{1} << kPageBits;
 constexpr int kDigitBits = 12;
-constexpr std::size_t kPrefetchDistance = 16;
 
 /// A stable sort from the lowest digit, which 4,096 partitions need only one of. Returns the half with the result.
 std::span<Word> sort_by_partition(std::span<Word> words, std::span<Word> spare, int partitions) {

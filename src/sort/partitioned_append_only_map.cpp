@@ -13,7 +13,7 @@ namespace faro::detail {
 namespace {
 
 constexpr int kSaltBits = 16;
-constexpr std::size_t kPrefetchDistance = 12;
+constexpr std::size_t kProbeDistance = 12;
 
 std::uint16_t salt_of(std::uint64_t hash) { return static_cast<std::uint16_t>(hash >> (64 - kSaltBits)); }
 
@@ -43,19 +43,19 @@ std::size_t PartitionedAppendOnlyMap::insert(RecordBatch batch, const Growth& gr
   // A pipeline of three steps, so that the misses on a slot and on its record overlap with the work on earlier keys.
   Hashes hashes;
   const std::size_t count = batch.size();
-  for (std::size_t ahead = 0; ahead < count + 2 * kPrefetchDistance; ++ahead) {
+  for (std::size_t ahead = 0; ahead < count + 2 * kProbeDistance; ++ahead) {
     if (ahead < count) {
       hashes[ahead] = table_hash(batch[ahead].key());
       __builtin_prefetch(&table[hashes[ahead] & mask]);
     }
-    if (const std::size_t index = ahead - kPrefetchDistance; index < count) {
+    if (const std::size_t index = ahead - kProbeDistance; index < count) {
       const Slot first = table[hashes[index] & mask];
       const Slot likely = has_salt(first, hashes[index]) ? first : table[(hashes[index] + 1) & mask];
       const char* const stored = has_salt(likely, hashes[index]) ? record_in(likely) : batch[index].data;
       __builtin_prefetch(stored);
       __builtin_prefetch(stored + batch[index].size + 2);
     }
-    if (const std::size_t index = ahead - 2 * kPrefetchDistance; index < count) {
+    if (const std::size_t index = ahead - 2 * kProbeDistance; index < count) {
       if (!combine(batch[index], hashes[index], table, growth)) return index;
     }
   }

@@ -16,7 +16,6 @@ using Entries = std::span<SortEntry>;
 /// 2,048 counters and their write positions stay in the caches.
 constexpr int kMostDigitBits = 11;
 constexpr std::size_t kInsertionLimit = 24;
-constexpr std::size_t kPrefetchDistance = 16;
 constexpr std::size_t kPrefixBytes = 8;
 /// An entry's tag is how many bytes of its prefix are real, or this if the key goes on.
 constexpr std::uint8_t kKeyContinues = kPrefixBytes + 1;

@@ -8,7 +8,6 @@
 namespace faro::detail {
 namespace {
 
-constexpr std::size_t kPrefetchDistance = 16;
 constexpr std::size_t kCacheLineBytes = 64;
 
 void sort_each_partition(std::span<SortEntry> entries, SortEntry* spare) {

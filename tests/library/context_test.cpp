@@ -18,11 +18,11 @@ using testing::HasSubstr;
 using testing::IsEmpty;
 using testing::ThrowsMessage;
 
-using Numbers = Dataset<std::int64_t>;
+using Integers = Dataset<std::int64_t>;
 using Counter = std::pair<std::int64_t, std::int64_t>;
 
 /// A job whose every record passes through `visit`.
-std::uint64_t visit_all(const Numbers& numbers, const std::function<void(std::int64_t)>& visit) {
+std::uint64_t visit_all(const Integers& numbers, const std::function<void(std::int64_t)>& visit) {
   const auto pass = [&](std::int64_t number) {
     visit(number);
     return number;
@@ -36,9 +36,9 @@ TEST(Shuffles, AreReusedUntilTheLastHandleGoes) {
   const TemporaryDirectory scratch;
   std::atomic<int> calls = 0;
   run_ranks(1, Settings{}.set("scratch", scratch.path()), [&](Context& context) {
-    std::optional<Numbers> first = context.range(500).filter([&](std::int64_t) { return ++calls != 0; }).distinct();
+    std::optional<Integers> first = context.range(500).filter([&](std::int64_t) { return ++calls != 0; }).distinct();
     EXPECT_EQ(first->count(), 500U);
-    std::optional<Numbers> second = first->concat(*first);
+    std::optional<Integers> second = first->concat(*first);
     first.reset();
     EXPECT_EQ(second->count(), 1000U);
     EXPECT_EQ(calls, 500);
@@ -96,7 +96,7 @@ TEST(Errors, RanksWithDifferentGraphsOrActionsAreTold) {
   run_ranks(3, {}, [](Context& context) {
     const auto told = ThrowsMessage<Error>(HasSubstr("the ranks do not run the same job"));
     const bool strays = context.rank() == 1;
-    const Numbers numbers = context.range(10);
+    const Integers numbers = context.range(10);
     EXPECT_THAT([&] { return context.range(strays ? 11 : 10).count(); }, told);
     EXPECT_THAT([&] { return (strays ? numbers.distinct() : numbers).count(); }, told);
     EXPECT_THAT([&] { return numbers.distinct(strays ? 2 : 3).count(); }, told);
@@ -120,9 +120,9 @@ struct OutOfRange {
 };
 
 TEST(Errors, MisuseIsNamed) {
-  std::optional<Numbers> orphan;
+  std::optional<Integers> orphan;
   run_ranks(1, {}, [&](Context& context) {
-    const Numbers numbers = orphan.emplace(context.range(10));
+    const Integers numbers = orphan.emplace(context.range(10));
     const Context other(Settings{}.set("memory", "64M"));
     expect_usable(other);
     EXPECT_THAT([&] { return numbers.concat(other.range(1)); }, ThrowsMessage<Error>(HasSubstr("one Context")));

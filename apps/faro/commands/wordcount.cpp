@@ -15,17 +15,17 @@ namespace {
 
 using WordCount = std::pair<std::string, std::uint64_t>;
 
-constexpr std::size_t kBlockBytes = 64;
+constexpr std::size_t kWindowBytes = 64;
 
 /// A bit for each of the first 64 bytes that is part of a word. The compiler vectorises the test.
 std::uint64_t word_bits(std::string_view text) {
-  std::array<std::uint8_t, kBlockBytes> bytes{};
+  std::array<std::uint8_t, kWindowBytes> bytes{};
   bytes.fill(' ');
   text.copy(reinterpret_cast<char*>(bytes.data()), bytes.size());
   for (std::uint8_t& byte : bytes) byte = byte != ' ' && static_cast<std::uint8_t>(byte - '\t') > '\r' - '\t' ? 1 : 0;
 
   std::uint64_t bits = 0;
-  for (const std::uint64_t eight : std::bit_cast<std::array<std::uint64_t, kBlockBytes / 8>>(bytes)) {
+  for (const std::uint64_t eight : std::bit_cast<std::array<std::uint64_t, kWindowBytes / 8>>(bytes)) {
     // The product gathers the low bit of each byte in its top byte.
     bits = bits >> 8 | (eight * 0x0102040810204080 & 0xFF00000000000000);
   }
@@ -35,7 +35,7 @@ std::uint64_t word_bits(std::string_view text) {
 /// Finds the words' edges by their bits, since a loop over bytes mispredicts at the end of every word.
 void emit_words(std::string_view line, Emit<WordCount>& emit) {
   const char* word = nullptr;
-  for (std::size_t block = 0; block <= line.size(); block += kBlockBytes) {
+  for (std::size_t block = 0; block <= line.size(); block += kWindowBytes) {
     const std::uint64_t bits = word_bits(line.substr(block));
     for (std::uint64_t edges = bits ^ (bits << 1 | (word != nullptr ? 1 : 0)); edges != 0; edges &= edges - 1) {
       const char* const edge = line.data() + block + std::countr_zero(edges);

@@ -40,7 +40,7 @@ Float read_float(std::string_view text) {
   return read_terminated(copy.data());
 }
 
-FloatClass class_of(const Float& number) {
+FloatClass float_class_of(const Float& number) {
   if (number.size_bytes == 0) return kNoNumber;
   const bool negative = std::signbit(number.value);
   if (std::isnan(number.value)) return negative ? kMinusNan : kNan;
@@ -66,7 +66,7 @@ void add_magnitude(long double magnitude, KeyBytes key) {
 
 void add_float_key(std::string_view text, KeyBytes key) {
   const Float number = read_float(text);
-  const FloatClass kind = class_of(number);
+  const FloatClass kind = float_class_of(number);
   key.add_byte(kind);
   if (kind == kNegative || kind == kPositive)
     add_magnitude(std::fabs(number.value), key.inverted_if(kind == kNegative));

@@ -45,7 +45,7 @@ std::optional<NumberText> take_plain_decimal(std::string_view& text) {
   return number.whole.empty() && number.fraction.empty() ? std::nullopt : std::optional(number);
 }
 
-std::optional<NumberText> read_decimal(std::string_view text) {
+std::optional<NumberText> read_strict_decimal(std::string_view text) {
   std::optional<NumberText> number = take_plain_decimal(text);
   if (number && take_one_of(text, "eE")) {
     const bool negative = take_minus_or_plus(text);
@@ -96,7 +96,7 @@ void add_decimal(NumberText number, KeyBytes key) {
 
 bool is_blank_field(std::string_view field) { return trimmed(field).empty(); }
 
-std::optional<NumberText> read_number(std::string_view field) { return read_decimal(trimmed(field)); }
+std::optional<NumberText> read_number(std::string_view field) { return read_strict_decimal(trimmed(field)); }
 
 void refuse_number(const Field& field, std::string_view text) {
   const bool has_comma = text.find(',') != std::string_view::npos;
@@ -108,7 +108,7 @@ bool is_number_or_empty(std::string_view field, const KeyFlags& flags) {
   const std::string_view text = trimmed(field);
   if (text.empty()) return true;
   if (flags.general_numeric) return is_float(text);
-  return flags.human_numeric ? is_size(text, flags.folds_case) : read_decimal(text).has_value();
+  return flags.human_numeric ? is_size(text, flags.folds_case) : read_strict_decimal(text).has_value();
 }
 
 void add_strict_number_key(std::string_view field, const KeyFlags& flags, KeyWriter& key) {
@@ -116,7 +116,7 @@ void add_strict_number_key(std::string_view field, const KeyFlags& flags, KeyWri
   const KeyBytes bytes(key, flags.reverse);
   bytes.add_byte(text.empty() ? 0 : 1);
   if (text.empty()) return;
-  flags.numeric ? add_decimal(read_decimal(text).value_or(NumberText{}), bytes) : add_text_key(text, flags, key);
+  flags.numeric ? add_decimal(read_strict_decimal(text).value_or(NumberText{}), bytes) : add_text_key(text, flags, key);
 }
 
 }  // namespace faro::tool

@@ -11,14 +11,14 @@ namespace {
 using std::string_view_literals::operator""sv;
 
 using KeyedText = std::pair<std::string, std::string>;
-using PlanPtr = std::shared_ptr<const JoinPlan>;
+using JoinPlanPtr = std::shared_ptr<const JoinPlan>;
 
 template <class Side>
 using Row = std::pair<std::string, std::pair<Side, Side>>;
 
 enum class Payload { kNothing, kRest, kRecord };
 
-Dataset<KeyedText> keyed(const JoinInputs& inputs, const PlanPtr& plan, std::size_t index, Payload payload) {
+Dataset<KeyedText> keyed(const JoinInputs& inputs, const JoinPlanPtr& plan, std::size_t index, Payload payload) {
   const JoinSide& side = plan->sides.at(index);
   return inputs.at(index).flat_map<KeyedText>([plan, &side, payload](const Record& record, Emit<KeyedText>& emit) {
     Buffer key_room;
@@ -63,7 +63,7 @@ void write_records(const JoinPlan& plan, std::string_view key, Values<std::strin
 
 }  // namespace
 
-Dataset<LinePart> joined_lines(const JoinInputs& inputs, const PlanPtr& plan) {
+Dataset<LinePart> joined_lines(const JoinInputs& inputs, const JoinPlanPtr& plan) {
   const Dataset<KeyedText> lefts = keyed(inputs, plan, 0, Payload::kRest);
   const Dataset<KeyedText> rights = keyed(inputs, plan, 1, Payload::kRest);
   if (!plan->keeps_unmatched[0] && !plan->keeps_unmatched[1]) {
@@ -80,7 +80,7 @@ Dataset<LinePart> joined_lines(const JoinInputs& inputs, const PlanPtr& plan) {
   return lefts.full_join(rights).flat_map<LinePart>(write);
 }
 
-Dataset<LinePart> selected_lines(const JoinInputs& inputs, const PlanPtr& plan) {
+Dataset<LinePart> selected_lines(const JoinInputs& inputs, const JoinPlanPtr& plan) {
   const bool is_semi = !plan->keeps_unmatched[0] && !plan->keeps_unmatched[1];
   const auto side = [&](std::size_t index, bool is_written) {
     return keyed(inputs, plan, index, is_written ? Payload::kRecord : Payload::kNothing);
