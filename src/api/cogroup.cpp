@@ -4,53 +4,98 @@
 #include <utility>
 
 #include "api/shuffle.hpp"
+#include "net/message.hpp"
 
 namespace faro::detail {
 namespace {
 
 /// A loop of joins that never shuffled would nest one more sort in every task with each turn.
 constexpr int kMostLocalSorts = 2;
+/// Each task of the large side sorts all of the small one, so its own partition must be this many times as large.
+constexpr std::uint64_t kLeastBroadcastRatio = 8;
+/// A partition is skewed at this many times the usual size.
+constexpr std::uint64_t kSkewRatio = 3;
+
+/// What one task reads: a partition, of which one side may be cut down to some of its maps.
+struct JoinPiece {
+  int partition = 0;
+  bool is_whole = true;
+  std::size_t divided_side = 0;
+  IdRange maps;
+  /// How many tasks share the partition.
+  std::uint64_t of = 1;
+
+  template <class Archive>
+  void serialize(Archive& archive, unsigned) {
+    archive& partition& is_whole& divided_side& maps& of;
+  }
+};
 
 class CoGroupNode final : public CoGroup {
  public:
-  CoGroupNode(FeedPtr left, FeedPtr right, int partitions)
+  CoGroupNode(FeedPtr left, FeedPtr right, int partitions, Divisible divisible)
       : CoGroup({left->node(), right->node()}, {.arguments = static_cast<std::uint64_t>(partitions)}),
         wanted_partitions_(partitions),
-        sides_{Side{std::move(left), nullptr}, Side{std::move(right), nullptr}} {}
+        sides_{Side{std::move(left), divisible.left}, Side{std::move(right), divisible.right}} {}
 
-  std::unique_ptr<RecordStream> open(Task& task, int partition, std::size_t index) const override {
+  std::unique_ptr<RecordStream> open(Task& task, int task_number, std::size_t index) const override {
     const Side& side = sides_.at(index);
-    if (side.shuffle) return side.shuffle->open(task.context, partition);
+    const JoinPiece piece = pieces_.empty() ? JoinPiece{task_number} : pieces_[static_cast<std::size_t>(task_number)];
+    if (side.is_broadcast) return side.shuffle->open(task.context, {0, side.layout().count()});
+    if (side.shuffle) {
+      const bool is_divided = !piece.is_whole && piece.divided_side == index;
+      return side.shuffle->open(task.context, IdRange::only(piece.partition),
+                                is_divided ? std::optional(piece.maps) : std::nullopt);
+    }
     return std::make_unique<ReducedStream>(
         task.context, Reduction{nullptr, Order::kKey}, spill_codec_,
-        [&](RecordSink& sorter) { write_feed(*side.feed, task, partition, sorter); });
+        [&](RecordSink& sorter) { write_feed(*side.feed, task, piece.partition, sorter); });
   }
 
  private:
   /// A side is either shuffled, or sorted where it lies.
   struct Side {
     FeedPtr feed;
-    std::unique_ptr<Shuffle> shuffle;
+    bool is_divisible = false;
+    std::unique_ptr<Shuffle> shuffle = nullptr;
+    bool is_broadcast = false;
 
     [[nodiscard]] const Layout& layout() const { return shuffle ? shuffle->layout() : feed->node()->layout(); }
-    [[nodiscard]] bool is_placed() const { return layout().hashed && layout().local_sorts < kMostLocalSorts; }
+    [[nodiscard]] bool can_stay() const { return layout().local_sorts < kMostLocalSorts; }
+    [[nodiscard]] bool is_placed() const { return layout().hashed && can_stay(); }
   };
 
   Layout plan(Engine& engine, int multiple) override {
+    Runtime& runtime = engine.runtime();
     std::uint64_t size_bytes = 0;
+    pieces_.clear();
     for (Side& side : sides_) {
-      side.shuffle.reset();
+      side = {side.feed, side.is_divisible};
       size_bytes += side.feed->node()->prepare(engine).size_bytes();
     }
-    const Sizing sizing = engine.runtime().sizing();
-    spill_codec_ = sizing.spill_codec(size_bytes);
-    const int partitions = choose_partitions(plan_partition_count(engine.runtime(), size_bytes, multiple));
-    for (Side& side : sides_) {
-      if (side.is_placed() && side.layout().count() == partitions) continue;
+    spill_codec_ = runtime.sizing().spill_codec(size_bytes);
+    const int partitions = choose_partitions(plan_partition_count(runtime, size_bytes, multiple));
+    const auto place = [&](Side& side) {
+      if (side.is_placed() && side.layout().count() == partitions) return;
       side.shuffle =
           std::make_unique<Shuffle>(engine, side.feed, ShuffleSpec{.partitions = partitions, .sorted = true}, 1);
-    }
-    Layout layout = combined_layout();
+    };
+
+    // The smaller side goes first, since its true size may spare the other its shuffle.
+    const bool is_left_smaller = sides_[0].layout().size_bytes() < sides_[1].layout().size_bytes();
+    Side& small = sides_.at(is_left_smaller ? 0 : 1);
+    Side& large = sides_.at(is_left_smaller ? 1 : 0);
+    const bool adapts = wanted_partitions_ == 0 && !runtime.config().partitions;
+    place(small);
+    small.is_broadcast =
+        adapts && runtime.plan_number("a broadcast", suits_broadcast(runtime, small, large) ? 1 : 0) != 0;
+    if (!small.is_broadcast) place(large);
+
+    Layout layout = small.is_broadcast ? large.layout() : combined_layout();
+    if (adapts && small.shuffle && large.shuffle) split_skewed(runtime, layout);
+    layout.schema = sides_[0].layout().schema;
+    layout.local_sorts = 0;
+    for (const Side& side : sides_) layout.local_sorts += side.shuffle ? 0 : 1 + side.layout().local_sorts;
     let_go_of_shuffled_feeds(engine);
     return layout;
   }
@@ -67,6 +112,15 @@ class CoGroupNode final : public CoGroup {
     return kept != nullptr ? kept->layout().count() : by_size;
   }
 
+  [[nodiscard]] static bool suits_broadcast(const Runtime& runtime, const Side& small, const Side& large) {
+    const std::uint64_t small_bytes = small.layout().size_bytes();
+    const std::uint64_t large_bytes = large.layout().size_bytes();
+    const auto tasks = static_cast<std::uint64_t>(large.layout().count());
+    const std::uint64_t limit = runtime.config().broadcast_bytes;
+    return small.shuffle && large.is_divisible && large.can_stay() && !large.is_placed() && small_bytes <= limit &&
+           limit != 0 && large_bytes >= kLeastBroadcastRatio * std::max(limit, tasks * small_bytes);
+  }
+
   [[nodiscard]] Layout combined_layout() const {
     const Layout& left = sides_[0].layout();
     const Layout& right = sides_[1].layout();
@@ -78,12 +132,42 @@ class CoGroupNode final : public CoGroup {
       }
       partition.size_bytes += other.size_bytes;
     }
-    Layout layout{.partitions = std::move(partitions),
-                  .records = std::max(left.records, right.records),
-                  .hashed = true,
-                  .schema = left.schema};
-    for (const Side& side : sides_) layout.local_sorts += side.shuffle ? 0 : 1 + side.layout().local_sorts;
-    return layout;
+    return {.partitions = std::move(partitions), .records = std::max(left.records, right.records), .hashed = true};
+  }
+
+  /// Collective. Gives a partition with a hot key to several tasks, by ranges of its larger side's maps.
+  void split_skewed(Runtime& runtime, Layout& layout) {
+    std::vector<std::uint64_t> sizes;
+    for (const Partition& partition : *layout.partitions) sizes.push_back(partition.size_bytes);
+    const auto middle = sizes.begin() + (std::ssize(sizes) - 1) / 2;
+    std::nth_element(sizes.begin(), middle, sizes.end());
+    const std::uint64_t usual_bytes = std::max(*middle, runtime.config().partition_bytes / 4);
+    if (runtime.plan_number("skew", std::ranges::max(sizes) > kSkewRatio * usual_bytes ? 1 : 0) == 0) return;
+
+    pieces_ = decode<std::vector<JoinPiece>>(
+        runtime.plan("the pieces of a join", [&] { return encode(cut_pieces(runtime, usual_bytes)); }));
+    auto partitions = std::make_shared<std::vector<Partition>>();
+    for (const JoinPiece& piece : pieces_)
+      partitions->push_back({layout.at(piece.partition).size_bytes / piece.of, {}});
+    layout.hashed = std::ssize(pieces_) == layout.count();
+    layout.partitions = std::move(partitions);
+  }
+
+  [[nodiscard]] std::vector<JoinPiece> cut_pieces(const Runtime& runtime, std::uint64_t usual_bytes) const {
+    std::vector<JoinPiece> pieces;
+    for (int partition = 0; partition < sides_[0].layout().count(); ++partition) {
+      const auto bytes_of = [&](std::size_t side) { return sides_.at(side).layout().at(partition).size_bytes; };
+      const std::size_t side = bytes_of(0) >= bytes_of(1) ? 0 : 1;
+      if (!sides_.at(side).is_divisible || bytes_of(side) <= kSkewRatio * usual_bytes) {
+        pieces.push_back({partition});
+        continue;
+      }
+      // Every piece reads all of the other side, so it is no smaller than that.
+      const std::vector<IdRange> runs = runtime.shuffles().store().tracker.split_by_maps(
+          sides_.at(side).shuffle->id(), partition, std::max(usual_bytes, bytes_of(1 - side)));
+      for (const IdRange& maps : runs) pieces.push_back({partition, false, side, maps, runs.size()});
+    }
+    return pieces;
   }
 
   void drop_recipes() override {
@@ -105,14 +189,16 @@ class CoGroupNode final : public CoGroup {
 
   const int wanted_partitions_;
   std::array<Side, 2> sides_;
+  /// Empty where each task reads the partition of its number.
+  std::vector<JoinPiece> pieces_;
   Codec spill_codec_ = Codec::kNone;
 };
 
 }  // namespace
 
-std::shared_ptr<CoGroup> make_cogroup(FeedPtr left, FeedPtr right, int partitions) {
+std::shared_ptr<CoGroup> make_cogroup(FeedPtr left, FeedPtr right, int partitions, Divisible divisible) {
   check_partition_count(partitions);
-  return std::make_shared<CoGroupNode>(std::move(left), std::move(right), partitions);
+  return std::make_shared<CoGroupNode>(std::move(left), std::move(right), partitions, divisible);
 }
 
 }  // namespace faro::detail

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "api/batching_writer.hpp"
+#include "api/estimates.hpp"
 #include "api/spool.hpp"
 #include "base/checksum.hpp"
 #include "net/message.hpp"
@@ -71,7 +72,7 @@ class ShuffleNode final : public Exchange {
         spec_(std::move(spec)) {}
 
   std::unique_ptr<RecordStream> open(Task& task, int partition) const override {
-    return shuffle_->open(task.context, partition);
+    return shuffle_->open(task.context, IdRange::only(partition));
   }
 
  private:
@@ -132,6 +133,21 @@ Shuffle::Shuffle(Engine& engine, const FeedPtr& feed, const ShuffleSpec& spec, i
 
   run_map_stage(engine, feed, spool ? &*spool : nullptr);
   layout_.hashed = spec.placing == Placing::kHash;
+  if (spec.partitions == 0) coalesce(runtime, multiple);
+}
+
+/// Combining or a filter may have left far less than was planned for. Every run of partitions is as long as every
+/// other, so that a key is still where its hash puts it among fewer partitions.
+void Shuffle::coalesce(Runtime& runtime, int multiple) {
+  const int written = layout_.count();
+  const int wanted = plan_partition_count(runtime, layout_.size_bytes() + layout_.records * kBytesPerRecord, multiple);
+  coalesced_ = std::max(written / wanted, 1);
+  while (coalesced_ > 1 && written % (coalesced_ * multiple) != 0) --coalesced_;
+  auto partitions = std::make_shared<std::vector<Partition>>(static_cast<std::size_t>(written / coalesced_));
+  for (int partition = 0; partition < written; ++partition) {
+    (*partitions)[static_cast<std::size_t>(partition / coalesced_)].size_bytes += layout_.at(partition).size_bytes;
+  }
+  layout_.partitions = std::move(partitions);
 }
 
 void Shuffle::run_map_stage(Engine& engine, const FeedPtr& feed, const Spool* spool) {
@@ -173,8 +189,10 @@ void Shuffle::run_map_stage(Engine& engine, const FeedPtr& feed, const Spool* sp
   layout_ = {.partitions = std::move(outputs), .records = records, .schema = input.schema};
 }
 
-std::unique_ptr<RecordStream> Shuffle::open(const TaskResources& task, int partition) const {
-  return files_.runtime().shuffles().get_reader(task, handle_, IdRange::only(partition));
+std::unique_ptr<RecordStream> Shuffle::open(const TaskResources& task, IdRange partitions,
+                                            std::optional<IdRange> maps) const {
+  return files_.runtime().shuffles().get_reader(task, handle_,
+                                                {partitions.first * coalesced_, partitions.end * coalesced_}, maps);
 }
 
 ExchangePtr make_shuffle(FeedPtr feed, ShuffleSpec spec) {

@@ -17,12 +17,14 @@ class Shuffle {
 
   [[nodiscard]] ShuffleId id() const { return files_.id(); }
   [[nodiscard]] const Layout& layout() const { return layout_; }
-  [[nodiscard]] std::unique_ptr<RecordStream> open(const TaskResources& task, int partition) const;
+  [[nodiscard]] std::unique_ptr<RecordStream> open(const TaskResources& task, IdRange partitions,
+                                                   std::optional<IdRange> maps = {}) const;
 
   /// Lets go of the feed. From now on a lost map output is an error.
   void drop_recipe() { recipe_.reset(); }
 
  private:
+  void coalesce(Runtime& runtime, int multiple);
   void run_map_stage(Engine& engine, const FeedPtr& feed, const Spool* spool);
 
   ShuffleFiles files_;
@@ -30,6 +32,8 @@ class Shuffle {
   std::unique_ptr<RangeBounds> bounds_;
   ShuffleHandle handle_;
   Layout layout_;
+  /// How many of the partitions that were written make one of the layout's.
+  int coalesced_ = 1;
   std::optional<Recipe> recipe_;
 };
 

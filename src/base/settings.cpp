@@ -122,6 +122,10 @@ constexpr std::array kSettings = {
     Setting{{"shuffle.samples_per_partition", "100", "keys sampled for each partition, to find range bounds",
              "spark.sql.execution.rangeExchange.sampleSizePerPartition"},
             [](Config& config, Text text) { config.samples_per_partition = whole_number(text, 1); }},
+    Setting{{"join.broadcast_size", "1M",
+             "a side of a join up to this size goes to every task of a far larger one, which is not shuffled",
+             "spark.sql.autoBroadcastJoinThreshold"},
+            [](Config& config, Text text) { config.broadcast_bytes = parse_size(text); }},
     Setting{{"shuffle.writer", "auto", "auto, bypass, serialized or sort; only sort combines on the map side", ""},
             [](Config& config, Text text) {
               config.writer = one_of<std::optional<WriterKind>>(text, {{"auto", {}},

@@ -47,9 +47,9 @@ ReducedStream::ReducedStream(const TaskResources& task, const Reduction& reducti
 }
 
 BlockStoreShuffleReader::BlockStoreShuffleReader(const TaskResources& task, const BlockStore& store,
-                                                 const ShuffleHandle& handle, IdRange partitions) {
+                                                 const ShuffleHandle& handle, IdRange partitions, IdRange maps) {
   const ShuffleDependency& dependency = handle.dependency;
-  const BlockRange range{dependency.id, {0, dependency.maps}, partitions};
+  const BlockRange range{dependency.id, maps, partitions};
   if (!dependency.reduction.aggregator && dependency.reduction.order == Order::kArrival) {
     records_ = std::make_unique<BlockStream>(task, store, range);
     return;

@@ -52,7 +52,7 @@ class ReducedStream final : public RecordStream {
 class BlockStoreShuffleReader final : public RecordStream {
  public:
   BlockStoreShuffleReader(const TaskResources& task, const BlockStore& store, const ShuffleHandle& handle,
-                          IdRange partitions);
+                          IdRange partitions, IdRange maps);
 
   RecordBatch next() override { return records_->next(); }
 

@@ -23,7 +23,10 @@ MapOutputTracker::MapOutputTracker(Endpoint& endpoint, MemoryPool& pool)
   endpoint.answer(MessageType::kGetMapStatuses, [this](std::string body) {
     const std::lock_guard lock(mutex_);
     const auto found = shuffles_.find(decode<ShuffleId>(std::move(body)));
-    return found == shuffles_.end() ? encode(Statuses()) : encode(found->second);
+    if (found == shuffles_.end()) return encode(Statuses());
+    if (encoded_of_ != found->first) encoded_ = encode(found->second);
+    encoded_of_ = found->first;
+    return encoded_;
   });
 }
 
@@ -52,6 +55,7 @@ bool MapOutputTracker::is_as_before(ShuffleId shuffle, int map, const MapStatus&
 void MapOutputTracker::replace(MapStatus& status, MapStatus with) {
   memory_.resize(memory_.size() - bytes_of(status) + bytes_of(with));
   status = std::move(with);
+  encoded_of_.reset();
 }
 
 int MapOutputTracker::rank_to_ask(const MapStatus& status) const {
@@ -75,10 +79,25 @@ std::vector<std::uint64_t> MapOutputTracker::partition_bytes(ShuffleId shuffle, 
   const std::lock_guard lock(mutex_);
   const auto found = shuffles_.find(shuffle);
   if (found == shuffles_.end()) return bytes;
-  for (const MapStatus& status : found->second) {
-    for (int partition = 0; std::uint64_t & total : bytes) total += status.block_bytes(partition++);
-  }
+  for (const MapStatus& status : found->second) status.add_block_bytes(bytes);
   return bytes;
+}
+
+std::vector<IdRange> MapOutputTracker::split_by_maps(ShuffleId shuffle, int partition,
+                                                     std::uint64_t piece_bytes) const {
+  const std::lock_guard lock(mutex_);
+  std::vector<IdRange> pieces(1);
+  std::uint64_t filled = 0;
+  for (const MapStatus& status : shuffles_.at(shuffle)) {
+    const std::uint64_t bytes = status.block_bytes(partition);
+    if (filled != 0 && filled + bytes / 2 > piece_bytes) {
+      pieces.push_back({pieces.back().end, pieces.back().end});
+      filled = 0;
+    }
+    ++pieces.back().end;
+    filled += bytes;
+  }
+  return pieces;
 }
 
 std::uint64_t MapOutputTracker::epoch() const {
@@ -102,6 +121,8 @@ void MapOutputTracker::unregister_shuffle(ShuffleId shuffle) {
 void MapOutputTracker::forget(std::map<ShuffleId, Statuses>::iterator shuffle) {
   memory_.resize(memory_.size() - bytes_of(shuffle->second));
   shuffles_.erase(shuffle);
+  encoded_of_.reset();
+  encoded_ = std::string();
 }
 
 std::unique_lock<std::mutex> MapOutputTracker::lock_with_statuses(ShuffleId shuffle) {

@@ -5,6 +5,7 @@
 #include <mutex>
 #include <vector>
 
+#include <optional>
 #include "base/ids.hpp"
 #include "memory/memory_pool.hpp"
 #include "net/endpoint.hpp"
@@ -32,8 +33,10 @@ class MapOutputTracker {
   [[nodiscard]] bool is_as_before(ShuffleId shuffle, int map, const MapStatus& status) const;
   /// Where each output is that has any bytes. A shared one has the driver's rank.
   [[nodiscard]] std::vector<MapLocation> stored_outputs(ShuffleId shuffle) const;
-  /// About how many bytes each of the first `partitions` has, over all maps.
+  /// About how many bytes each of the shuffle's `partitions` has, over all maps.
   [[nodiscard]] std::vector<std::uint64_t> partition_bytes(ShuffleId shuffle, int partitions) const;
+  /// Cuts the maps into runs that each have about `piece_bytes` for `partition`.
+  [[nodiscard]] std::vector<IdRange> split_by_maps(ShuffleId shuffle, int partition, std::uint64_t piece_bytes) const;
 
   // On any rank.
   [[nodiscard]] std::uint64_t epoch() const;
@@ -59,6 +62,9 @@ class MapOutputTracker {
   mutable std::mutex mutex_;
   std::map<ShuffleId, Statuses> shuffles_;
   std::uint64_t epoch_ = 0;
+  /// The last answer to another rank, since they all ask for the same.
+  std::string encoded_;
+  std::optional<ShuffleId> encoded_of_;
   MemoryPool::SetAside memory_;
 };
 

@@ -37,8 +37,13 @@ std::uint64_t MapStatus::decompress_size(std::uint8_t compressed) {
 }
 
 MapStatus::MapStatus(int rank, std::span<const std::uint64_t> block_bytes, int detailed_limit, std::uint64_t digest)
-    : rank_(rank), digest_(digest) {
-  if (block_bytes.size() > static_cast<std::size_t>(detailed_limit)) {
+    : rank_(rank),
+      is_highly_compressed_(block_bytes.size() > static_cast<std::size_t>(detailed_limit)),
+      digest_(digest) {
+  while (!block_bytes.empty() && block_bytes.back() == 0) block_bytes = block_bytes.first(block_bytes.size() - 1);
+  filled_.end = static_cast<int>(block_bytes.size());
+  for (; !block_bytes.empty() && block_bytes.front() == 0; ++filled_.first) block_bytes = block_bytes.subspan(1);
+  if (is_highly_compressed_) {
     compress_highly(block_bytes);
     return;
   }
@@ -47,39 +52,59 @@ MapStatus::MapStatus(int rank, std::span<const std::uint64_t> block_bytes, int d
 }
 
 void MapStatus::compress_highly(std::span<const std::uint64_t> block_bytes) {
-  bitmap_bytes_ = static_cast<std::uint32_t>(divide_up(block_bytes.size(), 8));
-  sizes_.assign(bitmap_bytes_ + 1, '\0');
+  has_bitmap_ = std::ranges::find(block_bytes, std::uint64_t{0}) != block_bytes.end();
+  sizes_.assign(huge_entries_start(), '\0');
   std::uint64_t ordinary_bytes = 0;
   std::uint64_t ordinary_blocks = 0;
-  for (std::size_t partition = 0; partition < block_bytes.size(); ++partition) {
-    const std::uint64_t bytes = block_bytes[partition];
+  for (std::size_t index = 0; index < block_bytes.size(); ++index) {
+    const std::uint64_t bytes = block_bytes[index];
     if (bytes == 0) continue;
-    sizes_[partition / 8] = static_cast<char>(sizes_[partition / 8] | 1 << partition % 8);
+    if (has_bitmap_) sizes_[1 + index / 8] = static_cast<char>(sizes_[1 + index / 8] | 1 << index % 8);
     if (bytes < kHugeBlockBytes) {
       ordinary_bytes += bytes;
       ++ordinary_blocks;
     } else {
       sizes_.append(kHugeEntryBytes, size_byte(bytes));
-      store(&sizes_[sizes_.size() - kHugeEntryBytes], static_cast<int>(partition));
+      store(&sizes_[sizes_.size() - kHugeEntryBytes], static_cast<std::uint32_t>(index));
     }
   }
-  sizes_[bitmap_bytes_] = size_byte(ordinary_bytes / std::max<std::uint64_t>(ordinary_blocks, 1));
+  sizes_.front() = size_byte(ordinary_bytes / std::max<std::uint64_t>(ordinary_blocks, 1));
+}
+
+std::size_t MapStatus::huge_entries_start() const {
+  return 1 + (has_bitmap_ ? divide_up(static_cast<std::size_t>(filled_.end - filled_.first), 8) : 0);
+}
+
+bool MapStatus::has_bytes_at(std::size_t index) const {
+  if (!is_highly_compressed_) return sizes_[index] != 0;
+  return !has_bitmap_ || (sizes_[1 + index / 8] >> index % 8 & 1) != 0;
 }
 
 std::uint64_t MapStatus::block_bytes(int partition) const {
-  const auto index = static_cast<std::size_t>(partition);
-  if (!is_highly_compressed()) return index < sizes_.size() ? size_from(sizes_[index]) : 0;
-  if (index / 8 >= bitmap_bytes_ || (sizes_[index / 8] >> index % 8 & 1) == 0) return 0;
-  for (std::size_t at = bitmap_bytes_ + 1; at < sizes_.size(); at += kHugeEntryBytes) {
-    if (load<int>(&sizes_[at]) == partition) return size_from(sizes_[at + sizeof(int)]);
+  const auto index = static_cast<std::size_t>(partition - filled_.first);
+  if (!filled_.contains(partition) || !has_bytes_at(index)) return 0;
+  if (!is_highly_compressed_) return size_from(sizes_[index]);
+  for (std::size_t at = huge_entries_start(); at < sizes_.size(); at += kHugeEntryBytes) {
+    if (load<std::uint32_t>(&sizes_[at]) == index) return size_from(sizes_[at + sizeof(std::uint32_t)]);
   }
-  return size_from(sizes_[bitmap_bytes_]);
+  return size_from(sizes_.front());
+}
+
+void MapStatus::add_block_bytes(std::span<std::uint64_t> totals) const {
+  totals =
+      totals.subspan(static_cast<std::size_t>(filled_.first), static_cast<std::size_t>(filled_.end - filled_.first));
+  if (is_highly_compressed_ && sizes_.size() == 1) {
+    // The usual case in a large job, where there may be a billion blocks. The compiler vectorises it.
+    for (const std::uint64_t mean = size_from(sizes_.front()); std::uint64_t & total : totals) total += mean;
+    return;
+  }
+  for (int partition = filled_.first; std::uint64_t & total : totals) total += block_bytes(partition++);
 }
 
 bool MapStatus::is_empty(IdRange partitions) const {
-  const auto known = static_cast<int>(is_highly_compressed() ? std::size_t{bitmap_bytes_} * 8 : sizes_.size());
-  for (int partition = partitions.first; partition < std::min(partitions.end, known); ++partition) {
-    if (block_bytes(partition) != 0) return false;
+  const int end = std::min(partitions.end, filled_.end);
+  for (int partition = std::max(partitions.first, filled_.first); partition < end; ++partition) {
+    if (has_bytes_at(static_cast<std::size_t>(partition - filled_.first))) return false;
   }
   return true;
 }

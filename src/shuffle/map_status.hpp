@@ -17,8 +17,8 @@ class MapStatus {
 
   MapStatus() = default;
 
-  /// Up to `detailed_limit` partitions, each size takes a byte. Above that there is a bitmap of the empty blocks,
-  /// the sizes of the huge ones, and a mean for the rest.
+  /// Up to `detailed_limit` partitions, each size takes a byte. Above that there is a mean, the sizes of the huge
+  /// blocks, and a bitmap of the empty ones. Empty blocks at either end cost nothing, and nor does a full bitmap.
   MapStatus(int rank, std::span<const std::uint64_t> block_bytes, int detailed_limit, std::uint64_t digest = 0);
 
   /// Rounds up, by at most a tenth, to a power of 1.1. The largest, 255, stands for 36 GB and more.
@@ -33,14 +33,16 @@ class MapStatus {
   /// FrameFile::digest, which every run of the task must give. Zero where runs may rightly differ.
   [[nodiscard]] std::uint64_t digest() const { return digest_; }
   [[nodiscard]] int rank() const { return rank_; }
-  [[nodiscard]] bool is_highly_compressed() const { return bitmap_bytes_ != 0; }
+  [[nodiscard]] bool is_highly_compressed() const { return is_highly_compressed_; }
   [[nodiscard]] std::uint64_t block_bytes(int partition) const;
+  /// Adds each block's size to its partition's total.
+  void add_block_bytes(std::span<std::uint64_t> totals) const;
   [[nodiscard]] bool is_empty(IdRange partitions) const;
   [[nodiscard]] std::size_t heap_bytes() const { return sizes_.size(); }
 
   template <class Archive>
   void serialize(Archive& archive, unsigned) {
-    archive& rank_& bitmap_bytes_& digest_& sizes_;
+    archive& rank_& filled_.first& filled_.end& is_highly_compressed_& has_bitmap_& digest_& sizes_;
   }
 
  private:
@@ -48,11 +50,17 @@ class MapStatus {
   static constexpr int kLost = -3;
 
   void compress_highly(std::span<const std::uint64_t> block_bytes);
+  [[nodiscard]] bool has_bytes_at(std::size_t index) const;
+  [[nodiscard]] std::size_t huge_entries_start() const;
 
   int rank_ = kNowhere;
-  std::uint32_t bitmap_bytes_ = 0;
+  /// From the first block that is not empty to the last.
+  IdRange filled_;
+  bool is_highly_compressed_ = false;
+  bool has_bitmap_ = false;
   std::uint64_t digest_ = 0;
-  /// A byte for each block. Or the bitmap, the mean's byte, and for each huge block in order its number and byte.
+  /// A byte for each block. Or the mean's byte, any bitmap, and for each huge block its index and byte. All count
+  /// from the first of `filled_`.
   std::string sizes_;
 };
 

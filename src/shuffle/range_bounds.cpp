@@ -16,6 +16,13 @@ bool comes_before(std::string_view key, Position position, const KeySample& othe
   return order != 0 ? order < 0 : position < other.position;
 }
 
+/// Every rank gets every bound, so it is the shortest that parts the two.
+KeySample bound_between(const KeySample& before, const KeySample& after) {
+  if (before.key == after.key) return {after.key, after.position};
+  const auto shared = static_cast<std::size_t>(std::ranges::mismatch(before.key, after.key).in2 - after.key.begin());
+  return {after.key.substr(0, shared + 1), {}};
+}
+
 std::string padded(std::string_view bytes) { return std::string(bytes).append(kRecordPadding, '\0'); }
 
 }  // namespace
@@ -34,7 +41,7 @@ std::vector<KeySample> choose_bounds(std::vector<KeySample> samples, int partiti
     const int open_partitions = partitions - static_cast<int>(bounds.size());
     const bool may_cut = index > 0 && (equal_keys == EqualKeys::kMayBeSplit || sample.key != samples[index - 1].key);
     if (may_cut && open_partitions > 1 && filled + sample.weight / 2 > unplaced / open_partitions) {
-      bounds.push_back({sample.key, equal_keys == EqualKeys::kMayBeSplit ? sample.position : Position{}, 0});
+      bounds.push_back(bound_between(samples[index - 1], sample));
       unplaced -= std::exchange(filled, 0);
     }
     filled += sample.weight;

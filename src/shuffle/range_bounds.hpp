@@ -35,7 +35,7 @@ struct KeySample {
 /// Whether records with one key may go to neighbouring partitions, in the order of their positions.
 enum class EqualKeys { kMayBeSplit, kStayTogether };
 
-/// The weighted quantiles of `samples`: the first record of each partition after the first. Partitions past the last
+/// The weighted quantiles of `samples`: where each partition after the first starts. Partitions past the last
 /// bound stay empty, as happens when there are few samples.
 [[nodiscard]] std::vector<KeySample> choose_bounds(std::vector<KeySample> samples, int partitions,
                                                    EqualKeys equal_keys);

@@ -59,8 +59,9 @@ MapStatus SortShuffleManager::commit(const TaskResources& task, ShuffleWriter& w
 }
 
 std::unique_ptr<RecordStream> SortShuffleManager::get_reader(const TaskResources& task, const ShuffleHandle& handle,
-                                                             IdRange partitions) const {
-  return std::make_unique<BlockStoreShuffleReader>(task, store_, handle, partitions);
+                                                             IdRange partitions, std::optional<IdRange> maps) const {
+  return std::make_unique<BlockStoreShuffleReader>(task, store_, handle, partitions,
+                                                   maps.value_or(IdRange{0, handle.dependency.maps}));
 }
 
 std::unique_ptr<RecordStream> SortShuffleManager::read_blocks(const TaskResources& task,

@@ -27,8 +27,9 @@ class SortShuffleManager {
   [[nodiscard]] MapStatus commit(const TaskResources& task, ShuffleWriter& writer, ShuffleId shuffle, int map,
                                  int partitions) const;
 
+  /// Without `maps`, it reads from all.
   [[nodiscard]] std::unique_ptr<RecordStream> get_reader(const TaskResources& task, const ShuffleHandle& handle,
-                                                         IdRange partitions) const;
+                                                         IdRange partitions, std::optional<IdRange> maps = {}) const;
 
   /// Reads blocks as they were written.
   [[nodiscard]] std::unique_ptr<RecordStream> read_blocks(const TaskResources& task, const BlockRange& range) const;

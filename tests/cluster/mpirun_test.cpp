@@ -119,7 +119,7 @@ TEST_P(LongestKeys, HoldWhenTheKeyIsASecondCopyOfTheLine) {
     expect_within_cap(sort, run(sort + " in | cksum"));
 }
 
-TEST_F(UnderMpirun, ManySpillsMergeWithFewDescriptors) {
+TEST_F(UnderMpirun, Spark4480ManySpillsMergeWithFewDescriptors) {
   run("faro gen pairs --size 2M -o in");
   EXPECT_EQ(run("ulimit -n 64; faro sort in -T scratch --threads 2 --set shuffle.spill.force_records=100 | cksum"),
             run("sort in | cksum"));

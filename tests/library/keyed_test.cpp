@@ -176,7 +176,59 @@ TEST_P(Keyed, OnlyASideThatIsOutOfPlaceIsShuffled) {
   });
 }
 
-TEST(FloatKeys, ZerosAreOneGroupAndSoAreNaNs) {
+TEST_P(Keyed, AHotKeysPartitionIsSplitWhereThatKeepsEveryRowOnce) {
+  Rows hot = rows;
+  for (std::int64_t number = 0; number < 3000; ++number) hot.emplace_back("hot", number);
+  Rows few = others;
+  few.insert(few.end(), {{"hot", 1}, {"hot", 2}});
+  const Settings settings = tight_settings().set("shuffle.partition_size=4K").set("join.broadcast_size=0");
+  run_ranks(GetParam().ranks, settings, [&](Context& context) {
+    const Dataset<Row> lefts = spread(context, hot);
+    const Dataset<Row> rights = spread(context, few);
+    const auto tasks_of = [&](const auto& join, const auto& expected) {
+      EXPECT_EQ(rows_of(join), expected);
+      const std::uint64_t before = context.metrics().tasks;
+      EXPECT_EQ(join.count(), expected.size());
+      return context.metrics().tasks - before;
+    };
+    const std::uint64_t whole = tasks_of(lefts.full_join(rights), nested_loop_join(hot, few, true, true));
+    EXPECT_GT(tasks_of(lefts.join(rights), nested_loop_join(hot, few, false, false)), whole);
+    EXPECT_GT(tasks_of(rights.join(lefts), nested_loop_join(few, hot, false, false)), whole);
+    EXPECT_GT(tasks_of(lefts.left_join(rights), nested_loop_join(hot, few, true, false)), whole);
+    EXPECT_EQ(tasks_of(lefts.right_join(rights), nested_loop_join(hot, few, false, true)), whole);
+  });
+}
+
+TEST(Joins, ASmallSideIsBroadcastUnlessItsUnmatchedRowsAreWanted) {
+  const Rows large = random_rows(5000, 1);
+  const Rows small = {{"", 1}, {"7", 2}, {"7", 3}, {"none", 4}};
+  run_ranks(3, Settings{}.set("join.broadcast_size=1K"), [&](Context& context) {
+    const auto shuffled_by = [&](const auto& join, const auto& expected) {
+      const std::uint64_t before = context.metrics().shuffle_records_written;
+      EXPECT_EQ(rows_of(join), expected);
+      return context.metrics().shuffle_records_written - before - expected.size();
+    };
+    const Dataset<Row> lefts = spread(context, large);
+    const Dataset<Row> rights = spread(context, small);
+    EXPECT_EQ(shuffled_by(rights.join(lefts), nested_loop_join(small, large, false, false)), small.size());
+    EXPECT_EQ(shuffled_by(lefts.left_join(rights), nested_loop_join(large, small, true, false)), small.size());
+    EXPECT_GT(shuffled_by(lefts.right_join(rights), nested_loop_join(large, small, false, true)), large.size());
+  });
+}
+
+TEST(Partitions, AreCoalescedAfterCombiningAndStillKeepKeysWhereAJoinExpectsThem) {
+  run_ranks(2, Settings{}.set("shuffle.partition_size=16K"), [](Context& context) {
+    const auto tally = [](std::int64_t number) { return Row(std::to_string(number % 50), 1); };
+    const Dataset<Row> counts = context.range(20000).map(tally).reduce_by_key(std::plus<>{});
+    EXPECT_EQ(counts.count(), 50U);
+    const std::uint64_t before = context.metrics().tasks;
+    EXPECT_EQ(counts.count(), 50U);
+    EXPECT_LT(context.metrics().tasks - before, 10U);
+    EXPECT_EQ(counts.join(context.range(50).map(tally)).count(), 50U);
+  });
+}
+
+TEST(FloatKeys, Spark26021ZerosAreOneGroupAndSoAreNaNs) {
   run_ranks(2, {}, [](Context& context) {
     const std::vector<std::pair<double, int>> ones = {{0.0, 1}, {std::nan("1"), 1}, {-0.0, 1}, {-std::nan("2"), 1}};
     EXPECT_EQ(spread(context, ones).reduce_by_key(std::plus<>{}).values().collect(), (std::vector{2, 2}));

@@ -219,7 +219,7 @@ TEST_F(Resolver, ALaterAttemptReplacesAPairThatIsNotWhole) {
   }
 }
 
-TEST_F(Resolver, RacingAttemptsAllAdoptOneOutput) {
+TEST_F(Resolver, Spark8029RacingAttemptsAllAdoptOneOutput) {
   std::vector<Sizes> adopted(8);
   std::vector<std::jthread> attempts;
   for (std::size_t size = 1; size <= adopted.size(); ++size) {

@@ -100,7 +100,7 @@ class Writer : public testing::TestWithParam<const char*> {
 INSTANTIATE_TEST_SUITE_P(Kinds, Writer, testing::Values("bypass", "serialized", "sort"),
                          [](const auto& kind) { return kind.param; });
 
-TEST_P(Writer, DeliversInMapOrderWithEveryPairOfCodecs) {
+TEST_P(Writer, Spark3426DeliversInMapOrderWithEveryPairOfCodecs) {
   for (const std::size_t force_records : {97UL, 100000UL}) {
     for (const int codecs : {0, 1, 2, 3}) {
       setup.spills = {40, 3, force_records};
@@ -148,7 +148,7 @@ TEST_P(Writer, CarriesOutsizedRecords) {
   EXPECT_TRUE(same_rows(trio.read_all(), test::by_route(rows)));
 }
 
-TEST_P(Writer, TenRowsSurviveThousandsOfPartitionsAndEmptyMaps) {
+TEST_P(Writer, Spark4019TenRowsSurviveThousandsOfPartitionsAndEmptyMaps) {
   Trio trio(setup);
   const Rows rows = trio.write(hashed(4, 5001), [](unsigned map) { return test::random_rows(map, map % 2 * 5); });
   EXPECT_TRUE(same_rows(trio.read_all(), test::by_route(rows)));
@@ -200,8 +200,8 @@ TEST(Fetcher, ACancelledReaderLeavesTheRankFitToReadAgain) {
   EXPECT_TRUE(same_rows(trio.read_all(), rows));
 }
 
-TEST(Fetcher, ReadsABlockThatLiesPastThirtyTwoBits) {
-  constexpr std::uint64_t kHoleBytes = 5 * kGiB;
+TEST(Fetcher, Spark8428And5928OffsetsAndBlocksPassThirtyTwoBits) {
+  constexpr std::uint64_t kHoleBytes = 4 * kGiB + 5;
   Trio trio;
   test::LoneTask& task = trio.rank(1).task;
   Rows rows = test::random_rows(1, 5000);
@@ -219,14 +219,20 @@ TEST(Fetcher, ReadsABlockThatLiesPastThirtyTwoBits) {
     const ShuffleRank& rank = trio.rank(reader);
     EXPECT_TRUE(
         same_rows(test::read_rows(*rank.manager.read_blocks(rank.task.resources, {kShuffle, {0, 1}, {1, 2}})), rows));
-
-    // The hole itself is a block of 5 GiB, of which only a window is ever held.
-    ShuffleBlockFetcher fetcher(rank.task.resources, rank.manager.store(), {kShuffle, {0, 1}, {0, 1}});
-    EXPECT_EQ(fetcher.next_block()->extent.size_bytes, kHoleBytes);
-    std::string start(3 * kMiB, '?');
-    EXPECT_EQ(fetcher.read(start), start.size());
-    EXPECT_EQ(start.find_first_not_of('\0'), std::string::npos);
   }
+
+  // The hole itself is a block, of which only a window is ever held.
+  const ShuffleRank& rank = trio.rank(2);
+  ShuffleBlockFetcher fetcher(rank.task.resources, rank.manager.store(), {kShuffle, {0, 1}, {0, 1}});
+  EXPECT_EQ(fetcher.next_block()->extent.size_bytes, kHoleBytes);
+  const std::string zeros(kMiB, '\0');
+  std::string piece = zeros;
+  for (std::uint64_t unread = kHoleBytes; unread != 0; unread -= piece.size()) {
+    piece.assign(std::min(unread, kMiB), '?');
+    ASSERT_EQ(fetcher.read(piece), piece.size());
+    ASSERT_TRUE(zeros.starts_with(piece));
+  }
+  EXPECT_EQ(fetcher.next_block(), nullptr);
 }
 
 TEST(Fetcher, DamageIsAFetchFailureOfItsMapWhereverItIsRead) {

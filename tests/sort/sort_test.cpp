@@ -3,6 +3,7 @@
 #include <cerrno>
 #include <set>
 
+#include "base/hashing.hpp"
 #include "sort/external_sorter.hpp"
 #include "sort/key_run_streams.hpp"
 #include "sort/packed_record_buffer.hpp"
@@ -147,6 +148,18 @@ TEST_P(Sorter, WithAnAggregatorCombines) {
   const Rows combined = through_file(Order::kArrival, &test::sum_aggregator());
   EXPECT_TRUE(same_rows(by_route_and_key(combined), test::summed(rows)));
   EXPECT_TRUE(same_rows(read_back(rows, &test::sum_aggregator()), test::summed(routed(rows, 1))));
+}
+
+TEST_P(Sorter, Spark2043KeysWhoseHashesCollideStayApart) {
+  // All start at the first slot of the smallest table, which has 4,096.
+  Rows colliding;
+  for (std::array<char, 4 + kRecordPadding> key{}; colliding.size() < 1000;) {
+    store(key.data(), load<std::uint32_t>(key.data()) + 1);
+    if (table_hash({key.data(), 4}) % 4096 == 0) colliding.push_back({std::string(key.data(), 4), rows.front().value});
+  }
+  Rows repeated;
+  for (int time = 0; time < 10; ++time) repeated.insert(repeated.end(), colliding.begin(), colliding.end());
+  EXPECT_TRUE(same_rows(read_back(repeated, &test::sum_aggregator()), test::summed(repeated)));
 }
 
 TEST_P(Sorter, MergesCombinersAndValuesInOneStream) {

@@ -175,7 +175,14 @@ class CoGroup : public Node {
   [[nodiscard]] virtual std::unique_ptr<RecordStream> open(Task& task, int partition, std::size_t side) const = 0;
 };
 
-[[nodiscard]] std::shared_ptr<CoGroup> make_cogroup(FeedPtr left, FeedPtr right, int partitions);
+/// Whether a side's records of one key may be divided among tasks, each of which gets all of the other side's.
+struct Divisible {
+  bool left = false;
+  bool right = false;
+};
+
+[[nodiscard]] std::shared_ptr<CoGroup> make_cogroup(FeedPtr left, FeedPtr right, int partitions,
+                                                    Divisible divisible = {});
 
 /// The records from `first` up to `end` of a range or of a rank's vector. `position` is that of the first.
 struct Slice {

@@ -125,7 +125,9 @@ auto join(const ProducerPtr<std::pair<K, V>>& left, const ProducerPtr<std::pair<
   using Left = JoinSide<V, LeftMayBeMissing>;
   using Right = JoinSide<W, RightMayBeMissing>;
   using Row = JoinRow<K, Left, Right>;
-  return narrow<Row>(make_cogroup(pair_feed(left), pair_feed(right), partitions), {.keys = true},
+  // A task that has only some of a side cannot tell that the other's record has no match.
+  constexpr Divisible kDivisible{!LeftMayBeMissing, !RightMayBeMissing};
+  return narrow<Row>(make_cogroup(pair_feed(left), pair_feed(right), partitions, kDivisible), {.keys = true},
                      [](const CoGroup& node, Task& task, int partition, Sink<Row> sink) {
                        join_partition<K, Left, Right>(node, task, partition, sink);
                      });
