@@ -12,7 +12,7 @@
 namespace faro::tool {
 namespace {
 
-constexpr std::uint8_t kZero = 0x80;
+constexpr std::uint8_t kZeroByte = 0x80;
 constexpr std::uint8_t kNoWholeDigits = 0x81;
 /// Four more bytes give the count.
 constexpr std::uint8_t kManyWholeDigits = 0xFF;
@@ -90,7 +90,7 @@ class Packer {
 
 void add_numeric_key(std::string_view text, bool reverse, KeyWriter& key) {
   const Decimal number = read_decimal(text);
-  if (number.whole.empty() && number.fraction.empty()) return key.add(kZero);
+  if (number.whole.empty() && number.fraction.empty()) return key.add(kZeroByte);
 
   Packer packer(key, number.negative != reverse);
   const std::size_t whole_digits = number.whole.size();

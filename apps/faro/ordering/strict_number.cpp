@@ -14,7 +14,7 @@
 namespace faro::tool {
 namespace {
 
-enum Sign { kNegative, kZero, kPositive };
+enum Sign { kNegativeSign, kZeroSign, kPositiveSign };
 
 /// So that an exponent and the length of a record fit in 32 bits together.
 constexpr int kMostExponent = 999'999'999;
@@ -81,9 +81,9 @@ void add_decimal(NumberText number, KeyBytes key) {
   if (number.whole.empty()) power -= static_cast<std::uint32_t>(strip_leading_zeros(number.fraction));
   strip_trailing_zeros(number.fraction);
   if (number.fraction.empty()) strip_trailing_zeros(number.whole);
-  if (number.whole.empty() && number.fraction.empty()) return key.add_byte(kZero);
+  if (number.whole.empty() && number.fraction.empty()) return key.add_byte(kZeroSign);
 
-  key.add_byte(number.negative ? kNegative : kPositive);
+  key.add_byte(number.negative ? kNegativeSign : kPositiveSign);
   const KeyBytes magnitude = key.inverted_if(number.negative);
   magnitude.add(power);
   for (const std::string_view digits : {number.whole, number.fraction}) {

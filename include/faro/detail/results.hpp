@@ -43,7 +43,7 @@ std::optional<T> reduce(Engine& engine, Producer<T>& node, const Function& combi
   std::optional<T> total;
   gather(engine, node, "reduce", reduce_partition, [&](std::string_view bytes) {
     ValueDecoder<std::optional<T>> decode(schemas_of(engine));
-    add(*decode(bytes), total);
+    if (const std::optional<T>& part = decode(bytes)) add(*part, total);
   });
   return total;
 }
