@@ -22,7 +22,8 @@
 namespace faro {
 
 /// What faro can store and send: arithmetic and trivially copyable types, strings, Records, standard containers,
-/// tuples and optionals of values, and any type with Boost's `serialize()`. Views and raw pointers are not.
+/// tuples and optionals of values, any type with Boost's `serialize()`, and a plain struct whose `faro_key()` ties all
+/// its fields. Views and raw pointers are not.
 template <class T>
 concept Value = detail::is_value<T>();
 
@@ -218,7 +219,7 @@ class Dataset {
     });
   }
 
-  /// The `count` records with the highest keys, highest first. Ties keep their order.
+  /// The `count` records with the highest keys, highest first. Ties keep their order. `key_of` returns a Key.
   template <class Function = std::identity>
   [[nodiscard]] std::vector<T> top(std::size_t count, Function key_of = {}) const {
     auto reversed = [key_of = std::move(key_of)](const T& record, KeyWriter& key) {

@@ -26,7 +26,7 @@ struct Format {
   /// Each file's first record names the columns. The files must agree, though one may be empty.
   bool header = false;
   /// Unless it is empty, lines that start with this are not records.
-  std::string comment;
+  std::string comment{};
   /// How many lines at the top of each file are dropped, before comments and the header are looked for.
   std::size_t skip_lines = 0;
   std::size_t record_bytes = 0;

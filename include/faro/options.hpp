@@ -21,7 +21,7 @@ struct WriteOptions {
   Compression compression = Compression::kByName;
   /// Unless it is empty, a line that comes first in the file, and in each part. It has no terminator. For
   /// `write_records` it replaces the source's header.
-  std::string header;
+  std::string header{};
 };
 
 struct SortOptions {

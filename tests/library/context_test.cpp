@@ -78,6 +78,21 @@ TEST(Loops, AThousandIterationsHoldSteady) {
   EXPECT_LE(usage[1000].heap_bytes, usage[100].heap_bytes + 64 * 1024);
 }
 
+TEST(Loops, ATimeStepThatSortsLocalRecordsLeavesNothingBehind) {
+  const TemporaryDirectory scratch;
+  std::map<int, std::size_t> heap_bytes;
+  run_ranks(1, Settings{}.set("scratch", scratch.path()), [&](Context& context) {
+    std::vector<std::int64_t> cells = {3, 1, 2};
+    for (int step = 1; step <= 1000; ++step) {
+      cells = context.from_local(std::move(cells)).sort_by(std::identity{}).to_local();
+      if (step == 100 || step == 1000) heap_bytes[step] = mallinfo2().uordblks;
+    }
+    EXPECT_EQ(cells, (std::vector<std::int64_t>{1, 2, 3}));
+    EXPECT_THAT(scratch.files(), IsEmpty());
+  });
+  EXPECT_LE(heap_bytes[1000], heap_bytes[100] + 64 * 1024);
+}
+
 TEST(Errors, ACallersExceptionReachesEveryRankWithItsStageAndHost) {
   std::atomic<int> throws = 0;
   run_ranks(3, {}, [&](Context& context) {

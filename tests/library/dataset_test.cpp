@@ -175,6 +175,44 @@ TEST_P(Datasets, SortsAreStable) {
   });
 }
 
+TEST_P(Datasets, SortingWithinPartitionsMovesNoRecordOutOfItsOwn) {
+  std::vector<Rows> expected(3);
+  for (std::size_t index = 0; index < rows.size(); ++index) expected[index % 3].push_back(rows[index]);
+  for (Rows& partition : expected) partition = stable_sorted(partition, by_key);
+  run([&](Context& context) {
+    EXPECT_EQ(partitions_of(spread(context, rows).repartition(3).sort_within_partitions(&Row::first)), expected);
+  });
+}
+
+TEST_P(Datasets, DisorderIsTheFirstRecordThatASortWouldMoveOrDrop) {
+  const auto describe = [](const Row& row) { return fmt::format("{} {}", row.first, row.second); };
+  const auto after_first = [&](const Rows& all, auto is_wrong) -> std::optional<std::string> {
+    const auto before = std::adjacent_find(all.begin(), all.end(), is_wrong);
+    return before == all.end() ? std::nullopt : std::optional(describe(before[1]));
+  };
+  const auto falls = [](const Row& left, const Row& right) { return by_key(right, left); };
+  const Rows in_order = stable_sorted(rows, by_key);
+  const Rows twice = joined({in_order, in_order});
+  run([&](Context& context) {
+    const Dataset<Row> dataset = spread(context, in_order);
+    EXPECT_EQ(dataset.find_disorder(&Row::first, describe), std::nullopt);
+    EXPECT_EQ(dataset.find_disorder(&Row::first, describe, {.unique = true}),
+              after_first(in_order, std::not_fn(by_key)));
+    EXPECT_EQ(dataset.concat(dataset).find_disorder(&Row::first, describe), after_first(twice, falls));
+    EXPECT_EQ(spread(context, rows).find_disorder(&Row::first, describe), after_first(rows, falls));
+  });
+}
+
+TEST_P(Datasets, APipeGivesItsCommandsLinesInOrder) {
+  Lines lines;
+  Lines expected;
+  for (const Row& row : rows) {
+    lines.push_back(std::to_string(row.second));
+    if (row.second < 0) expected.push_back(std::to_string(-row.second));
+  }
+  run([&](Context& context) { EXPECT_EQ(spread(context, lines).pipe("sed -n s/-//p").collect(), expected); });
+}
+
 struct ByLength {
   int partitions = 3;
   int operator()(const std::string& key) const { return static_cast<int>(key.size() % 3); }

@@ -90,6 +90,13 @@ TEST_F(SmallObjectFile, AnotherTypeKindOrVersionIsRefusedByName) {
   });
 }
 
+TEST_F(SmallObjectFile, TakesNoHeaderLine) {
+  run_ranks(1, {}, [&](Context& context) {
+    EXPECT_THAT([&] { context.from_local(rows).write_objects(path, {.header = "names"}); },
+                ThrowsMessage<Error>(HasSubstr("no header line")));
+  });
+}
+
 TEST_F(SmallObjectFile, EveryFlippedByteAndEveryCutIsFound) {
   const std::string bytes = directory.read("objects");
   run_ranks(1, {}, [&](Context& context) {
