@@ -7,11 +7,8 @@
 namespace faro::test {
 namespace {
 
-class HotKey : public testing::Test {
+class Cap : public testing::Test {
  protected:
-  /// 80 MB of one key, with the numbers from 1 to 400000.
-  HotKey() { run("seq -f 'hot\t%0195.0f' 400000 >hot"); }
-
   std::string run(const std::string& line) const { return shell_output(directory_, line); }
 
   void expect_within_cap(const std::string& arguments, const std::string& model) const {
@@ -22,6 +19,12 @@ class HotKey : public testing::Test {
   }
 
   const TemporaryDirectory directory_;
+};
+
+class HotKey : public Cap {
+ protected:
+  /// 80 MB of one key, with the numbers from 1 to 400000.
+  HotKey() { run("seq -f 'hot\t%0195.0f' 400000 >hot"); }
 };
 
 TEST_F(HotKey, GroupStreamsItsValuesAndItsLine) {
@@ -41,6 +44,12 @@ TEST_F(HotKey, JoinHoldsNeitherSide) {
 TEST_F(HotKey, DistinctHoldsNoCopies) {
   expect_within_cap("distinct -k 1 --keep last --count hot", "printf '400000\t'; tail -1 hot");
   expect_within_cap("distinct --input-order hot", "cat hot");
+}
+
+TEST_F(Cap, HoldsWithKeysOfNearlyAnEighthOfIt) {
+  run("for key in a b c; do head -c 7000000 /dev/zero | tr '\\0' $key; echo '\t1'; done >long");
+  expect_within_cap("group -g 1,2 --agg count --sorted long long", "sed 's/$/\t2/' long");
+  expect_within_cap("join --sorted long long", "sed 's/$/\t1/' long");
 }
 
 }  // namespace

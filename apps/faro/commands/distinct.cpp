@@ -129,21 +129,20 @@ class DistinctCommand final : public DataCommand {
     return order_ == Order::kKey ? without_indexes(kept).sort_by(order) : without_indexes(kept);
   }
 
-  [[nodiscard]] Dataset<LinePart> counted_lines(const Copies& groups, const TableKey& table_key,
-                                                const LineStyle& style) const {
+  [[nodiscard]] Lines counted_lines(const Copies& groups, const TableKey& table_key, const LineStyle& style) const {
     const bool by_index = order_ == Order::kInput;
-    return groups.flat_map_groups<LinePart>(
-        [table_key, style, by_index](const std::string& key, Values<Copy>& copies, Emit<LinePart>& emit) {
-          Buffer index;
-          append_big_endian(static_cast<std::uint64_t>(copies.begin()->second), index);
-          Line line(style, emit);
-          by_index ? line.place_at(view_of(index)) : line.place_at(table_key, key);
-          Buffer record;
-          record.append(copies.begin()->first.text());
-          std::uint64_t count = 0;
-          for (auto copy = copies.begin(); copy != copies.end(); ++copy) ++count;
-          write_counted(style, count, view_of(record), line);
-        });
+    return lines_of_groups(groups, style,
+                           [table_key, style, by_index](const std::string& key, Values<Copy>& copies, LineSink sink) {
+                             Buffer index;
+                             append_big_endian(static_cast<std::uint64_t>(copies.begin()->second), index);
+                             Line line(style, sink);
+                             by_index ? line.place_at(view_of(index)) : line.place_at(table_key, key);
+                             Buffer record;
+                             record.append(copies.begin()->first.text());
+                             std::uint64_t count = 0;
+                             for (auto copy = copies.begin(); copy != copies.end(); ++copy) ++count;
+                             write_counted(style, count, view_of(record), line);
+                           });
   }
 
   std::optional<std::string> key_;

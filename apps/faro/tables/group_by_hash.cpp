@@ -20,8 +20,8 @@ struct State {
   std::array<char, Size> bytes{};
 };
 
-void write_group(const GroupPlan& plan, std::string_view key, const char* state, Emit<LinePart>& emit) {
-  Line line(plan.style, emit);
+void write_group(const GroupPlan& plan, std::string_view key, const char* state, LineSink sink) {
+  Line line(plan.style, sink);
   plan.write_key(key, line);
   for (const GroupPlan::Column& column : plan.columns) {
     line.add(column.lead);
@@ -32,7 +32,7 @@ void write_group(const GroupPlan& plan, std::string_view key, const char* state,
 
 /// Only a combiner whose size is part of its type is updated in place, so this takes the least of a few that fits.
 template <std::size_t Size, std::size_t... Larger>
-Dataset<LinePart> combine(const Dataset<KeyedCells>& cells, const PlanPtr& plan) {
+Lines combine(const Dataset<KeyedCells>& cells, const PlanPtr& plan) {
   if constexpr (sizeof...(Larger) != 0) {
     if (plan->folds.state_size() > Size) return combine<Larger...>(cells, plan);
   }
@@ -46,10 +46,10 @@ Dataset<LinePart> combine(const Dataset<KeyedCells>& cells, const PlanPtr& plan)
   const auto merge = [plan](State<Size>& state, const State<Size>& other) {
     plan->folds.merge(state.bytes.data(), other.bytes.data());
   };
-  const auto write = [plan](const Group& group, Emit<LinePart>& emit) {
-    write_group(*plan, group.first, group.second.bytes.data(), emit);
+  const auto write = [plan](const Group& group, LineSink sink) {
+    write_group(*plan, group.first, group.second.bytes.data(), sink);
   };
-  return cells.combine_by_key(create, fold, merge).template flat_map<LinePart>(write);
+  return lines_of(cells.combine_by_key(create, fold, merge), plan->style, write);
 }
 
 }  // namespace
@@ -59,7 +59,7 @@ bool can_group_by_hash(const GroupPlan& plan) {
          std::ranges::none_of(plan.columns, &GroupPlan::Column::reads_values);
 }
 
-Dataset<LinePart> group_by_hash(const Dataset<Record>& records, const PlanPtr& plan, BadRecords bad_records) {
+Lines group_by_hash(const Dataset<Record>& records, const PlanPtr& plan, BadRecords bad_records) {
   const auto read = [plan, bad_records](const Record& record, Emit<KeyedCells>& emit) {
     Buffer room;
     Buffer cells;

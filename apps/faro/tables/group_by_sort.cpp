@@ -156,14 +156,14 @@ void write_column(const GroupPlan& plan, const Column& column, const char* state
   write_median(values, plan.folds.count(state, column.count), line);
 }
 
-void write_group(const GroupPlan& plan, std::string_view key, Values<std::string>& entries, Emit<LinePart>& emit) {
+void write_group(const GroupPlan& plan, std::string_view key, Values<std::string>& entries, LineSink sink) {
   Buffer state;
   state.resize(plan.folds.state_size());
   std::fill(state.begin(), state.end(), 0);
   for (SlotValues cells(entries, kFoldsSlot); !cells.empty(); cells.advance()) {
     plan.folds.fold(state.data(), cells.front());
   }
-  Line line(plan.style, emit);
+  Line line(plan.style, sink);
   plan.write_key(key, line);
   for (Slot slot = kFoldsSlot; const Column& column : plan.columns) {
     line.add(column.lead);
@@ -174,18 +174,18 @@ void write_group(const GroupPlan& plan, std::string_view key, Values<std::string
 
 }  // namespace
 
-Dataset<LinePart> group_by_sort(const Dataset<Record>& records, const std::shared_ptr<const GroupPlan>& plan,
-                                BadRecords bad_records) {
+Lines group_by_sort(const Dataset<Record>& records, const std::shared_ptr<const GroupPlan>& plan,
+                    BadRecords bad_records) {
   constexpr std::size_t kMostColumns = std::numeric_limits<Slot>::max();
   if (plan->columns.size() > kMostColumns) refuse("--agg can be given at most {} times", kMostColumns);
   const auto read = [plan, bad_records](const Record& record, Emit<KeyedEntry>& emit) {
     emit_entries(*plan, bad_records, record, emit);
   };
   const auto order = [plan](std::string_view entry, KeyWriter& key) { write_order(*plan, entry, key); };
-  const auto write = [plan](const std::string& key, Values<std::string>& entries, Emit<LinePart>& emit) {
-    write_group(*plan, key, entries, emit);
+  const auto write = [plan](const std::string& key, Values<std::string>& entries, LineSink sink) {
+    write_group(*plan, key, entries, sink);
   };
-  return records.flat_map<KeyedEntry>(read).group_by_key().sorted_by(order).flat_map_groups<LinePart>(write);
+  return lines_of_groups(records.flat_map<KeyedEntry>(read).group_by_key().sorted_by(order), plan->style, write);
 }
 
 }  // namespace faro::tool

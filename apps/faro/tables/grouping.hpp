@@ -13,11 +13,11 @@ namespace faro::tool {
 [[nodiscard]] bool can_group_by_hash(const GroupPlan& plan);
 
 /// Updates each group's state in a hash table, on both sides of the shuffle.
-[[nodiscard]] Dataset<LinePart> group_by_hash(const Dataset<Record>& records,
-                                              const std::shared_ptr<const GroupPlan>& plan, BadRecords bad_records);
+[[nodiscard]] Lines group_by_hash(const Dataset<Record>& records, const std::shared_ptr<const GroupPlan>& plan,
+                                  BadRecords bad_records);
 
 /// Sorts each group's values by column, and streams them, so a group may be larger than memory.
-[[nodiscard]] Dataset<LinePart> group_by_sort(const Dataset<Record>& records,
-                                              const std::shared_ptr<const GroupPlan>& plan, BadRecords bad_records);
+[[nodiscard]] Lines group_by_sort(const Dataset<Record>& records, const std::shared_ptr<const GroupPlan>& plan,
+                                  BadRecords bad_records);
 
 }  // namespace faro::tool

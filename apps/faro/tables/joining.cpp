@@ -34,9 +34,9 @@ Dataset<KeyedText> keyed(const JoinInputs& inputs, const JoinPlanPtr& plan, std:
 }
 
 void write_pair(const JoinPlan& plan, std::string_view key, std::string_view left, std::string_view right,
-                Emit<LinePart>& emit) {
+                LineSink sink) {
   const TableKey& table_key = plan.sides[0].key();
-  Line line(plan.style, emit);
+  Line line(plan.style, sink);
   line.place_at(table_key, key);
   if (plan.style.is_json()) {
     for (const std::string_view part : {R"({"left":)"sv, left, R"(,"right":)"sv, right, "}"sv}) line.add(part);
@@ -52,9 +52,9 @@ void write_pair(const JoinPlan& plan, std::string_view key, std::string_view lef
   line.end();
 }
 
-void write_records(const JoinPlan& plan, std::string_view key, Values<std::string>& records, Emit<LinePart>& emit) {
+void write_records(const JoinPlan& plan, std::string_view key, Values<std::string>& records, LineSink sink) {
   for (const std::string& record : records) {
-    Line line(plan.style, emit);
+    Line line(plan.style, sink);
     line.place_at(plan.sides[0].key(), key);
     line.add(record);
     line.end();
@@ -63,39 +63,38 @@ void write_records(const JoinPlan& plan, std::string_view key, Values<std::strin
 
 }  // namespace
 
-Dataset<LinePart> joined_lines(const JoinInputs& inputs, const JoinPlanPtr& plan) {
+Lines joined_lines(const JoinInputs& inputs, const JoinPlanPtr& plan) {
   const Dataset<KeyedText> lefts = keyed(inputs, plan, 0, Payload::kRest);
   const Dataset<KeyedText> rights = keyed(inputs, plan, 1, Payload::kRest);
   if (!plan->keeps_unmatched[0] && !plan->keeps_unmatched[1]) {
-    return lefts.join(rights).flat_map<LinePart>([plan](const Row<std::string>& row, Emit<LinePart>& emit) {
-      write_pair(*plan, row.first, row.second.first, row.second.second, emit);
+    return lines_of(lefts.join(rights), plan->style, [plan](const Row<std::string>& row, LineSink sink) {
+      write_pair(*plan, row.first, row.second.first, row.second.second, sink);
     });
   }
-  const auto write = [plan](const Row<std::optional<std::string>>& row, Emit<LinePart>& emit) {
+  const auto write = [plan](const Row<std::optional<std::string>>& row, LineSink sink) {
     const auto& [left, right] = row.second;
     if ((!right && !plan->keeps_unmatched[0]) || (!left && !plan->keeps_unmatched[1])) return;
     write_pair(*plan, row.first, left ? *left : plan->sides[0].missing_rest(),
-               right ? *right : plan->sides[1].missing_rest(), emit);
+               right ? *right : plan->sides[1].missing_rest(), sink);
   };
-  return lefts.full_join(rights).flat_map<LinePart>(write);
+  return lines_of(lefts.full_join(rights), plan->style, write);
 }
 
-Dataset<LinePart> selected_lines(const JoinInputs& inputs, const JoinPlanPtr& plan) {
+Lines selected_lines(const JoinInputs& inputs, const JoinPlanPtr& plan) {
   const bool is_semi = !plan->keeps_unmatched[0] && !plan->keeps_unmatched[1];
   const auto side = [&](std::size_t index, bool is_written) {
     return keyed(inputs, plan, index, is_written ? Payload::kRecord : Payload::kNothing);
   };
   const auto write = [plan, is_semi](const std::string& key, Values<std::string>& lefts, Values<std::string>& rights,
-                                     Emit<LinePart>& emit) {
+                                     LineSink sink) {
     if (lefts.empty()) {
-      if (plan->keeps_unmatched[1]) write_records(*plan, key, rights, emit);
+      if (plan->keeps_unmatched[1]) write_records(*plan, key, rights, sink);
     } else if (rights.empty() ? plan->keeps_unmatched[0] : is_semi) {
-      write_records(*plan, key, lefts, emit);
+      write_records(*plan, key, lefts, sink);
     }
   };
-  return side(0, is_semi || plan->keeps_unmatched[0])
-      .cogroup(side(1, plan->keeps_unmatched[1]))
-      .flat_map_groups<LinePart>(write);
+  const Dataset<KeyedText> lefts = side(0, is_semi || plan->keeps_unmatched[0]);
+  return lines_of_groups(lefts.cogroup(side(1, plan->keeps_unmatched[1])), plan->style, write);
 }
 
 }  // namespace faro::tool

@@ -26,9 +26,9 @@ struct JoinPlan {
 using JoinInputs = std::array<Dataset<Record>, 2>;
 
 /// A line for each pair of records that match, and for the unmatched records that are kept.
-[[nodiscard]] Dataset<LinePart> joined_lines(const JoinInputs& inputs, const std::shared_ptr<const JoinPlan>& plan);
+[[nodiscard]] Lines joined_lines(const JoinInputs& inputs, const std::shared_ptr<const JoinPlan>& plan);
 
 /// The unmatched records that are kept, as they are. If no side keeps those, the first side's records that match.
-[[nodiscard]] Dataset<LinePart> selected_lines(const JoinInputs& inputs, const std::shared_ptr<const JoinPlan>& plan);
+[[nodiscard]] Lines selected_lines(const JoinInputs& inputs, const std::shared_ptr<const JoinPlan>& plan);
 
 }  // namespace faro::tool

@@ -4,6 +4,8 @@
 #include <cstddef>
 #include <string>
 #include <string_view>
+#include <utility>
+#include <variant>
 
 #include "faro/dataset.hpp"
 #include "faro/format.hpp"
@@ -23,12 +25,41 @@ struct LineStyle {
   [[nodiscard]] bool is_csv() const { return format.kind == Format::Kind::kCsv; }
 };
 
+/// A part of a line that is to be sorted: the line's place, and its text with a last byte that says if it ends there.
+using PlacedPart = std::pair<std::string, std::string>;
+using Lines = std::variant<Dataset<LinePart>, Dataset<PlacedPart>>;
+
+/// Where a Line goes. One of the two is set.
+struct LineSink {
+  // NOLINTBEGIN(google-explicit-constructor): so that one function serves a flat_map to either kind of part
+  LineSink(Emit<LinePart>& emit) : parts(&emit) {}
+  LineSink(Emit<PlacedPart>& emit) : placed_parts(&emit) {}
+  // NOLINTEND(google-explicit-constructor)
+
+  Emit<LinePart>* parts = nullptr;
+  Emit<PlacedPart>* placed_parts = nullptr;
+};
+
+/// Calls `write(row, LineSink)` for each row.
+template <class Row, class Write>
+[[nodiscard]] Lines lines_of(const Dataset<Row>& rows, const LineStyle& style, const Write& write) {
+  if (style.is_sorted) return rows.template flat_map<PlacedPart>(write);
+  return rows.template flat_map<LinePart>(write);
+}
+
+/// Calls `write(key, values..., LineSink)` for each group of a Groups or CoGroups.
+template <class Grouped, class Write>
+[[nodiscard]] Lines lines_of_groups(const Grouped& groups, const LineStyle& style, const Write& write) {
+  if (style.is_sorted) return groups.template flat_map_groups<PlacedPart>(write);
+  return groups.template flat_map_groups<LinePart>(write);
+}
+
 /// Builds one line, and passes a long one on in parts, so that it need not fit in memory.
 class Line {
  public:
-  Line(const LineStyle& style, Emit<LinePart>& emit) : style_(style), emit_(emit) {}
+  Line(const LineStyle& style, LineSink sink) : style_(style), sink_(sink) {}
 
-  // If the lines are sorted, one of these comes first. Lines with the same place keep their order.
+  // If the lines are sorted, one of these comes first, with a view that outlives the line. Ties keep their order.
 
   void place_at(std::string_view order);
   void place_at(const TableKey& table_key, std::string_view key) {
@@ -51,20 +82,21 @@ class Line {
 
  private:
   void place_at_key(const TableKey& table_key, std::string_view key);
+  void pass_on(bool ends_line);
   void add_in_parts(std::string_view text);
   void add_csv_field(std::string_view value);
 
   const LineStyle& style_;
-  Emit<LinePart>& emit_;
-  /// The place, which each part repeats, and then the text.
+  LineSink sink_;
+  std::string_view place_;
+  Buffer place_room_;
   Buffer text_;
-  std::size_t place_bytes_ = 0;
   std::size_t part_bytes_ = kInlineBufferBytes;
   bool has_parts_ = false;
 };
 
-/// An action. `lines` are what Line emitted, and `header`, unless it is empty, comes first.
-void write_lines(const Dataset<LinePart>& lines, const LineStyle& style, std::string header, const std::string& path,
+/// An action. Unless it is empty, `header` comes first.
+void write_lines(const Lines& lines, const LineStyle& style, std::string header, const std::string& path,
                  WriteOptions options);
 
 }  // namespace faro::tool
