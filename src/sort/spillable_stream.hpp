@@ -30,8 +30,9 @@ class SpillableStream final : public RecordStream, public Spillable {
 
   const TaskResources& task_;
   SpillSet& spills_;
-  RecordCopies copies_;
+  /// Before copies_, whose request for memory may call spillable_bytes().
   std::unique_ptr<SortedRecords> records_;
+  RecordCopies copies_;
   /// A record too large to copy is lent where it lies, and its page outlasts a spill.
   RecordView lent_{};
   Buffer lent_page_;

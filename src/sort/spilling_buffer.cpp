@@ -5,7 +5,7 @@
 namespace faro::detail {
 
 SpillingBuffer::SpillingBuffer(const TaskResources& task, Codec spill_codec, RecordBuffer& buffer, MergeRule rule)
-    : Spillable(task.memory), task_(task), spills_(task, spill_codec), buffer_(&buffer), rule_(rule) {}
+    : Spillable(task.memory), task_(task), buffer_(&buffer), spills_(task, spill_codec), rule_(rule) {}
 
 void SpillingBuffer::insert_all(RecordBatch batch) {
   task_.throw_if_cancelled();

@@ -30,8 +30,9 @@ class SpillingBuffer final : public Spillable {
 
  private:
   const TaskResources& task_;
-  SpillSet spills_;
+  /// Before spills_, whose request for memory may call spillable_bytes().
   RecordBuffer* buffer_;
+  SpillSet spills_;
   MergeRule rule_;
   std::size_t records_since_spill_ = 0;
 };
