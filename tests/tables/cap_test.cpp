@@ -11,11 +11,12 @@ class Cap : public testing::Test {
  protected:
   std::string run(const std::string& line) const { return shell_output(directory_, line); }
 
-  void expect_within_cap(const std::string& arguments, const std::string& model) const {
+  void expect_within_cap(const std::string& arguments, const std::string& model,
+                         const std::string& filter = "cat") const {
     const ShellResult result = shell(directory_, "faro " + arguments + " --memory 64M --threads 4 -o out");
     ASSERT_EQ(result.status, 0) << arguments << '\n' << result.err;
     EXPECT_LE(result.peak_mib, 64) << arguments;
-    EXPECT_EQ(run("cksum <out"), run("(" + model + ") | cksum")) << arguments;
+    EXPECT_EQ(run(filter + " <out | cksum"), run("(" + model + ") | " + filter + " | cksum")) << arguments;
   }
 
   const TemporaryDirectory directory_;
@@ -36,8 +37,9 @@ TEST_F(HotKey, GroupStreamsItsValuesAndItsLine) {
 
 TEST_F(HotKey, JoinHoldsNeitherSide) {
   run("printf 'hot\tx\nhot\ty\n' >few");
-  expect_within_cap("join hot few", "join -t'\t' hot few");
-  expect_within_cap("join few hot", "join -t'\t' few hot");
+  expect_within_cap("join hot few", "join -t'\t' hot few", "sort");
+  expect_within_cap("join few hot", "join -t'\t' few hot", "sort");
+  expect_within_cap("join --sorted few hot", "join -t'\t' few hot");
   expect_within_cap("join --semi hot hot", "cat hot");
 }
 

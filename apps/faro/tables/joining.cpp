@@ -66,7 +66,8 @@ void write_records(const JoinPlan& plan, std::string_view key, Values<std::strin
 Lines joined_lines(const JoinInputs& inputs, const JoinPlanPtr& plan) {
   const Dataset<KeyedText> lefts = keyed(inputs, plan, 0, Payload::kRest);
   const Dataset<KeyedText> rights = keyed(inputs, plan, 1, Payload::kRest);
-  if (!plan->keeps_unmatched[0] && !plan->keeps_unmatched[1]) {
+  // An inner join may divide a key among tasks, so only a full one has a fixed order within the key.
+  if (!plan->keeps_unmatched[0] && !plan->keeps_unmatched[1] && !plan->style.is_sorted) {
     return lines_of(lefts.join(rights), plan->style, [plan](const Row<std::string>& row, LineSink sink) {
       write_pair(*plan, row.first, row.second.first, row.second.second, sink);
     });
