@@ -138,6 +138,8 @@ class Dataset {
 
   /// A uniform random order. One seed gives the same order at any ranks, threads and memory.
   [[nodiscard]] Dataset shuffle(std::uint64_t seed) const { return with(detail::shuffle(node_, seed)); }
+  /// The same, with a new seed. A checkpoint keeps it.
+  [[nodiscard]] Dataset shuffle() const { return shuffle(detail::new_seed(*engine_)); }
 
   // By key. The order of the results is unspecified. A combining function must be associative and commutative, and
   // either returns the combined value or, returning void, updates its first argument.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -18,6 +19,16 @@ class FieldParser;
 class Schema;
 class Origin;
 struct RecordAccess;
+
+/// The first fields of a well-formed record without quotes. They are their own values, so they need no parser.
+struct PlainFields {
+  static constexpr std::size_t kMost = 31;
+
+  /// Each field ends one byte before the next starts.
+  std::array<std::uint32_t, kMost + 1> starts{};
+  std::size_t count = 0;
+  bool are_all = false;
+};
 }  // namespace detail
 
 /// A record is malformed, or lacks a field. Catch it in the function that was given the record, to skip that record.
@@ -55,14 +66,20 @@ class Record {
   // These throw BadRecord if the record has no such field.
 
   /// As find().
-  [[nodiscard]] std::string_view field(const Field& field) const;
+  [[nodiscard]] std::string_view field(const Field& field) const {
+    return is_plain(field) ? plain(field) : decoded_field(field);
+  }
   /// The field as the file has it, quotes and escapes included.
-  [[nodiscard]] std::string_view raw_field(const Field& field) const;
+  [[nodiscard]] std::string_view raw_field(const Field& field) const {
+    return is_plain(field) ? plain(field) : parsed_field(field);
+  }
   [[nodiscard]] FieldType field_type(const Field& field) const;
   /// Bytes that are equal exactly when two values are. In JSONL they are compact JSON with one spelling for each
   /// value, so `"1"` and `1` differ while `"é"` and `"\u00e9"`, or `1` and `1.0`, do not. Elsewhere they are field().
   /// To put JSON values in order, use field_type() and field().
-  [[nodiscard]] std::string_view canonical_field(const Field& field) const;
+  [[nodiscard]] std::string_view canonical_field(const Field& field) const {
+    return is_plain(field) ? plain(field) : canonical_parsed_field(field);
+  }
 
   /// How many fields have numbers. A JSON record has those only if it is an array.
   [[nodiscard]] std::size_t field_count() const;
@@ -73,13 +90,29 @@ class Record {
  private:
   friend struct detail::RecordAccess;
 
+  [[nodiscard]] bool is_plain(const Field& field) const {
+    if (!is_split_) split();
+    return field.index() && *field.index() < plain_.count;
+  }
+
+  [[nodiscard]] std::string_view plain(const Field& field) const {
+    const std::uint32_t* const start = plain_.starts.data() + *field.index();
+    return {bytes_.data() + start[0], start[1] - 1 - start[0]};
+  }
+
+  void split() const;
+  [[nodiscard]] std::string_view parsed_field(const Field& field) const;
+  [[nodiscard]] std::string_view decoded_field(const Field& field) const;
+  [[nodiscard]] std::string_view canonical_parsed_field(const Field& field) const;
   [[nodiscard]] detail::FieldParser& parsed() const;
   [[nodiscard]] std::optional<std::string_view> find_raw(const Field& field) const;
 
   std::string_view bytes_;
   const detail::Schema* schema_ = nullptr;
   std::uint16_t schema_id_ = 0;
+  mutable bool is_split_ = false;
   mutable bool is_parsed_ = false;
+  mutable detail::PlainFields plain_;
   const detail::Origin* origin_ = nullptr;
   /// Kept from one record to the next, so that parsing allocates nothing.
   mutable std::shared_ptr<detail::FieldParser> parser_;
@@ -120,7 +153,7 @@ class Schemas;
 struct RecordAccess {
   static void borrow(Record& record, std::string_view bytes) {
     record.bytes_ = bytes;
-    record.is_parsed_ = false;
+    record.is_split_ = record.is_parsed_ = false;
   }
 
   static void set_origin(Record& record, const Origin* origin) { record.origin_ = origin; }

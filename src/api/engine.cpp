@@ -1,5 +1,6 @@
 #include "api/engine.hpp"
 
+#include <random>
 #include <utility>
 
 namespace faro::detail {
@@ -8,6 +9,10 @@ Engine::Engine(const Settings& settings, Surroundings surroundings) {
   const bool owns_process = surroundings.owns_process;
   runtime_ = std::make_shared<Runtime>(Config::from(settings), std::move(surroundings));
   runtime_->coordinator().together([&] {
+    seed_ = std::stoull(runtime_->plan("the seed", [] {
+      std::random_device device;
+      return std::to_string(std::uniform_int_distribution<std::uint64_t>()(device));
+    }));
     if (runtime_->is_driver() && runtime_->config().records_run() && !runtime_->config().dry_run)
       run_files_ = std::make_unique<RunFiles>(*runtime_, settings, owns_process);
   });
@@ -30,6 +35,8 @@ void Engine::close() {
   run_files_.reset();
   runtime_->close();
 }
+
+std::uint64_t new_seed(Engine& engine) { return engine.new_seed(); }
 
 const Schemas* schemas_of(const Engine& engine) { return &engine.schemas(); }
 

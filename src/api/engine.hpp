@@ -22,6 +22,8 @@ class Engine {
   [[nodiscard]] Schemas& schemas() { return schemas_; }
   [[nodiscard]] const Schemas& schemas() const { return schemas_; }
 
+  [[nodiscard]] std::uint64_t new_seed() { return mix(seed_++); }
+
   /// Writes the metrics file, the page and the trace, the first time that it is called.
   void write_metrics();
   /// Collective: Coordinator::leave(), the first time that it is called.
@@ -33,6 +35,7 @@ class Engine {
   std::shared_ptr<Runtime> runtime_;
   Schemas schemas_;
   std::unique_ptr<RunFiles> run_files_;
+  std::uint64_t seed_ = 0;
   bool has_left_ = false;
 };
 

@@ -3,6 +3,7 @@
 #include "base/errors.hpp"
 #include "formats/field_name.hpp"
 #include "formats/field_parser.hpp"
+#include "formats/plain_fields.hpp"
 #include "formats/record_scanner.hpp"
 #include "formats/schema.hpp"
 #include "formats/text_rules.hpp"
@@ -25,32 +26,45 @@ std::string_view Record::text() const {
 }
 
 std::optional<std::string_view> Record::find(const Field& field) const {
+  if (is_plain(field)) return plain(field);
   const std::optional<std::string_view> raw = find_raw(field);
   return raw ? std::optional(parser_->decode(*raw)) : std::nullopt;
 }
 
-std::string_view Record::raw_field(const Field& field) const {
+void Record::split() const {
+  plain_.count = 0;
+  plain_.are_all = false;
+  if (schema_ != nullptr) detail::split_plain_fields(*schema_, text(), plain_);
+  is_split_ = true;
+}
+
+std::string_view Record::parsed_field(const Field& field) const {
   if (const std::optional<std::string_view> raw = find_raw(field)) return *raw;
   throw BadRecord(fmt::format("the record {} has no field {}{}", detail::excerpt(text()), field.label(),
                               parser_ ? parser_->hint() : ""));
 }
 
-std::string_view Record::field(const Field& field) const {
-  const std::string_view raw = raw_field(field);
+std::string_view Record::decoded_field(const Field& field) const {
+  const std::string_view raw = parsed_field(field);
   return parser_->decode(raw);
 }
 
 FieldType Record::field_type(const Field& field) const {
-  const std::string_view raw = raw_field(field);
+  if (is_plain(field)) return FieldType::kString;
+  const std::string_view raw = parsed_field(field);
   return parser_->type(raw);
 }
 
-std::string_view Record::canonical_field(const Field& field) const {
-  const std::string_view raw = raw_field(field);
+std::string_view Record::canonical_parsed_field(const Field& field) const {
+  const std::string_view raw = parsed_field(field);
   return parser_->canonical(raw);
 }
 
-std::size_t Record::field_count() const { return schema_ != nullptr ? parsed().count() : 0; }
+std::size_t Record::field_count() const {
+  if (!is_split_) split();
+  if (plain_.are_all) return plain_.count;
+  return schema_ != nullptr ? parsed().count() : 0;
+}
 
 std::string Record::origin() const { return origin_ != nullptr ? origin_->describe(bytes_) : ""; }
 
@@ -73,7 +87,7 @@ void detail::RecordAccess::set_schema(Record& record, const Schema* schema) {
   if (record.schema_ == schema) return;
   record.schema_ = schema;
   record.parser_.reset();
-  record.is_parsed_ = false;
+  record.is_split_ = record.is_parsed_ = false;
 }
 
 void detail::RecordAccess::look_up_schema(Record& record, const Schemas* schemas, std::uint16_t id) {

@@ -42,22 +42,33 @@ std::size_t PartitionedAppendOnlyMap::insert(RecordBatch batch, const Growth& gr
 
   // A pipeline of three steps, so that the misses on a slot and on its record overlap with the work on earlier keys.
   Hashes hashes;
+  const std::size_t last_byte = aggregator_.combiner_size() + 3;
+  const auto find_slot = [&](std::size_t index) {
+    hashes[index] = table_hash(batch[index].key());
+    __builtin_prefetch(&table[hashes[index] & mask]);
+  };
+  const auto find_record = [&](std::size_t index) {
+    const std::uint64_t hash = hashes[index];
+    const Slot first = table[hash & mask];
+    const Slot second = table[(hash + 1) & mask];
+    // A key that is new gets some other record, or none. That costs less than a branch would.
+    const char* const likely = record_in(second ^ ((first ^ second) & -Slot{has_salt(first, hash)}));
+    const char* const stored = likely != nullptr ? likely : batch[index].data;
+    __builtin_prefetch(stored);
+    __builtin_prefetch(stored + last_byte + batch[index].key_size);
+  };
+
   const std::size_t count = batch.size();
-  for (std::size_t ahead = 0; ahead < count + 2 * kProbeDistance; ++ahead) {
-    if (ahead < count) {
-      hashes[ahead] = table_hash(batch[ahead].key());
-      __builtin_prefetch(&table[hashes[ahead] & mask]);
+  for (std::size_t index = 0; index < std::min(count, 2 * kProbeDistance); ++index) find_slot(index);
+  for (std::size_t index = 0; index < std::min(count, kProbeDistance); ++index) find_record(index);
+  for (std::size_t index = 0; index < count; ++index) {
+    if (index + 2 * kProbeDistance < count) {
+      find_slot(index + 2 * kProbeDistance);
+      find_record(index + kProbeDistance);
+    } else if (index + kProbeDistance < count) {
+      find_record(index + kProbeDistance);
     }
-    if (const std::size_t index = ahead - kProbeDistance; index < count) {
-      const Slot first = table[hashes[index] & mask];
-      const Slot likely = has_salt(first, hashes[index]) ? first : table[(hashes[index] + 1) & mask];
-      const char* const stored = has_salt(likely, hashes[index]) ? record_in(likely) : batch[index].data;
-      __builtin_prefetch(stored);
-      __builtin_prefetch(stored + batch[index].size + 2);
-    }
-    if (const std::size_t index = ahead - 2 * kProbeDistance; index < count) {
-      if (!combine(batch[index], hashes[index], table, growth)) return index;
-    }
+    if (!combine(batch[index], hashes[index], table, growth)) return index;
   }
   return count;
 }
@@ -122,7 +133,9 @@ void PartitionedAppendOnlyMap::for_each_batch(Visit visit) const {
 
 bool PartitionedAppendOnlyMap::grow_table(const Growth& growth) {
   if (keys_ + kBatchRecords > kMostSortEntries) return false;
-  Buffer larger = growth.allocate(std::max(2 * table_.size(), 64 * kKiB));
+  // Each key is hashed again at every step, so the steps are long while memory is no concern.
+  const std::size_t factor = table_.size() < growth.fair_share_bytes() / 32 ? 4 : 2;
+  Buffer larger = growth.allocate(std::max(factor * table_.size(), 64 * kKiB));
   if (!larger) return false;
   table_ = std::move(larger);
   const std::span<Slot> table = slots();

@@ -157,5 +157,30 @@ TEST(ExactSum, RoundsAlikeInAnyOrderAndGrouping) {
   }
 }
 
+TEST(ShortNumbers, AreExactlyThoseOfUpToEightDigitsAndAddUpAsOthersDo) {
+  Random random(1);
+  ExactSum quick;
+  ExactSum general;
+  for (int round = 0; round < 20000; ++round) {
+    std::string text = between(random, 0, 2) == 0 ? "-" : "";
+    const int digits = between(random, 0, 9);
+    for (int digit = 0; digit < digits; ++digit) text += static_cast<char>('0' + between(random, 0, 9));
+    if (!text.empty() && round % 2 == 0) text[random() % text.size()] = static_cast<char>(random());
+    const std::string_view rest = std::string_view(text).substr(text.starts_with('-') ? 1 : 0);
+
+    Buffer packed;
+    const bool is_short =
+        !rest.empty() && rest.size() <= 8 && rest.find_first_not_of("0123456789") == std::string::npos;
+    ASSERT_EQ(pack_short_number(text, packed), is_short) << text;
+    if (!is_short) continue;
+    std::string_view bytes = view_of(packed);
+    EXPECT_EQ(printed(take_number(bytes).value()), printed(number(text)));
+    bytes = view_of(packed);
+    quick.add(take_short_number(bytes));
+    general.add(number(text));
+  }
+  EXPECT_EQ(printed(quick.total().value()), printed(general.total().value()));
+}
+
 }  // namespace
 }  // namespace faro::tool

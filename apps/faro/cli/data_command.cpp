@@ -111,8 +111,6 @@ int DataCommand::run(std::vector<std::string> operands) {
   });
 }
 
-bool DataCommand::has_checkpoint() const { return !value_in(settings_, "checkpoint").empty(); }
-
 void DataCommand::print_outcome(const Context& context) const {
   const std::uint64_t skipped = context.metrics().records_skipped;
   if (difference_) {

@@ -35,7 +35,6 @@ class DataCommand : public Command {
   [[nodiscard]] const Settings& settings() const { return settings_; }
   [[nodiscard]] std::string output() const { return output_.value_or("-"); }
   [[nodiscard]] const WriteOptions& write_options() const { return write_options_; }
-  [[nodiscard]] bool has_checkpoint() const;
   [[nodiscard]] bool has_output_options() const { return has_output_options_; }
 
   /// Makes the exit status 1. Unless `message` is empty, it is printed once.

@@ -1,9 +1,6 @@
-#include <mpi.h>
-
 #include <cstdint>
 #include <limits>
 #include <optional>
-#include <random>
 #include <string>
 #include <vector>
 
@@ -15,14 +12,6 @@
 
 namespace faro::tool {
 namespace {
-
-/// Collective. A dataset could carry the seed too, but would count among the job's records.
-std::uint64_t random_seed(const Context& context) {
-  std::random_device device;
-  std::uint64_t seed = std::uniform_int_distribution<std::uint64_t>()(device);
-  if (context.size() > 1) MPI_Bcast(&seed, 1, MPI_UINT64_T, 0, MPI_COMM_WORLD);
-  return seed;
-}
 
 class ShuffleCommand final : public DataCommand {
   Options own_options() override {
@@ -36,9 +25,8 @@ class ShuffleCommand final : public DataCommand {
   void run_job(Context& context, const std::vector<std::string>& operands) override {
     const Format format = format_.format(FormatOptions::Plain::kLines);
     if (format.kind == Format::Kind::kLines && format_.separator()) refuse("shuffle reads no fields, so -t has no use");
-    if (!seed_ && has_checkpoint()) refuse("--checkpoint needs --seed, so that a later run goes on in the same order");
-    const std::uint64_t seed = seed_ ? *seed_ : random_seed(context);
-    context.read_records(inputs(operands), format).shuffle(seed).write_records(output(), write_options());
+    const Dataset<Record> records = context.read_records(inputs(operands), format);
+    (seed_ ? records.shuffle(*seed_) : records.shuffle()).write_records(output(), write_options());
   }
 
   std::optional<std::uint64_t> seed_;

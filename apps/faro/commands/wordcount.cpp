@@ -34,14 +34,24 @@ std::uint64_t word_bits(std::string_view text) {
 
 /// Finds the words' edges by their bits, since a loop over bytes mispredicts at the end of every word.
 void emit_words(std::string_view line, Emit<WordCount>& emit) {
-  const char* word = nullptr;
-  for (std::size_t block = 0; block <= line.size(); block += kWindowBytes) {
-    const std::uint64_t bits = word_bits(line.substr(block));
-    for (std::uint64_t edges = bits ^ (bits << 1 | (word != nullptr ? 1 : 0)); edges != 0; edges &= edges - 1) {
-      const char* const edge = line.data() + block + std::countr_zero(edges);
-      if (word != nullptr) emit(std::string_view(word, edge), std::uint64_t{1});
-      word = word != nullptr ? nullptr : edge;
+  const auto emit_word = [&](const char* start, const char* end) {
+    emit(std::string_view(start, end), std::uint64_t{1});
+  };
+  const char* unended = nullptr;
+  for (std::size_t offset = 0; offset <= line.size(); offset += kWindowBytes) {
+    const char* const window = line.data() + offset;
+    const std::uint64_t bits = word_bits(line.substr(offset));
+    const std::uint64_t before = bits << 1 | (unended != nullptr ? 1 : 0);
+    std::uint64_t starts = bits & ~before;
+    std::uint64_t ends = before & ~bits;
+    if (unended != nullptr && ends != 0) {
+      emit_word(std::exchange(unended, nullptr), window + std::countr_zero(ends));
+      ends &= ends - 1;
     }
+    for (; ends != 0; starts &= starts - 1, ends &= ends - 1) {
+      emit_word(window + std::countr_zero(starts), window + std::countr_zero(ends));
+    }
+    if (starts != 0) unended = window + std::countr_zero(starts);
   }
 }
 

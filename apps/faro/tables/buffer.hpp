@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <charconv>
 #include <cstddef>
+#include <cstdint>
 #include <string_view>
 
 namespace faro::tool {
@@ -17,6 +19,14 @@ using Buffer = fmt::basic_memory_buffer<char, kInlineBufferBytes>;
 inline void assign(Buffer& buffer, std::string_view bytes) {
   buffer.clear();
   buffer.append(bytes);
+}
+
+inline void append_whole(std::uint64_t number, Buffer& out) {
+  constexpr std::size_t kLongest = 20;
+  const std::size_t size = out.size();
+  out.reserve(size + kLongest);
+  out.resize(static_cast<std::size_t>(std::to_chars(out.data() + size, out.data() + size + kLongest, number).ptr -
+                                      out.data()));
 }
 
 /// So that the order of the bytes is that of the numbers.

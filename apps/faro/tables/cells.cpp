@@ -2,17 +2,18 @@
 
 #include <cstdint>
 
+#include <cstdlib>
 #include "ordering/strict_number.hpp"
 
 namespace faro::tool {
 namespace {
 
 // The bits of a packed number's head. Above them is the size of its exponent.
-constexpr std::uint64_t kPresent = 1;
-constexpr std::uint64_t kNegative = 2;
-constexpr std::uint64_t kNegativeExponent = 4;
-constexpr std::uint64_t kHasHighWord = 8;
-constexpr int kExponentShift = 4;
+constexpr std::uint64_t kPresent = 2;
+constexpr std::uint64_t kNegative = 4;
+constexpr std::uint64_t kNegativeExponent = 8;
+constexpr std::uint64_t kHasHighWord = 16;
+constexpr int kExponentShift = 5;
 
 void append_varint(std::uint64_t value, Buffer& out) {
   for (; value >= 0x80; value >>= 7) out.push_back(static_cast<char>(value | 0x80));
@@ -55,6 +56,10 @@ void pack_number(const std::optional<Decimal>& number, Buffer& out) {
 }
 
 std::optional<Decimal> take_number(std::string_view& bytes) {
+  if (starts_with_short_number(bytes)) {
+    const std::int32_t number = take_short_number(bytes);
+    return Decimal{static_cast<Uint128>(std::abs(number)), 0, number < 0};
+  }
   const std::uint64_t head = take_varint(bytes);
   if (head == 0) return std::nullopt;
   const auto exponent = static_cast<int>(head >> kExponentShift);

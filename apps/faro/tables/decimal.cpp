@@ -133,10 +133,7 @@ Decimal Decimal::divided_by(std::uint64_t divisor, int least_digits) const {
 void Decimal::print(Buffer& out) const {
   if (digits == 0) return out.push_back('0');
   if (negative) out.push_back('-');
-  if (exponent == 0 && digits < power_of_ten(kWordDigits)) {
-    const fmt::format_int whole(static_cast<std::uint64_t>(digits));
-    return out.append(std::string_view(whole.data(), whole.size()));
-  }
+  if (exponent == 0 && digits < power_of_ten(kWordDigits)) return append_whole(static_cast<std::uint64_t>(digits), out);
   const SignificantDigits significant(*this);
   const bool is_plain = significant.point() <= kMostDigits && significant.point() > -kMostDigits;
   print_with_point(significant.text(), is_plain ? significant.point() : 1, out);

@@ -48,6 +48,12 @@ void ExactSum::add(const Decimal& number) {
   }
 }
 
+void ExactSum::add(std::int32_t number) {
+  if (top_.get() == kNoBin && number != 0) top_.set(kUnitsBin);
+  if (top_.get() == kUnitsBin) return bins_[0].add(number);
+  add_to_bin(number == 0 ? kZerosBin : kUnitsBin, number);
+}
+
 void ExactSum::merge(const ExactSum& other) {
   if (other.top_.get() == kNoBin) return;
   for (std::uint32_t index = 0; index < kBins; ++index) add_to_bin(other.top_.get() - index, other.bins_[index].get());

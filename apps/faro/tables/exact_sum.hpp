@@ -16,6 +16,7 @@ namespace faro::tool {
 class ExactSum {
  public:
   void add(const Decimal& number);
+  void add(std::int32_t number);
   void merge(const ExactSum& other);
 
   /// Empty if nothing was added.

@@ -68,7 +68,7 @@ void Folds::append_cells(const Record& record, Buffer& cells) const {
       cells.push_back(has_value(record, fold.field, is_json_) ? 1 : 0);
     } else if (fold.kind == Kind::kCountNumbers) {
       cells.push_back(number_in(record, fold.field, is_json_) ? 1 : 0);
-    } else if (fold.kind != Kind::kCountRecords) {
+    } else if (fold.kind != Kind::kCountRecords && !pack_short_number(record.field(fold.field), cells)) {
       pack_number(number_in(record, fold.field, is_json_), cells);
     }
   }
@@ -79,6 +79,8 @@ void Folds::fold(char* state, std::string_view cells) const {
     char* const part = state + fold.offset;
     if (fold.kind == Kind::kCountRecords) {
       part_at<Count>(part).add(1);
+    } else if (fold.kind == Kind::kSum && starts_with_short_number(cells)) {
+      part_at<ExactSum>(part).add(take_short_number(cells));
     } else if (fold.kind == Kind::kSum) {
       if (const std::optional<Decimal> number = take_number(cells)) part_at<ExactSum>(part).add(*number);
     } else if (is_extreme(fold.kind)) {

@@ -79,7 +79,7 @@ void GroupPlan::write_key(std::string_view group_key, Line& line) const {
 }
 
 void GroupPlan::write_folded(const Column& column, const char* state, Line& line) const {
-  if (column.operation == Operation::kCount) return line.add(Decimal{folds.count(state, column.count)});
+  if (column.operation == Operation::kCount) return line.add_count(folds.count(state, column.count));
   const std::optional<Decimal> number = folds.number(state, column.number);
   if (!number) return write_nothing(line);
   const bool is_mean = column.operation == Operation::kMean;

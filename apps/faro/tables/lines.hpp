@@ -69,9 +69,12 @@ class Line {
   void add(char byte) { text_.push_back(byte); }
   void add(std::string_view text) {
     if (text_.size() + text.size() > part_bytes_) return add_in_parts(text);
-    text_.append(text);
+    const std::size_t size = text_.size();
+    text_.resize(size + text.size());
+    text.copy(text_.data() + size, text.size());
   }
   void add(const Decimal& number) { number.print(text_); }
+  void add_count(std::uint64_t count) { append_whole(count, text_); }
 
   /// In CSV, quoted if it must be.
   void add_field(std::string_view value) { style_.is_csv() ? add_csv_field(value) : add(value); }

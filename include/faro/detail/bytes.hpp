@@ -93,6 +93,8 @@ class ByteWriter {
 
   [[nodiscard]] std::size_t room() const { return static_cast<std::size_t>(end_ - cursor_); }
   void start_item() { begin_ = cursor_; }
+  /// Passes over a whole item, for which there is room, and returns where it goes.
+  char* take_item(std::size_t bytes) { return (begin_ = cursor_ += bytes) - bytes; }
 
   /// Points the writer at `capacity` bytes, of which the first `size` are the item so far.
   void use_buffer(char* buffer, std::size_t size, std::size_t capacity) {

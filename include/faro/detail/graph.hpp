@@ -203,6 +203,8 @@ void count_input(Task& task, std::uint64_t records);
 [[nodiscard]] std::unique_ptr<ReplayBuffer> make_replay_buffer(Task& task);
 void write_feed(const Feed& feed, Task& task, int partition, RecordSink& sink);
 [[nodiscard]] const Schemas* schemas_of(const Engine& engine);
+/// Random, and the same on every rank.
+[[nodiscard]] std::uint64_t new_seed(Engine& engine);
 
 /// Throws Error for an argument that a caller got wrong.
 void require_argument(bool holds, const char* rule);

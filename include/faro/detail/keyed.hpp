@@ -27,10 +27,16 @@ FeedPtr pair_feed(const ProducerPtr<std::pair<K, V>>& node, RouteOf route_of) {
   require_key<K>();
   require_value<V>();
   auto encode = [route_of = std::move(route_of)](Ref<K> key, Ref<V> value, RecordWriter& out) {
-    write_key<true>(out, key);
-    const std::size_t key_size = out.size();
-    write_value<V>(out, value);
-    out.end_record(key_size, key_size, route_of(key, key_size));
+    if constexpr (Text<K> && Text<V>) {
+      out.write_record(key, value, route_of(key, key.size()));
+    } else if constexpr (Text<K> && std::is_arithmetic_v<V>) {
+      out.write_record(key, {reinterpret_cast<const char*>(&value), sizeof value}, route_of(key, key.size()));
+    } else {
+      write_key<true>(out, key);
+      const std::size_t key_size = out.size();
+      write_value<V>(out, value);
+      out.end_record(key_size, key_size, route_of(key, key_size));
+    }
   };
   return feed<std::pair<K, V>>(node, std::move(encode));
 }
@@ -157,15 +163,11 @@ class FlatAggregator final : public Aggregator {
   }
 
   void merge_value(char* combiner, std::string_view value) const override {
-    Combiner state = loaded(combiner);
-    fold_into(state, merge_value_, decoded<kMergesView>(value));
-    store_flat(combiner, state);
+    update(combiner, merge_value_, decoded<kMergesView>(value));
   }
 
   void merge_combiners(char* combiner, const char* other) const override {
-    Combiner state = loaded(combiner);
-    fold_into(state, merge_combiners_, loaded(other));
-    store_flat(combiner, state);
+    update(combiner, merge_combiners_, loaded(other));
   }
 
  private:
@@ -178,6 +180,17 @@ class FlatAggregator final : public Aggregator {
     Combiner state{};
     load_flat(bytes, state);
     return state;
+  }
+
+  template <class Function, class Other>
+  static void update(char* combiner, const Function& function, const Other& other) {
+    if constexpr (alignof(Combiner) == 1 && !Tuple<Combiner> && flat_size<Combiner>() == sizeof(Combiner)) {
+      fold_into(*reinterpret_cast<Combiner*>(combiner), function, other);
+    } else {
+      Combiner state = loaded(combiner);
+      fold_into(state, function, other);
+      store_flat(combiner, state);
+    }
   }
 
   template <bool AsView>

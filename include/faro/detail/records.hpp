@@ -66,6 +66,19 @@ class RecordWriter : public ByteWriter {
     if (count_ == kBatchRecords) flush();
   }
 
+  /// A whole record at once. Bytes that are stored may be any member's, so appends would load them all anew.
+  [[gnu::always_inline]] void write_record(std::string_view key, std::string_view value, std::size_t route) {
+    const std::size_t bytes = key.size() + value.size();
+    if (bytes >= room()) make_room(bytes + 1);
+    char* const to = take_item(bytes);
+    const auto key_size = static_cast<std::uint32_t>(key.size());
+    const std::size_t index = count_++;
+    batch_[index] = {to, static_cast<std::uint32_t>(bytes), key_size, key_size, static_cast<std::uint32_t>(route)};
+    copy_bytes(to, key);
+    copy_bytes(to + key.size(), value);
+    if (index + 1 == kBatchRecords) flush();
+  }
+
   /// Passes on the records that have ended.
   virtual void flush() = 0;
 
