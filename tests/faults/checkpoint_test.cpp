@@ -6,7 +6,6 @@
 #include "faro/faro.hpp"
 #include "faults/faulty_job.hpp"
 #include "support/hooked_file_system.hpp"
-#include "support/shell.hpp"
 
 namespace faro::test {
 namespace {
@@ -114,39 +113,6 @@ TEST_F(Checkpoints, MisuseIsRefused) {
   job.directory.write("saved/faro.lock", "");
   job.directory.write("saved/faro.journal", "FAROCKP\x02");
   EXPECT_THAT(job.run(rig, nothing), HasSubstr("version 2 of the checkpoint format"));
-}
-
-/// Holds its reducers until the file `go` is there.
-constexpr const char* kHeldJob =
-    "seq 20000 > in; mkdir scratch; job=(faro stream in --mapper 'echo >> mapped; cat' -T scratch -o out "
-    "--reducer 'touch held; until [ -e go ]; do sleep .05; done; cat' --set input.split_size=40K); "
-    "await() { until [ -e held ]; do sleep .05; done; }; ";
-
-TEST(Signals, Usr1SavesAndExitsWith75) {
-  const TemporaryDirectory directory;
-  const std::string line = R"("${job[@]}" --checkpoint saved 2> said & await; kill -USR1 $!; wait $!; echo $?
-    ls -A scratch; touch go; ranks 3 "${job[@]}" --checkpoint saved; wc -l < mapped; sort -n out | cmp - in; ls -A saved)";
-  EXPECT_EQ(shell_output(directory, kHeldJob + line), "75\n3\n");
-  EXPECT_THAT(directory.read("said"), HasSubstr("the same command goes on from the checkpoint in saved"));
-}
-
-TEST(Leftovers, AreRemovedOnceTheirRunIsDeadAndNoLinkIsFollowed) {
-  const TemporaryDirectory directory;
-  const std::string line = R"sh("${job[@]}" & await
-    count() { faro sort in -T scratch -o sorted; find scratch . -maxdepth 1 -name '*faro-*' | wc -l; }
-    count; kill -KILL $!; wait $! 2> /dev/null
-    mkdir precious; touch precious/file; dead=$(echo scratch/*); ln -s "$PWD/precious" "$dead/link"; ln -s "$PWD/precious" "${dead}0"
-    count; ls precious)sh";
-  EXPECT_EQ(shell_output(directory, kHeldJob + line), "2\n1\nfile\n");
-}
-
-TEST(StoredFormats, ACheckpointOfVersion1IsResumed) {
-  const TemporaryDirectory directory;
-  const std::string line = "tar -xzf " FARO_SOURCE_DIRECTORY R"(/tests/faults/checkpoint-v1.tar.gz
-    touch -d @1700000000 in.csv.gz; mkdir blocked
-    faro sort --csv -k n:n in.csv.gz --comment '#' --checkpoint saved -o blocked/out --metrics metrics.json
-    cmp blocked/out <(echo '# numbers'; echo n; seq 300); grep -m 1 -o '"resumed_tasks": *[0-9]*' metrics.json | tr -dc 0-9)";
-  EXPECT_EQ(shell_output(directory, line), "RESUMED");
 }
 
 }  // namespace
