@@ -127,10 +127,9 @@ TEST_F(Writing, ACommitThatFailsPutsTheOldPartsBack) {
   directory.write("out/_SUCCESS", "");
   {
     detail::FileSystem& files = detail::posix_file_system();
-    detail::DirectoryTarget target(files, directory.path("out"), true);
-    files.open(detail::DirectoryTarget::staged_part(target.staging_path(), 0, 0), detail::FileSystem::Mode::kCreate)
-        ->close();
-    EXPECT_THROW(target.commit({0, 0}, ""), Error) << "the second part was never staged";
+    detail::DirectoryTarget target(files, directory.path("out"), {.overwrite = true});
+    files.open(target.staging_path() + "/first", detail::FileSystem::Mode::kCreate)->close();
+    EXPECT_THROW(target.commit({"first", "second"}, "", false), Error) << "the second part was never staged";
   }
   EXPECT_THAT(directory.files(), ElementsAre("out/_SUCCESS", "out/part-00000"));
   EXPECT_EQ(directory.read("out"), "old\n");

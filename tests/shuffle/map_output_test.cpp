@@ -152,7 +152,7 @@ class Resolver : public testing::Test {
   }
 
   [[nodiscard]] std::string name(const char* suffix) const {
-    return task.scratch.path(0, "shuffle_3_7_0").substr(task.directory.path().size() + 1) + suffix;
+    return task.scratch.directories().front().substr(task.directory.path().size() + 1) + "/shuffle_3_7_0" + suffix;
   }
 
   void expect_only_the_pair() const {

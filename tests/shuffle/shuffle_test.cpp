@@ -84,7 +84,7 @@ class Trio {
   }
 
   std::string path(int map, const char* suffix) {
-    return rank(map).task.scratch.path(0, fmt::format("shuffle_{}_{}_0.{}", kShuffle, map, suffix));
+    return fmt::format("{}/shuffle_{}_{}_0.{}", rank(map).task.scratch.directories().front(), kShuffle, map, suffix);
   }
 
  private:

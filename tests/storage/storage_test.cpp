@@ -142,7 +142,7 @@ TEST(Scratch, SpreadsFilesAndRemovesThem) {
       EXPECT_EQ(second.files().size(), 1);
       EXPECT_THAT(ScratchFile::beside(dropped).path(), testing::StartsWith(second.path()));
     }
-    renamed.rename_to(scratch.path(0, "kept"));
+    renamed.rename_to(renamed.directory() + "/kept");
     EXPECT_THAT(first.files(), ElementsAre(testing::EndsWith("/kept")));
     EXPECT_THAT(second.files(), IsEmpty());
   }
