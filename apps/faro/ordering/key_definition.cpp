@@ -14,7 +14,7 @@ namespace faro::tool {
 namespace {
 
 [[noreturn]] void refuse_flag(std::string_view key, char letter) {
-  refuse("'{}' is not a key: '{}' is none of the flags {}", key, letter, KeyFlags::kLetters);
+  refuse("bad --key '{}': '{}' is none of the flags {}", key, letter, KeyFlags::kLetters);
 }
 
 class KeyParser {
@@ -46,14 +46,14 @@ class KeyParser {
     // One that is too large stays at this, and so lies past the end of every line.
     std::size_t number = std::numeric_limits<std::size_t>::max();
     const auto [end, error] = std::from_chars(rest_.begin(), rest_.end(), number);
-    if (error == std::errc::invalid_argument) refuse("'{}' is not a key: {} is missing", whole_, what);
+    if (error == std::errc::invalid_argument) refuse("bad --key '{}': {} is missing", whole_, what);
     rest_ = {end, rest_.end()};
     return number;
   }
 
   std::size_t take_position(std::string_view what) {
     const std::size_t number = take_number(what);
-    if (number == 0) refuse("'{}' is not a key: {} counts from 1", whole_, what);
+    if (number == 0) refuse("bad --key '{}': {} counts from 1", whole_, what);
     return number;
   }
 
@@ -155,7 +155,7 @@ std::optional<NamedKey> NamedKey::parse(std::string_view text, bool have_names) 
 
 KeyDefinition KeyDefinition::parse(std::string_view text) {
   if (!text.empty() && !is_digit(text.front())) {
-    refuse("'{}' is not a key: it starts with no field number, and names need --header, --csv or --jsonl", text);
+    refuse("bad --key '{}': it starts with no field number, and names need --header, --csv or --jsonl", text);
   }
   return KeyParser(text).parse();
 }
