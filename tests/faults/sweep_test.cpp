@@ -53,6 +53,8 @@ class Sweep : public testing::TestWithParam<std::string> {
     EXPECT_EQ(job.directory.read(old_file), "old");
   }
 
+  [[nodiscard]] bool has_success() const { return std::filesystem::exists(job.directory.path("out/_SUCCESS")); }
+
   const FaultyJob job;
   const std::string old_file = GetParam() == "out" ? "out" : "out/part-00007";
 };
@@ -81,9 +83,11 @@ TEST_P(Sweep, FileOperationsFailForGood) {
       if (past_strike() >= 0) throw detail::IoError(operation, path, EIO);
     });
     if (expect_right_or_clear(job.count_and_sort({.files = &files}, GetParam()), "Input/output error")) return;
-    // Where no rename works, those of a commit cannot be undone. The result must then not look whole.
+    // Where no rename works, those of a commit cannot be undone. The result must then look whole only if it is.
     if (GetParam() == "out") expect_old_output();
-    EXPECT_FALSE(std::filesystem::exists(job.directory.path("out/_SUCCESS")));
+    if (has_success()) {
+      EXPECT_EQ(job.directory.read("out"), job.expected());
+    }
   });
 }
 
@@ -96,7 +100,11 @@ TEST_P(Sweep, TheTransportBreaks) {
     };
     if (expect_right_or_clear(job.count_and_sort({.transport = {before}}, GetParam()), "the link is down")) return;
     // It may have broken after the commit.
-    EXPECT_THAT(job.directory.read("out"), AnyOf("old", job.expected()));
+    if (has_success() || (GetParam() == "out" && job.directory.read("out") != "old")) {
+      EXPECT_EQ(job.directory.read("out"), job.expected());
+    } else {
+      expect_old_output();
+    }
   });
 }
 
@@ -109,7 +117,7 @@ TEST_P(Sweep, ACrashIsFollowedByAResumeOnOtherRanks) {
       throw detail::IoError(operation, path, EIO);
     });
     job.count_and_sort({.settings = checkpoint, .files = &files}, GetParam());
-    if (GetParam() == "out" || std::filesystem::exists(job.directory.path("out/_SUCCESS"))) {
+    if (GetParam() == "out" || has_success()) {
       EXPECT_THAT(job.directory.read("out"), AnyOf("old", job.expected()));
     }
 

@@ -157,9 +157,13 @@ TEST_P(Sorter, Spark2043KeysWhoseHashesCollideStayApart) {
     store(key.data(), load<std::uint32_t>(key.data()) + 1);
     if (table_hash({key.data(), 4}) % 4096 == 0) colliding.push_back({std::string(key.data(), 4), rows.front().value});
   }
-  Rows repeated;
-  for (int time = 0; time < 10; ++time) repeated.insert(repeated.end(), colliding.begin(), colliding.end());
-  EXPECT_TRUE(same_rows(read_back(repeated, &test::sum_aggregator()), test::summed(repeated)));
+  // The other rows force the spills that come between their repeats.
+  Rows mixed;
+  for (std::size_t index = 0; index < rows.size(); ++index) {
+    if (index % (rows.size() / 10) == 0) mixed.insert(mixed.end(), colliding.begin(), colliding.end());
+    mixed.push_back(rows[index]);
+  }
+  EXPECT_TRUE(same_rows(read_back(mixed, &test::sum_aggregator()), test::summed(routed(mixed, 1))));
 }
 
 TEST_P(Sorter, MergesCombinersAndValuesInOneStream) {
