@@ -25,6 +25,11 @@ constexpr std::size_t kPlanBytesPerPartition = 32;
 
 bool needs_bounds(Placing placing) { return placing == Placing::kSplitRange || placing == Placing::kWholeRange; }
 
+/// What a reduce task holds for so much input. A table, with its slots and combiners, is several times as large.
+std::uint64_t reduced_bytes(const ShuffleSpec& spec, std::uint64_t bytes) {
+  return spec.aggregator ? 3 * bytes : bytes;
+}
+
 /// Runs a stage that reads a few records of each partition. Only the driver gets the samples.
 Samples probe(Engine& engine, const Feed& feed, int partitions) {
   const Layout& input = feed.node()->layout();
@@ -111,7 +116,9 @@ Shuffle::Shuffle(Engine& engine, const FeedPtr& feed, const ShuffleSpec& spec, i
   if (needs_bounds(spec.placing) && !feed->node()->traits().can_probe) spool.emplace(engine, feed, &samples);
   const Layout& input = spool ? spool->layout() : feed->node()->layout();
   const std::uint64_t input_bytes = input.size_bytes();
-  const int partitions = spec.partitions != 0 ? spec.partitions : plan_partition_count(runtime, input_bytes, multiple);
+  const int partitions = spec.partitions != 0
+                             ? spec.partitions
+                             : plan_partition_count(runtime, reduced_bytes(spec, input_bytes), multiple);
   memory_.resize(kPlanBytesPerPartition * static_cast<std::size_t>(partitions));
 
   if (needs_bounds(spec.placing)) {
@@ -128,19 +135,22 @@ Shuffle::Shuffle(Engine& engine, const FeedPtr& feed, const ShuffleSpec& spec, i
        .make_partitioner = std::bind_front(make_partitioner, spec.placing, partitions, bounds_.get()),
        .reduction = {spec.aggregator, spec.sorted ? Order::kKey : Order::kArrival, spec.unique},
        .codec = sizing.shuffle_codec(input_bytes),
-       .spill_codec = sizing.spill_codec(input_bytes)});
+       .spill_codec = sizing.spill_codec(input_bytes),
+       .is_local = runtime.cluster().hosts == 1});
   if (DryRun* const dry_run = runtime.dry_run()) dry_run->note_shuffle(handle_);
 
   run_map_stage(engine, feed, spool ? &*spool : nullptr);
   layout_.hashed = spec.placing == Placing::kHash;
-  if (spec.partitions == 0) coalesce(runtime, multiple);
+  if (spec.partitions == 0)
+    coalesce(plan_partition_count(
+                 runtime, reduced_bytes(spec, layout_.size_bytes() + layout_.records * kBytesPerRecord), multiple),
+             multiple);
 }
 
 /// Combining or a filter may have left far less than was planned for. Every run of partitions is as long as every
 /// other, so that a key is still where its hash puts it among fewer partitions.
-void Shuffle::coalesce(Runtime& runtime, int multiple) {
+void Shuffle::coalesce(int wanted, int multiple) {
   const int written = layout_.count();
-  const int wanted = plan_partition_count(runtime, layout_.size_bytes() + layout_.records * kBytesPerRecord, multiple);
   coalesced_ = std::max(written / wanted, 1);
   while (coalesced_ > 1 && written % (coalesced_ * multiple) != 0) --coalesced_;
   auto partitions = std::make_shared<std::vector<Partition>>(static_cast<std::size_t>(written / coalesced_));

@@ -24,7 +24,7 @@ class Shuffle {
   void drop_recipe() { recipe_.reset(); }
 
  private:
-  void coalesce(Runtime& runtime, int multiple);
+  void coalesce(int wanted, int multiple);
   void run_map_stage(Engine& engine, const FeedPtr& feed, const Spool* spool);
 
   ShuffleFiles files_;

@@ -26,6 +26,8 @@ struct ShuffleDependency {
   Reduction reduction;
   Codec codec = Codec::kNone;
   Codec spill_codec = Codec::kNone;
+  /// Whether its blocks stay on one host.
+  bool is_local = false;
 };
 
 /// A registered shuffle. It is the same on every rank, and tasks share it.

@@ -57,7 +57,8 @@ class SortShuffleWriter final : public ShuffleWriter {
         sorter_(task, {.partitioner = partitioner_.get(),
                        .aggregator = handle.dependency.reduction.aggregator.get(),
                        .spill_codec = handle.dependency.spill_codec,
-                       .uncombined = uncombined_.get()}) {}
+                       .uncombined = uncombined_.get(),
+                       .prefers_small_table = handle.dependency.is_local && handle.dependency.codec == Codec::kNone}) {}
 
   void write(RecordBatch batch) override { sorter_.insert_all(batch); }
 

@@ -13,6 +13,9 @@ namespace {
 constexpr std::size_t kEarlyVerdictKeys = 128 * 1024;
 constexpr double kEarlyKeysPerRecord = 0.97;
 constexpr double kFullKeysPerRecord = 0.8;
+/// A table of this many short keys stays within reach of the TLB. A miss there costs as much as shuffling the record.
+constexpr std::size_t kSmallTableKeys = 96 * 1024;
+constexpr std::size_t kProbesPerReview = 64 * 1024;
 
 std::unique_ptr<SortableBuffer> make_buffer(const ExternalSorter::Options& options) {
   if (options.aggregator == nullptr) return std::make_unique<PartitionedPairBuffer>();
@@ -34,6 +37,7 @@ ExternalSorter::ExternalSorter(const TaskResources& task, const Options& options
       spilling_(task, options.spill_codec, *buffer_, merge_rule(options)) {}
 
 void ExternalSorter::insert_all(RecordBatch batch) {
+  if (is_table_closed_) return combine_hot_keys(batch);
   if (map_ != nullptr) return combine(batch);
   partition_and_insert(batch);
 }
@@ -48,7 +52,27 @@ void ExternalSorter::combine(RecordBatch batch) {
   const double limit = spilled ? kFullKeysPerRecord : kEarlyKeysPerRecord;
   if ((spilled || keys >= kEarlyVerdictKeys) && static_cast<double>(keys) > limit * static_cast<double>(records)) {
     stop_combining();
+  } else if (may_close_table_ && map_->key_count() >= kSmallTableKeys && 2 * keys < records &&
+             map_->size_bytes() < task_.memory.fair_share_bytes() / 8) {
+    is_table_closed_ = true;
+    may_close_table_ = false;
+    spilling_.replace_buffer(*options_.uncombined, {});
   }
+}
+
+void ExternalSorter::combine_hot_keys(RecordBatch batch) {
+  const RecordBatch rare = map_->combine_known(batch);
+  partition_and_insert(rare);
+  probes_ += batch.size();
+  misses_ += rare.size();
+  if (probes_ < kProbesPerReview) return;
+  const bool has_gone_cold = 2 * std::exchange(misses_, 0) > std::exchange(probes_, 0);
+  if (!has_gone_cold) return;
+
+  // Other keys are hot now, as in sorted input, so the table opens again. Its spills can only be concatenated.
+  spilling_.spill();
+  spilling_.replace_buffer(*buffer_, {Order::kArrival, options_.aggregator});
+  is_table_closed_ = false;
 }
 
 void ExternalSorter::stop_combining() {
@@ -69,6 +93,7 @@ void ExternalSorter::partition_and_insert(RecordBatch batch) {
 }
 
 PartitionedFile ExternalSorter::write_partitioned_file(Codec codec) {
+  if (std::exchange(is_table_closed_, false)) stop_combining();
   return spilling_.write_partitioned_file(codec, options_.order);
 }
 

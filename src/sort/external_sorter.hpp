@@ -20,6 +20,9 @@ class ExternalSorter final : public RecordSink {
     /// Where records go, as they are, once combining is seen not to pay. Only a map task gives
     /// one, since its reducers combine again.
     RecordBuffer* uncombined = nullptr;
+    /// With that: a record costs less to shuffle than a miss in a large table does. If a few keys have most of the
+    /// records, the table then stops growing, and the rare keys go uncombined.
+    bool prefers_small_table = false;
   };
 
   /// Everything that `options` points to must outlive the sorter.
@@ -37,6 +40,7 @@ class ExternalSorter final : public RecordSink {
 
  private:
   void combine(RecordBatch batch);
+  void combine_hot_keys(RecordBatch batch);
   void stop_combining();
   void partition_and_insert(RecordBatch batch);
 
@@ -45,6 +49,12 @@ class ExternalSorter final : public RecordSink {
   std::unique_ptr<SortableBuffer> buffer_;
   PartitionedAppendOnlyMap* map_ = nullptr;  // The same as buffer_, for as long as it combines.
   SpillingBuffer spilling_;
+  /// Whether map_ takes no more keys. It then holds a little memory that cannot be spilled.
+  bool is_table_closed_ = false;
+  bool may_close_table_ = options_.prefers_small_table;
+  /// Since the closed table's last review.
+  std::size_t probes_ = 0;
+  std::size_t misses_ = 0;
 };
 
 }  // namespace faro::detail

@@ -27,6 +27,15 @@ char* record_in(std::uint64_t slot) {
   return reinterpret_cast<char*>(slot >> kSaltBits);  // NOLINT(performance-no-int-to-ptr): 8-byte slots
 }
 
+/// The record in the first two slots that has the hash's salt, or else `otherwise`. A branch would mispredict.
+const char* likely_record(std::span<const std::uint64_t> table, std::uint64_t hash, const char* otherwise) {
+  const auto pick = [hash](std::uint64_t slot, std::uint64_t other) {
+    return other ^ ((slot ^ other) & -std::uint64_t{has_salt(slot, hash)});
+  };
+  const std::size_t mask = table.size() - 1;
+  return record_in(pick(table[hash & mask], pick(table[(hash + 1) & mask], make_slot(otherwise, hash))));
+}
+
 using Hashes = std::array<std::uint64_t, kBatchRecords>;
 
 }  // namespace
@@ -37,44 +46,50 @@ std::span<PartitionedAppendOnlyMap::Slot> PartitionedAppendOnlyMap::slots() cons
 
 std::size_t PartitionedAppendOnlyMap::insert(RecordBatch batch, const Growth& growth) {
   if (2 * (keys_ + batch.size()) > slots().size() && !grow_table(growth)) return 0;
+  return probe(batch, [&](const RecordView& record, std::uint64_t hash, Slot& slot) {
+    const char* const added = add_record(record, growth);
+    if (added != nullptr) slot = make_slot(added, hash);
+    return added != nullptr;
+  });
+}
+
+RecordBatch PartitionedAppendOnlyMap::combine_known(RecordBatch batch) {
+  RecordView* end = batch.data();
+  probe(batch, [&](const RecordView& record, std::uint64_t, Slot&) {
+    *end++ = record;
+    return true;
+  });
+  return {batch.data(), end};
+}
+
+template <class TakeNew>
+std::size_t PartitionedAppendOnlyMap::probe(RecordBatch batch, TakeNew take_new) {
   const std::span<Slot> table = slots();
   const std::size_t mask = table.size() - 1;
 
   // A pipeline of three steps, so that the misses on a slot and on its record overlap with the work on earlier keys.
   Hashes hashes;
   const std::size_t last_byte = aggregator_.combiner_size() + 3;
-  const auto find_slot = [&](std::size_t index) {
-    hashes[index] = table_hash(batch[index].key());
-    __builtin_prefetch(&table[hashes[index] & mask]);
-  };
-  const auto find_record = [&](std::size_t index) {
-    const std::uint64_t hash = hashes[index];
-    const Slot first = table[hash & mask];
-    const Slot second = table[(hash + 1) & mask];
-    // A key that is new gets some other record, or none. That costs less than a branch would.
-    const char* const likely = record_in(second ^ ((first ^ second) & -Slot{has_salt(first, hash)}));
-    const char* const stored = likely != nullptr ? likely : batch[index].data;
-    __builtin_prefetch(stored);
-    __builtin_prefetch(stored + last_byte + batch[index].key_size);
-  };
-
   const std::size_t count = batch.size();
-  for (std::size_t index = 0; index < std::min(count, 2 * kProbeDistance); ++index) find_slot(index);
-  for (std::size_t index = 0; index < std::min(count, kProbeDistance); ++index) find_record(index);
+  const auto slot_of = [&](std::size_t index) {
+    return &table[(hashes[index] = table_hash(batch[index].key())) & mask];
+  };
+  for (std::size_t index = 0; index < std::min(count, 2 * kProbeDistance); ++index) __builtin_prefetch(slot_of(index));
   for (std::size_t index = 0; index < count; ++index) {
-    if (index + 2 * kProbeDistance < count) {
-      find_slot(index + 2 * kProbeDistance);
-      find_record(index + kProbeDistance);
-    } else if (index + kProbeDistance < count) {
-      find_record(index + kProbeDistance);
+    if (index + 2 * kProbeDistance < count) __builtin_prefetch(slot_of(index + 2 * kProbeDistance));
+    if (const std::size_t ahead = index + kProbeDistance; ahead < count) {
+      const char* const stored = likely_record(table, hashes[ahead], batch[ahead].data);
+      __builtin_prefetch(stored);
+      __builtin_prefetch(stored + last_byte + batch[ahead].key_size);
     }
-    if (!combine(batch[index], hashes[index], table, growth)) return index;
+    Slot* const empty = combine(batch[index], hashes[index], table);
+    if (empty != nullptr && !take_new(batch[index], hashes[index], *empty)) return index;
   }
   return count;
 }
 
-inline bool PartitionedAppendOnlyMap::combine(const RecordView& record, std::uint64_t hash, std::span<Slot> table,
-                                              const Growth& growth) {
+[[gnu::always_inline]] inline PartitionedAppendOnlyMap::Slot* PartitionedAppendOnlyMap::combine(
+    const RecordView& record, std::uint64_t hash, std::span<Slot> table) {
   const std::size_t mask = table.size() - 1;
   std::size_t at = hash & mask;
   for (; table[at] != 0; at = (at + 1) & mask) {
@@ -87,11 +102,9 @@ inline bool PartitionedAppendOnlyMap::combine(const RecordView& record, std::uin
     } else {
       aggregator_.merge_combiners(combiner, record.value().data());
     }
-    return true;
+    return nullptr;
   }
-  const char* const added = add_record(record, growth);
-  if (added != nullptr) table[at] = make_slot(added, hash);
-  return added != nullptr;
+  return &table[at];
 }
 
 const char* PartitionedAppendOnlyMap::add_record(const RecordView& record, const Growth& growth) {

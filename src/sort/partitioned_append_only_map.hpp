@@ -27,6 +27,8 @@ class PartitionedAppendOnlyMap final : public SortableBuffer {
   [[nodiscard]] bool empty() const override { return keys_ == 0; }
   std::unique_ptr<SortedRecords> take_sorted(Order order) override;
 
+  /// Combines the records whose keys it has, which must be some. Returns the others, moved to the front.
+  [[nodiscard]] RecordBatch combine_known(RecordBatch batch);
   [[nodiscard]] std::size_t key_count() const { return keys_; }
 
  private:
@@ -35,8 +37,12 @@ class PartitionedAppendOnlyMap final : public SortableBuffer {
 
   [[nodiscard]] std::span<Slot> slots() const;
   bool grow_table(const Growth& growth);
-  /// False if a new key finds no memory.
-  [[nodiscard]] bool combine(const RecordView& record, std::uint64_t hash, std::span<Slot> table, const Growth& growth);
+  /// Calls `take_new(record, hash, empty_slot)` for each record whose key it lacks, and combines the others. Stops, and
+  /// returns the index, where that gives false.
+  template <class TakeNew>
+  std::size_t probe(RecordBatch batch, TakeNew take_new);
+  /// Returns the empty slot where the key would go, or null if it was there.
+  [[nodiscard]] Slot* combine(const RecordView& record, std::uint64_t hash, std::span<Slot> table);
   [[nodiscard]] const char* add_record(const RecordView& record, const Growth& growth);
   /// Calls `visit(batch, stored_records)` for the records in the pages.
   template <class Visit>
