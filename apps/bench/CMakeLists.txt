@@ -6,9 +6,17 @@ add_executable(bench_sort sort.cpp)
 add_executable(bench_word_count ../examples/word_count.cpp)
 target_link_libraries(bench_sort PRIVATE faro::faro)
 target_link_libraries(bench_word_count PRIVATE faro::faro)
-set_target_properties(bench_sort bench_word_count PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)
+
+find_package(benchmark REQUIRED)
+find_package(fmt CONFIG REQUIRED)
+add_executable(bench_hot_loops hot_loops.cpp)
+target_include_directories(bench_hot_loops PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(bench_hot_loops PRIVATE faro::faro fmt::fmt benchmark::benchmark)
+
+set_target_properties(bench_sort bench_word_count bench_hot_loops
+                      PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)
 add_custom_target(bench)
-add_dependencies(bench bench_sort bench_word_count faro_tool)
+add_dependencies(bench bench_sort bench_word_count bench_hot_loops faro_tool)
 
 # The command with which run times the compiler.
 set(includes "$<REMOVE_DUPLICATES:$<TARGET_PROPERTY:bench_word_count,INCLUDE_DIRECTORIES>>")
