@@ -47,8 +47,8 @@ class Context {
   explicit Context(detail::EnginePtr engine) : engine_(std::move(engine)) {}
   Context(const Context&) = delete;
   Context& operator=(const Context&) = delete;
-  /// Collective. Writes the metrics file, and removes scratch. If a rank comes here early, as when it throws outside an
-  /// action, the actions of the others fail.
+  /// Collective. Removes scratch, and writes the metrics file unless the last action failed. If a rank comes here
+  /// early, as when it throws outside an action, the actions of the others fail.
   ~Context();
 
   [[nodiscard]] int rank() const;

@@ -46,7 +46,7 @@ Context::Context(const Settings& settings)
 
 Context::~Context() {
   try {
-    engine_->write_metrics();
+    if (std::uncaught_exceptions() == 0 && engine_->runtime().has_succeeded()) engine_->write_metrics();
   } catch (...) {
     engine_->runtime().log().write(detail::LogLevel::kError, "{}", detail::current_error_message());
   }

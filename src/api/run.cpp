@@ -2,7 +2,6 @@
 
 #include <malloc.h>
 #include <sys/resource.h>
-#include <sysexits.h>
 
 #include <algorithm>
 #include <array>
@@ -20,7 +19,6 @@ namespace detail {
 namespace {
 
 constexpr int kErrorStatus = 2;
-constexpr int kStoppedStatus = EX_TEMPFAIL;
 
 void prepare_process() {
   // glibc would raise this threshold as it goes, and then keep freed copies of large records in the RSS.

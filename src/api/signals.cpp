@@ -46,6 +46,8 @@ void await_signal() {
     if (sem_wait(&signal_arrived) == 0) pass_on_stop_request();
   }
   TemporaryPath::remove_all_and_hold();
+  // What was finished is in the checkpoint already.
+  if (caught_signal == SIGTERM && usr1_asks_for_stop) _exit(kStoppedStatus);
   static_cast<void>(std::signal(caught_signal, SIG_DFL));
   kill(getpid(), caught_signal);
 }

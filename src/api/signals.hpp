@@ -4,11 +4,14 @@
 
 namespace faro::detail {
 
+/// The exit status of a job that a signal has stopped, and that has a checkpoint.
+constexpr int kStoppedStatus = 75;
+
 /// From now on TERM, INT, HUP, PIPE and, unless it asks for a stop, USR1 remove every TemporaryPath, and then end the
 /// process as they would have. A signal that the process was started to ignore stays ignored.
 void clean_up_on_signals();
 
-/// From now on USR1 does not end the process, but asks for a stop.
+/// From now on USR1 does not end the process, but asks for a stop, and TERM ends it with kStoppedStatus.
 void take_usr1_as_stop_request();
 
 /// Calls `stop` if a stop has been asked for, or is while this lives. That may be on another thread.

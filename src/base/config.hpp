@@ -62,6 +62,9 @@ struct Config {
     return !metrics_path.empty() || !report_path.empty() || !trace_path.empty();
   }
 
+  /// Throws Error if the metrics, the report or the trace would replace `path`, which is the job's `role`.
+  void require_no_run_file(const std::string& path, const char* role) const;
+
   [[nodiscard]] static Config from(const Settings& settings);
 };
 

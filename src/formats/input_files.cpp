@@ -6,6 +6,7 @@
 
 #include "base/errors.hpp"
 #include "formats/compressed_frames.hpp"
+#include "formats/directory_target.hpp"
 #include "formats/text_rules.hpp"
 
 namespace faro::detail {
@@ -45,8 +46,9 @@ void add_path(FileSystem& files, const std::string& path, const Format& format, 
       break;
     case FileStatus::Type::kDirectory:
       for (const std::string& name : files.list(path)) {
-        if (name.starts_with('_') || name.starts_with('.')) continue;
-        add_path(files, fmt::format("{}{}{}", path, path.ends_with('/') ? "" : "/", name), format, inputs);
+        const std::string entry = fmt::format("{}{}{}", path, path.ends_with('/') ? "" : "/", name);
+        if (name.starts_with('_')) DirectoryTarget::require_not_half_replaced(files, entry);
+        if (!name.starts_with('_') && !name.starts_with('.')) add_path(files, entry, format, inputs);
       }
       break;
   }

@@ -21,7 +21,9 @@ constexpr std::size_t kMostCheckedFiles = 32;
 std::vector<InputFile> list_on_driver(Runtime& runtime, const std::vector<std::string>& paths, const Format& format) {
   return decode<std::vector<InputFile>>(runtime.decide("the list of inputs", [&] {
     try {
-      return encode(list_input_files(runtime.files(), paths, format, runtime.is_launched()));
+      const std::vector<InputFile> files = list_input_files(runtime.files(), paths, format, runtime.is_launched());
+      for (const InputFile& file : files) runtime.config().require_no_run_file(file.path, "input");
+      return encode(files);
     } catch (const IoError& error) {
       if (runtime.cluster().hosts == 1) throw;
       fail("{} (on {})", error.what(), host_name());

@@ -34,6 +34,10 @@ Output::Claim Output::claim(const std::string& path) {
   if (options_.parts < 0 || options_.parts > kMaxPartitions) {
     fail("the number of parts must be from 1 to {}", kMaxPartitions);
   }
+  runtime_.config().require_no_run_file(path, "output");
+  if (options_.compression == Compression::kByName && name_matches(path, "*.@(xz|bz2|lz4|zip)")) {
+    fail("{} is named for a compression that faro does not write: use .gz or .zst, or --compress none", path);
+  }
   FileSystem& files = runtime_.files();
   using Type = FileStatus::Type;
   const Type type = path == FileSystem::kStandardStream ? Type::kStream : files.status(path).type;
@@ -41,7 +45,7 @@ Output::Claim Output::claim(const std::string& path) {
   if (!has_parts && options_.parts > 1) fail("{} parts need a directory: end the output's name with /", options_.parts);
 
   Claim claim{.syncs = runtime_.config().sync_output || runtime_.has_checkpoint()};
-  DirectoryTarget::Options directory{.overwrite = options_.overwrite};
+  DirectoryTarget::Options directory{.overwrite = options_.overwrite, .is_dry = runtime_.config().dry_run};
   Checkpoint* const checkpoint = runtime_.checkpoint();
   if (checkpoint != nullptr) {
     checkpoint->require_same("output", {path});

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "formats/directory_target.hpp"
 #include "formats/output_source.hpp"
 #include "formats/output_target.hpp"
 

@@ -2,7 +2,6 @@
 
 #include <sys/stat.h>
 
-#include <algorithm>
 #include <filesystem>
 #include <utility>
 
@@ -15,15 +14,13 @@ namespace {
 using Mode = FileSystem::Mode;
 using Type = FileStatus::Type;
 
-constexpr std::string_view kSuccess = "_SUCCESS";
-constexpr std::string_view kPartPrefix = "part-";
-constexpr std::string_view kStagingPrefix = "_temporary-";
 constexpr std::string_view kStagedFilePrefix = ".faro-";
-constexpr std::size_t kLeastPartDigits = 5;
 
-/// The user never named the staged file, so an error in it is reported under the name that they did give.
-template <class Action>
-void under_name(const std::string& path, Action action) {
+std::string directory_of(const std::string& path) { return std::filesystem::path(path).replace_filename("."); }
+
+}  // namespace
+
+void under_name(const std::string& path, const std::function<void()>& action) {
   try {
     action();
   } catch (const IoError& error) {
@@ -31,9 +28,6 @@ void under_name(const std::string& path, Action action) {
   }
 }
 
-std::string directory_of(const std::string& path) { return std::filesystem::path(path).replace_filename("."); }
-
-/// Makes renames last. A directory that may be written but not read cannot be synced.
 void sync_directory(FileSystem& files, const std::string& path) {
   try {
     files.open(path, Mode::kRead)->sync();
@@ -41,38 +35,6 @@ void sync_directory(FileSystem& files, const std::string& path) {
     if (error.error_number() != EACCES) throw;
   }
 }
-
-/// Renames that are undone unless all succeed.
-class Renames {
- public:
-  explicit Renames(FileSystem& files) : files_(files) {}
-  Renames(const Renames&) = delete;
-  Renames& operator=(const Renames&) = delete;
-
-  ~Renames() {
-    for (; !done_.empty(); done_.pop_back()) {
-      try {
-        files_.rename(done_.back().second, done_.back().first);
-      } catch (const Error&) {
-        // The first error is the one reported. Stopping here leaves `_SUCCESS` away, as it should be.
-        return;
-      }
-    }
-  }
-
-  void rename(std::string from, std::string to) {
-    files_.rename(from, to);
-    done_.emplace_back(std::move(from), std::move(to));
-  }
-
-  void keep() { done_.clear(); }
-
- private:
-  FileSystem& files_;
-  std::vector<std::pair<std::string, std::string>> done_;
-};
-
-}  // namespace
 
 FileTarget::FileTarget(FileSystem& files, const std::string& path) : files_(files), path_(path) {
   // Its link may lead to a file that the shell has opened, which must not be replaced.
@@ -105,60 +67,6 @@ void FileTarget::commit(bool syncs) {
     files_.rename(staged_->path(), path_);
     if (syncs) sync_directory(files_, directory_of(path_));
   });
-}
-
-DirectoryTarget::DirectoryTarget(FileSystem& files, std::string path, const Options& options)
-    : files_(files), path_(std::move(path)) {
-  if (!path_.ends_with('/')) path_ += '/';
-  if (files.status(path_).type == Type::kMissing) {
-    files.make_directory(path_, ACCESSPERMS);
-    created_.emplace(files, path_, TemporaryPath::Removal::kIfEmpty);
-  }
-  // What a killed run staged is not content.
-  const auto is_staging = [](const std::string& name) { return name.starts_with(kStagingPrefix); };
-  has_content_ = !std::ranges::all_of(files.list(path_), is_staging);
-  if (has_content_ && !options.overwrite) {
-    fail("the output directory {} is not empty: give --overwrite to replace its parts, or name another", path_);
-  }
-  staging_path_ = path_ + owned_name(kStagingPrefix);
-  if (!options.keeps_staging) staging_.emplace(files, staging_path_);
-  under_name(path_, [&] {
-    if (!options.earlier_staging.empty() && files.is_own(options.earlier_staging)) {
-      files.rename(options.earlier_staging, staging_path_);
-    } else {
-      files.make_directory(staging_path_, ACCESSPERMS);
-    }
-  });
-  remove_leftovers(files, path_, kStagingPrefix);
-}
-
-bool DirectoryTarget::is_committed(FileSystem& files, const std::string& path) {
-  return files.status(fmt::format("{}/{}", path, kSuccess)).type == Type::kRegular;
-}
-
-void DirectoryTarget::commit(const std::vector<std::string>& staged, std::string_view suffix, bool syncs) {
-  const std::string staged_success = fmt::format("{}/{}", staging_path(), kSuccess);
-  files_.open(staged_success, Mode::kOpenOrCreate)->close();
-  const std::size_t digits = std::max(kLeastPartDigits, std::to_string(staged.size() - 1).size());
-
-  TemporaryPath::without_interruption([&] {
-    Renames renames(files_);
-    // In byte order `_SUCCESS` comes first, so it never stands beside a mixture of parts.
-    for (const std::string& name : files_.list(path_)) {
-      if (name == kSuccess || name.starts_with(kPartPrefix))
-        renames.rename(path_ + name, fmt::format("{}/old-{}", staging_path(), name));
-    }
-    for (int part = 0; const std::string& name : staged) {
-      renames.rename(staging_path() + '/' + name,
-                     fmt::format("{}{}{:0{}}{}", path_, kPartPrefix, part, digits, suffix));
-      ++part;
-    }
-    if (syncs) sync_directory(files_, path_);
-    renames.rename(staged_success, path_ + std::string(kSuccess));
-    if (syncs) sync_directory(files_, path_);
-    renames.keep();
-  });
-  files_.remove_all(staging_path_);
 }
 
 }  // namespace faro::detail

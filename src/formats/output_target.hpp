@@ -1,10 +1,10 @@
-// Where a result goes. Both kinds belong to the driver, and leave no trace unless they are committed.
+// Where a result goes. It belongs to the driver, and leaves no trace unless it is committed.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "storage/file_system.hpp"
 #include "storage/temporary_path.hpp"
@@ -31,34 +31,10 @@ class FileTarget {
   std::unique_ptr<File> file_;
 };
 
-/// A directory of parts. Tasks on any rank write into a staging directory inside it.
-class DirectoryTarget {
- public:
-  struct Options {
-    bool overwrite = false;
-    /// Leaves the staged parts for a later run, if this one does not commit.
-    bool keeps_staging = false;
-    /// Such a run's staging_path(), whose parts this one takes over. May be empty.
-    std::string earlier_staging = {};
-  };
+/// The user never named a staged file, so an IoError in `action` is reported under the name that they did give.
+void under_name(const std::string& path, const std::function<void()>& action);
 
-  DirectoryTarget(FileSystem& files, std::string path, const Options& options);
-
-  [[nodiscard]] static bool is_committed(FileSystem& files, const std::string& path);
-  [[nodiscard]] const std::string& staging_path() const { return staging_path_; }
-  [[nodiscard]] bool has_content() const { return has_content_; }
-
-  /// Moves the `staged` files into place as parts, then writes `_SUCCESS`. Of what was there, only the parts and
-  /// `_SUCCESS` are replaced, and they are put back if this fails. If it `syncs`, the parts must be synced already.
-  void commit(const std::vector<std::string>& staged, std::string_view suffix, bool syncs);
-
- private:
-  FileSystem& files_;
-  std::string path_;
-  std::string staging_path_;
-  bool has_content_ = false;
-  std::optional<TemporaryPath> created_;
-  std::optional<TemporaryPath> staging_;
-};
+/// Makes renames last. A directory that may be written but not read cannot be synced.
+void sync_directory(FileSystem& files, const std::string& path);
 
 }  // namespace faro::detail

@@ -10,9 +10,10 @@
 namespace faro::detail {
 namespace {
 
-constexpr std::string_view kLock = "faro.lock";
+constexpr const char* kLock = "faro.lock";
 constexpr std::string_view kJournal = "faro.journal";
-constexpr std::string_view kMapOutputPrefix = "shuffle_";
+constexpr const char* kJournals = "faro.journal?(.new)";
+constexpr const char* kMapOutputs = "shuffle_+([0-9])_+([0-9])_0.@(data|index)";
 constexpr std::string_view kTaskPrefix = "task ";
 constexpr const char* kSpoiledKey = "spoiled";
 
@@ -46,9 +47,9 @@ Checkpoint::Checkpoint(FileSystem& files, std::string directory) : files_(files)
   // Where there is no work to lose, a run that failed at once does not bind the one that puts it right.
   if (!has_tasks(saved_) || saved_.contains(kSpoiledKey)) {
     saved_.clear();
-    remove_files(kMapOutputPrefix);
+    remove_files(kMapOutputs);
   }
-  remove_files(ScratchFile::kPrefix);
+  remove_files(ScratchFile::kPattern);
   journal_.emplace(files, journal, saved_);
 }
 
@@ -66,12 +67,15 @@ void Checkpoint::claim_directory() {
 
 void Checkpoint::require_same(std::string_view what, const std::vector<std::string>& facts) {
   const auto earlier = decode<std::vector<std::string>>(fix(what, [&] { return encode(facts); }));
+  if (earlier == facts) return;
+  // What both have at either end is left out, so that one fact more does not make all after it differ.
   const auto [then, now] = std::ranges::mismatch(earlier, facts);
-  if (then == earlier.end() && now == facts.end()) return;
-  fail(
-      "cannot go on from the checkpoint in {}, since the {} has changed: it had {}, and now has {}. To start afresh, "
-      "remove that directory",
-      directory_, what, then != earlier.end() ? *then : "no more", now != facts.end() ? *now : "no more");
+  const auto [then_end, now_end] = std::mismatch(earlier.rbegin(), std::make_reverse_iterator(then), facts.rbegin(),
+                                                 std::make_reverse_iterator(now));
+  std::string change = then != then_end.base() ? "it had " + *then : "";
+  if (now != now_end.base()) change += (change.empty() ? "it now has " : ", and now has ") + *now;
+  fail("cannot go on from the checkpoint in {}, since the {} has changed: {}. To start afresh, remove that directory",
+       directory_, what, change);
 }
 
 std::string Checkpoint::fix(std::string_view what, const std::function<std::string()>& make) {
@@ -113,15 +117,15 @@ void Checkpoint::spoil() { note(kSpoiledKey, ""); }
 void Checkpoint::clear() {
   journal_.reset();
   // In this order, whatever a kill leaves is taken for a checkpoint with nothing in it.
-  for (const std::string_view prefix : {kJournal, kMapOutputPrefix, ScratchFile::kPrefix, kLock}) remove_files(prefix);
+  for (const char* pattern : {kJournals, kMapOutputs, ScratchFile::kPattern, kLock}) remove_files(pattern);
   lock_.reset();
 }
 
 std::string Checkpoint::path_of(std::string_view name) const { return fmt::format("{}/{}", directory_, name); }
 
-void Checkpoint::remove_files(std::string_view prefix) {
+void Checkpoint::remove_files(const char* pattern) {
   for (const std::string& name : files_.list(directory_)) {
-    if (name.starts_with(prefix)) files_.remove_all(path_of(name));
+    if (name_matches(name, pattern)) files_.remove_all(path_of(name));
   }
 }
 

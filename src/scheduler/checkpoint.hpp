@@ -49,7 +49,7 @@ class Checkpoint {
  private:
   [[nodiscard]] std::string path_of(std::string_view name) const;
   void claim_directory();
-  void remove_files(std::string_view prefix);
+  void remove_files(const char* pattern);
 
   FileSystem& files_;
   const std::string directory_;

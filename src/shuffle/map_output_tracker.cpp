@@ -49,7 +49,8 @@ void MapOutputTracker::unregister_map_output(ShuffleId shuffle, int map) {
 
 bool MapOutputTracker::is_as_before(ShuffleId shuffle, int map, const MapStatus& status) const {
   const std::lock_guard lock(mutex_);
-  return shuffles_.at(shuffle).at(static_cast<std::size_t>(map)).digest() == status.digest();
+  const std::uint64_t before = shuffles_.at(shuffle).at(static_cast<std::size_t>(map)).digest();
+  return before == status.digest() || before == MapStatus::kAnyDigest || status.digest() == MapStatus::kAnyDigest;
 }
 
 void MapOutputTracker::replace(MapStatus& status, MapStatus with) {

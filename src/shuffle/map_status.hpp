@@ -15,6 +15,9 @@ class MapStatus {
   /// In place of a rank: the output is in a checkpoint's directory, where every rank reads it.
   static constexpr int kShared = -2;
 
+  /// For an output that may rightly differ from one run of its task to the next.
+  static constexpr std::uint64_t kAnyDigest = 1;
+
   MapStatus() = default;
 
   /// Up to `detailed_limit` partitions, each size takes a byte. Above that there is a mean, the sizes of the huge
@@ -30,7 +33,7 @@ class MapStatus {
   [[nodiscard]] bool is_lost() const { return rank_ == kLost; }
   /// All that is left of a lost output is its digest.
   [[nodiscard]] MapStatus lost() const { return {kLost, {}, 0, digest_}; }
-  /// FrameFile::digest, which every run of the task must give. Zero where runs may rightly differ.
+  /// FrameFile::digest, which every run of the task must give.
   [[nodiscard]] std::uint64_t digest() const { return digest_; }
   [[nodiscard]] int rank() const { return rank_; }
   [[nodiscard]] bool is_highly_compressed() const { return is_highly_compressed_; }

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "shuffle/map_status.hpp"
 #include "sort/external_sorter.hpp"
 #include "sort/packed_record_buffer.hpp"
 #include "sort/partitioned_frame_buffer.hpp"
@@ -65,7 +66,7 @@ class SortShuffleWriter final : public ShuffleWriter {
   PartitionedFile finish() override {
     PartitionedFile file = sorter_.write_partitioned_file(codec_);
     // How much was combined depends on the memory that was free, and makes no difference to a reducer.
-    if (uncombined_) file.frames.digest = 0;
+    if (uncombined_) file.frames.digest = MapStatus::kAnyDigest;
     return file;
   }
 

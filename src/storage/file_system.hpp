@@ -75,4 +75,7 @@ class FileSystem {
 
 [[nodiscard]] FileSystem& posix_file_system();
 
+/// `pattern` is as for bash with extglob.
+[[nodiscard]] bool name_matches(const std::string& name, const char* pattern);
+
 }  // namespace faro::detail

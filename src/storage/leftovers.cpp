@@ -50,13 +50,16 @@ std::string owned_name(std::string_view prefix) {
                      unique_name());
 }
 
-void remove_leftovers(FileSystem& files, const std::string& directory, std::string_view prefix) {
+void remove_leftovers(FileSystem& files, const std::string& directory, std::string_view prefix,
+                      const std::function<void(const std::string&)>& salvage) {
   const std::string from_here = fmt::format("{}{}-", prefix, process_space());
   try {
     for (const std::string& name : files.list(directory)) {
       if (!name.starts_with(from_here) || !is_dead(name.substr(from_here.size()))) continue;
       const std::string path = std::filesystem::path(directory) / name;
-      if (files.is_own(path)) files.remove_all(path);
+      if (!files.is_own(path)) continue;
+      if (salvage) salvage(path);
+      files.remove_all(path);
     }
   } catch (const IoError&) {
     // A directory that cannot be listed may still be written to.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -15,6 +16,8 @@ namespace faro::detail {
 [[nodiscard]] std::string owned_name(std::string_view prefix);
 
 /// Removes what this user's dead processes left in `directory` under names with `prefix`, as far as it can.
-void remove_leftovers(FileSystem& files, const std::string& directory, std::string_view prefix);
+/// `salvage` is first called with each path. If it throws IoError, the rest stay.
+void remove_leftovers(FileSystem& files, const std::string& directory, std::string_view prefix,
+                      const std::function<void(const std::string&)>& salvage = nullptr);
 
 }  // namespace faro::detail

@@ -1,4 +1,5 @@
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <poll.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -204,6 +205,10 @@ class PosixFileSystem final : public FileSystem {
 };
 
 }  // namespace
+
+bool name_matches(const std::string& name, const char* pattern) {
+  return fnmatch(pattern, name.c_str(), FNM_EXTMATCH) == 0;
+}
 
 FileSystem& posix_file_system() {
   static PosixFileSystem file_system;

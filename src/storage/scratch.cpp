@@ -42,10 +42,20 @@ bool Scratch::drop_directory_of(const IoError& error) {
   const auto blamed = std::ranges::find_if(
       directories_, [&](const std::string& directory) { return error.path().starts_with(directory); });
   if (blamed == directories_.end()) return false;
+  if (error.error_number() == ENOENT && remake(*blamed)) return false;
   const std::lock_guard lock(mutex_);
   if (usable_.size() == 1 && usable_.front() == &*blamed) return false;
   std::erase(usable_, &*blamed);
   return true;
+}
+
+bool Scratch::remake(const std::string& directory) const {
+  try {
+    files_.make_directory(directory, S_IRWXU);
+    return true;
+  } catch (const IoError&) {
+    return false;
+  }
 }
 
 const std::string& Scratch::next_directory() {
@@ -62,9 +72,7 @@ ScratchFile::~ScratchFile() {
   if (scratch_ != nullptr) scratch_->files().remove_all(path());
 }
 
-std::string ScratchFile::path() const {
-  return fmt::format("{}/{}{}_{}", *directory_, kPrefix, scratch_->tag_, number_);
-}
+std::string ScratchFile::path() const { return fmt::format("{}/temp_{}_{}", *directory_, scratch_->tag_, number_); }
 
 void ScratchFile::rename_to(const std::string& new_path) {
   scratch_->files().rename(path(), new_path);

@@ -35,6 +35,8 @@ class Scratch {
  private:
   friend class ScratchFile;
 
+  /// For one that a cleaner has removed.
+  [[nodiscard]] bool remake(const std::string& directory) const;
   [[nodiscard]] const std::string& next_directory();
 
   FileSystem& files_;
@@ -55,8 +57,8 @@ class ScratchFile {
  public:
   enum class Purpose { kSpill, kMapOutput };
 
-  /// Its name starts with this.
-  static constexpr std::string_view kPrefix = "temp_";
+  /// What its name looks like, for name_matches().
+  static constexpr const char* kPattern = "temp_+([0-9a-f])_+([0-9])";
 
   explicit ScratchFile(Scratch& scratch, Purpose purpose = Purpose::kSpill);
   ScratchFile(ScratchFile&& other) noexcept

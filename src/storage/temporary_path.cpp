@@ -51,7 +51,7 @@ void TemporaryPath::remove_all_and_hold() {
 void TemporaryPath::remove() const {
   if (removal_ == Removal::kIfEmpty) {
     files_.remove_if_empty(path_);
-  } else {
+  } else if (removal_ == Removal::kAlways) {
     files_.remove_all(path_);
   }
 }

@@ -11,7 +11,7 @@ namespace faro::detail {
 /// destructors, by remove_all_and_hold(). It need not exist yet.
 class TemporaryPath {
  public:
-  enum class Removal { kAlways, kIfEmpty };
+  enum class Removal { kAlways, kIfEmpty, kNever };
 
   TemporaryPath(FileSystem& files, std::string path, Removal removal = Removal::kAlways);
   TemporaryPath(const TemporaryPath&) = delete;
@@ -19,6 +19,9 @@ class TemporaryPath {
   ~TemporaryPath();
 
   [[nodiscard]] const std::string& path() const { return path_; }
+
+  /// Only inside without_interruption().
+  void set_removal(Removal removal) { removal_ = removal; }
 
   /// Runs a commit that a signal must not cut in two.
   static void without_interruption(const std::function<void()>& commit);

@@ -261,5 +261,15 @@ TEST_F(Tables, RefuseWhatTheyCannotHonour) {
   for (const auto& [arguments, word] : refusals) expect_refusal(directory_, "faro "s + arguments, {word});
 }
 
+TEST(KeylessCommands, RefuseATitleAndAnIndentedDocument) {
+  const TemporaryDirectory directory;
+  directory.write("titled", "Report 2024\nid,price\n1,3\n");
+  directory.write("indented", "[\n  1\n]\n");
+  for (const std::string command : {"faro sort", "faro shuffle", "faro partition --parts 1"}) {
+    EXPECT_NE(shell(directory, command + " --csv titled").err.find("--skip-lines"), std::string::npos) << command;
+    EXPECT_EQ(shell(directory, command + " --jsonl indented").status, 2) << command;
+  }
+}
+
 }  // namespace
 }  // namespace faro::test

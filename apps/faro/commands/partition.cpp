@@ -10,6 +10,7 @@
 #include "ordering/order_options.hpp"
 #include "tables/doubts.hpp"
 #include "tables/table_key.hpp"
+#include "tables/well_formed.hpp"
 
 namespace faro::tool {
 namespace {
@@ -58,7 +59,7 @@ class PartitionCommand final : public DataCommand {
       records = partitioned(records, key, bad_records_, parts);
     } else {
       // A cache numbers its records, so they are dealt in turn. Otherwise the parts would be even only on average.
-      records = records.cache().repartition(parts);
+      records = well_formed(records, format, bad_records_).cache().repartition(parts);
     }
     if (order_.has_keys()) {
       records = records.sort_within_partitions(

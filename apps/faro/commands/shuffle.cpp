@@ -9,6 +9,7 @@
 #include "cli/format_options.hpp"
 #include "commands/commands.hpp"
 #include "faro/context.hpp"
+#include "tables/well_formed.hpp"
 
 namespace faro::tool {
 namespace {
@@ -19,18 +20,19 @@ class ShuffleCommand final : public DataCommand {
       seed_ = parse_number(text, 0, std::numeric_limits<std::uint64_t>::max());
     };
     return Options{{0, "seed", "N", "decides the order (default: a new one in each run)", set_seed}} +
-           format_.options();
+           format_.options() + bad_records_.options();
   }
 
   void run_job(Context& context, const std::vector<std::string>& operands) override {
     const Format format = format_.format(FormatOptions::Plain::kLines);
     if (format.kind == Format::Kind::kLines && format_.separator()) refuse("shuffle reads no fields, so -t has no use");
-    const Dataset<Record> records = context.read_records(inputs(operands), format);
+    const Dataset<Record> records = well_formed(context.read_records(inputs(operands), format), format, bad_records_);
     (seed_ ? records.shuffle(*seed_) : records.shuffle()).write_records(output(), write_options());
   }
 
   std::optional<std::uint64_t> seed_;
   FormatOptions format_;
+  BadRecords bad_records_;
 };
 
 }  // namespace

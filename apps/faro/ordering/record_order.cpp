@@ -6,6 +6,7 @@ namespace faro::tool {
 
 void RecordOrder::write_key(const Record& record, KeyWriter& key) const {
   const std::string_view line = counts_every_byte ? record.bytes() : record.text();
+  if (keys.empty()) check(record);
   for (const Key& part : keys) {
     const auto* const stretch = std::get_if<KeyDefinition>(&part);
     if (stretch == nullptr) {
@@ -25,6 +26,8 @@ void RecordOrder::write_key(const Record& record, KeyWriter& key) const {
 }
 
 void RecordOrder::check(const Record& record) const {
+  // With no key to read, a title would pass for a header, and the lines of an indented document for records.
+  if (keys.empty() && !counts_every_byte) static_cast<void>(record.field_count());
   for (const Key& part : keys) {
     if (const auto* const fields = std::get_if<FieldKey>(&part)) fields->check(record);
   }

@@ -27,7 +27,7 @@ function skew(run) {
           `${duration(largest.run_ns)}; the median one holds ${bytes(median_bytes)} and took ${duration(median_ns)}.`,
       advice: readsInput(stage) ?
           ['Make the pieces of input more even: split the largest file, or lower ', code('input.split_size'), '.'] :
-          ['A few keys hold much of the data, and one task gets all of a key. Filter out placeholder keys, group by ' +
+          ['A few keys hold much of the data, and one task gets all of a key here. Filter out placeholder keys, group by ' +
            'a finer key, or if several large keys share the partition, raise ', code('shuffle.partitions'), '.'],
     };
   });

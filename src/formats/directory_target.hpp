@@ -1,0 +1,55 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "storage/file_system.hpp"
+#include "storage/temporary_path.hpp"
+
+namespace faro::detail {
+
+/// A directory of parts. Tasks on any rank write into a staging directory inside it. For the driver.
+///
+/// A commit takes many renames. If a kill cuts it short, the next run that writes there puts the old parts back.
+class DirectoryTarget {
+ public:
+  struct Options {
+    bool overwrite = false;
+    /// Leaves the staged parts for a later run, if this one does not commit.
+    bool keeps_staging = false;
+    /// Such a run's staging_path(), whose parts this one takes over. May be empty.
+    std::string earlier_staging = {};
+    /// Touches nothing that other runs have left.
+    bool is_dry = false;
+  };
+
+  DirectoryTarget(FileSystem& files, std::string path, const Options& options);
+
+  [[nodiscard]] static bool is_committed(FileSystem& files, const std::string& path);
+  /// Throws Error if `entry`, in a directory that is to be read, shows that its parts are half replaced.
+  static void require_not_half_replaced(FileSystem& files, const std::string& entry);
+  [[nodiscard]] const std::string& staging_path() const { return staging_path_; }
+  [[nodiscard]] bool has_content() const { return has_content_; }
+
+  /// Moves the `staged` files into place as parts, then writes `_SUCCESS`. Of what was there, only the parts and
+  /// `_SUCCESS` are replaced, and they are put back if this fails. If it `syncs`, the parts must be synced already.
+  void commit(const std::vector<std::string>& staged, std::string_view suffix, bool syncs);
+
+ private:
+  /// `_SUCCESS`, if it is there, and then the parts.
+  [[nodiscard]] std::vector<std::string> result_files() const;
+  void check_content();
+  void undo_commit(const std::string& staging_path);
+  void swap_parts(const std::vector<std::string>& staged, std::string_view suffix, bool syncs);
+
+  FileSystem& files_;
+  std::string path_;
+  const bool overwrite_;
+  std::string staging_path_;
+  bool has_content_ = false;
+  std::optional<TemporaryPath> created_;
+  std::optional<TemporaryPath> staging_;
+};
+
+}  // namespace faro::detail
