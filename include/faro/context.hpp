@@ -66,7 +66,7 @@ class Context {
 
   /// What `Dataset<T>::write_objects` wrote. A file of any other type is refused.
   template <class T>
-  [[nodiscard]] Dataset<T> read_objects(Paths paths) const {
+  [[nodiscard]] Dataset<T> read_objects(Paths paths) const {  // NOLINT(performance-unnecessary-value-param): moved
     return make(detail::decode_values<T>(detail::read_objects(std::move(paths.paths_), detail::type_tag<T>())));
   }
 

@@ -70,6 +70,7 @@ class Dataset {
   /// Runs `sh -c command` once for each partition, even an empty one, with the records as lines on its standard input,
   /// and gives the lines of its output. Any exit status but 0 is a TransientError that shows the end of its standard
   /// error. Whatever it started is killed when its task or this process ends. Its memory is outside the cap.
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): it is moved
   [[nodiscard]] Dataset pipe(std::string command) const requires std::is_same_v<T, std::string> {
     return with(detail::pipe(node_, std::move(command)));
   }

@@ -64,7 +64,8 @@ void check_version(const Json& json, int known) {
 Json parse_file(FileSystem& files, const std::string& path) {
   const std::unique_ptr<File> file = files.open(path, FileSystem::Mode::kRead);
   std::string text;
-  for (std::string piece(kMiB, '\0'); const std::size_t size = file->read(piece);) text.append(piece, 0, size);
+  std::string piece(kMiB, '\0');
+  for (std::size_t size = 0; (size = file->read(piece)) > 0;) text.append(piece, 0, size);
   try {
     // The parser's own callback would take time in proportion to the square of the tasks.
     Json json = Json::parse(text);

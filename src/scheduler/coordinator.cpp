@@ -93,7 +93,7 @@ void Coordinator::together(const std::function<void()>& body) {
 }
 
 std::optional<int> Coordinator::leave(int status, std::optional<std::string> failure, std::chrono::seconds patience) {
-  const Arrival arrival{std::string(kLeaving), failure.has_value(), failure.value_or(encode(status))};
+  const Arrival arrival{std::string(kLeaving), failure.has_value(), failure ? std::move(*failure) : encode(status)};
   const Deadline deadline = failure ? Deadline(Clock::now() + patience) : std::nullopt;
   const auto highest = [](std::vector<std::string> statuses) {
     return encode(std::ranges::max(decode_each<int>(std::move(statuses))));

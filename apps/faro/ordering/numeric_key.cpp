@@ -61,7 +61,7 @@ class Packer {
   }
 
   void add_digits(std::string_view digits) {
-    for (const char digit : digits) add_code(static_cast<std::uint64_t>(digit - '0' + 1));
+    for (const char digit : digits) add_code(static_cast<std::uint64_t>(digit) - '0' + 1);
   }
 
   void finish() {

@@ -84,6 +84,7 @@ inline constexpr KeyBits<K> kIntegerBias = std::is_signed_v<K> && !std::is_same_
 
 template <KeyFloat K>
 KeyBits<K> ordered_bits(K number) {
+  // NOLINTNEXTLINE(misc-redundant-expression): finds a NaN without <cmath>, which is slow to compile
   if (number != number) return std::numeric_limits<KeyBits<K>>::max();
   if (number == 0) return kSignBit<K>;
   const auto bits = std::bit_cast<KeyBits<K>>(number);
