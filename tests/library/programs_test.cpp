@@ -16,6 +16,8 @@ std::size_t occurrences(std::string_view text, std::string_view part) {
   return count;
 }
 
+bool is_sanitized() { return !std::string_view(FARO_SANITIZE).empty(); }
+
 class Programs : public testing::Test {
  protected:
   [[nodiscard]] ShellResult run(const std::string& line) const { return shell(directory, kSetUp + line); }
@@ -51,7 +53,7 @@ TEST_F(Programs, OneKeyMayHaveMoreValuesThanMemory) {
   const ShellResult result = run("ranks 2 launched hot-key --memory 64M");
   EXPECT_EQ(result.out, "100000000\n100004000\n100000\n100000\n") << result.err;
   // A sanitizer's own memory is outside the cap.
-  EXPECT_TRUE(result.peak_mib <= 64 || !std::string_view(FARO_SANITIZE).empty()) << result.peak_mib;
+  EXPECT_TRUE(result.peak_mib <= 64 || is_sanitized()) << result.peak_mib;
 }
 
 TEST_F(Programs, WordCount) {
@@ -121,9 +123,8 @@ class UsersProject : public Programs {
   void configure(std::string_view get_faro, std::string_view options) const {
     directory.write("CMakeLists.txt", fmt::format(kProject, get_faro, FARO_SOURCE_DIRECTORY));
     directory.write("refused.cpp", kRefused);
-    const std::string_view sanitize = FARO_SANITIZE;
     EXPECT_THAT(output(fmt::format("cmake -B build {} {} {}{}", FARO_TOOLCHAIN, options,
-                                   sanitize.empty() ? "" : "-DCMAKE_CXX_FLAGS=-fsanitize=", sanitize)),
+                                   is_sanitized() ? "-DCMAKE_CXX_FLAGS=-fsanitize=" : "", FARO_SANITIZE)),
                 HasSubstr("Generating done"));
   }
 };

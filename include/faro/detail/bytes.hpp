@@ -21,7 +21,7 @@ template <class T>
 
 template <class T>
 void store(char* at, const T& value) {
-  std::memcpy(at, &value, sizeof value);
+  std::memcpy(at, &value, sizeof value);  // NOLINT(bugprone-undefined-memory-manipulation): Boost's size types
 }
 
 /// Turns an unsigned integer to or from big-endian, in which byte order is numeric order.
