@@ -6,91 +6,31 @@
 #include "base/hashing.hpp"
 #include "sort/external_sorter.hpp"
 #include "sort/key_run_streams.hpp"
-#include "sort/packed_record_buffer.hpp"
 #include "sort/replay_buffer.hpp"
-#include "storage/frame_reader.hpp"
+#include "sort/routed_rows.hpp"
 #include "support/errors.hpp"
 #include "support/hooked_file_system.hpp"
-#include "support/lone_task.hpp"
-#include "support/rows.hpp"
 
 namespace faro::detail {
 namespace {
 
 using test::by_route_and_key;
+using test::ByKeySize;
+using test::kTinyPoolBytes;
 using test::LoneTask;
 using test::read_rows;
+using test::routed;
 using test::Row;
 using test::Rows;
+using test::rows_in;
 using test::same_rows;
 using test::write_rows;
 
 constexpr SpillLimits kNeverForced{.frame_records = 10000, .merge_fan_in = 64};
 constexpr SpillLimits kForced{.frame_records = 13, .merge_fan_in = 2, .force_records = 97};
-constexpr std::size_t kTinyPoolBytes = 800 * kKiB;
-
-class ByKeySize final : public Partitioner {
- public:
-  static constexpr std::uint32_t kPartitions = 5;
-
-  void assign(RecordBatch batch) override {
-    for (RecordView& record : batch) record.route = record.key_size % kPartitions;
-  }
-};
-
-Rows routed(Rows rows, std::uint32_t partitions) {
-  for (Row& row : rows) row.route = static_cast<std::uint32_t>(row.key.size()) % partitions;
-  return rows;
-}
-
-Rows rows_in(LoneTask& task, const PartitionedFile& file) {
-  FrameFileReader reader(task.memory, posix_file_system(), file.frames.file.path(), file.frames.size_bytes);
-  return read_rows(reader);
-}
 
 /// Makes every consumer of the task spill, as a hungry neighbour would.
 void squeeze(LoneTask& task) { std::ignore = task.memory.allocate_for_record(task.pool.fair_share_bytes() / 2); }
-
-void expect_sorted_in_memory(std::size_t count, const std::function<std::string(std::size_t)>& key_of) {
-  Rows rows;
-  for (std::size_t index = 0; index < count; ++index) rows.push_back({key_of(index), std::to_string(index)});
-  LoneTask task(64 * kMiB);
-  ExternalSorter sorter(task.resources, {.order = Order::kKey});
-  write_rows(rows, sorter);
-  EXPECT_TRUE(same_rows(read_rows(*sorter.read()), by_route_and_key(rows))) << count << " keys";
-  EXPECT_EQ(task.metrics.spills, 0);
-}
-
-TEST(RadixSort, IsStableOnAwkwardKeysAtEverySize) {
-  std::mt19937 random(1);
-  for (const std::size_t count : {0UL, 1UL, 2UL, 24UL, 25UL, 257UL, 2049UL, 50000UL}) {
-    expect_sorted_in_memory(count, [&](std::size_t) { return test::awkward_key(random); });
-  }
-}
-
-TEST(RadixSort, AKeyComesBeforeItselfWithZerosAdded) {
-  expect_sorted_in_memory(1000, [](std::size_t index) { return "a" + std::string(index * 7 % 20, '\0'); });
-  expect_sorted_in_memory(1000, [](std::size_t index) { return std::string(index * 7 % 20, '\0'); });
-}
-
-TEST(RadixSort, LongSharedPrefixesDoNotExhaustTheStack) {
-  const std::string prefix(5000, 'p');
-  expect_sorted_in_memory(2000, [&](std::size_t index) { return prefix + std::to_string(index * 7919 % 500); });
-  // Each key leaves the others a few bytes later than the one before.
-  expect_sorted_in_memory(1500, [](std::size_t index) { return std::string(index * 7919 % 1500 * 9, 'b') + 'a'; });
-}
-
-TEST(RadixSort, TakesOrderedReversedEqualAndSkewedKeys) {
-  std::mt19937_64 random(2);
-  const auto big_endian = [](std::uint64_t number) {
-    number = swap_bytes(number);
-    return std::string(reinterpret_cast<const char*>(&number), sizeof number);
-  };
-  expect_sorted_in_memory(20000, big_endian);
-  expect_sorted_in_memory(20000, [&](std::size_t index) { return big_endian(~index); });
-  expect_sorted_in_memory(20000, [](std::size_t) { return "one key for every record"; });
-  expect_sorted_in_memory(20000, [&](std::size_t index) { return big_endian(random() >> index % 64); });
-}
 
 struct Pressure {
   const char* name;
@@ -262,63 +202,6 @@ TEST(LargeRecords, AreMergedInAPoolThatHoldsOnlyOne) {
                           order == Order::kKey ? by_route_and_key(rows) : test::by_route(rows)));
   }
 }
-
-/// Runs a map side over `records` records of `keys` keys, checks it, and returns whether it combined to the end.
-bool goes_on_combining(std::size_t pool_bytes, std::size_t records, std::size_t keys) {
-  Rows rows;
-  for (std::size_t index = 0; index < records; ++index) {
-    rows.push_back({std::to_string(index % keys), fmt::format("{:8}", index)});
-  }
-  rows = routed(std::move(rows), ByKeySize::kPartitions);
-  LoneTask task(pool_bytes);
-  ByKeySize partitioner;
-  PackedRecordBuffer uncombined(ByKeySize::kPartitions);
-  ExternalSorter map(task.resources,
-                     {.partitioner = &partitioner, .aggregator = &test::sum_aggregator(), .uncombined = &uncombined});
-  write_rows(rows, map);
-  const Rows written = rows_in(task, map.write_partitioned_file(Codec::kNone));
-  EXPECT_TRUE(std::ranges::is_sorted(written, {}, &Row::route));
-
-  LoneTask reduce_task;
-  ExternalSorter reduce(reduce_task.resources, {&partitioner, Order::kKey, &test::sum_aggregator()});
-  write_rows(written, reduce);
-  EXPECT_TRUE(same_rows(read_rows(*reduce.read()), test::summed(rows)));
-  return map.is_combining();
-}
-
-TEST(MapSideCombining, ASmallTableTakesTheHotKeysAndOpensAgainWhenTheyGoCold) {
-  constexpr std::size_t kRecords = 500'000;
-  const auto records_written = [](const std::function<std::size_t(std::size_t)>& key_of) {
-    Rows rows;
-    for (std::size_t index = 0; index < kRecords; ++index) rows.push_back({std::to_string(key_of(index)), "12345678"});
-    rows = routed(std::move(rows), ByKeySize::kPartitions);
-    LoneTask task(128 * kMiB);
-    ByKeySize partitioner;
-    PackedRecordBuffer uncombined(ByKeySize::kPartitions);
-    ExternalSorter map(task.resources,
-                       {&partitioner, Order::kArrival, &test::sum_aggregator(), Codec::kNone, &uncombined, true});
-    write_rows(rows, map);
-    const Rows written = rows_in(task, map.write_partitioned_file(Codec::kNone));
-    ExternalSorter reduce(task.resources, {&partitioner, Order::kKey, &test::sum_aggregator()});
-    write_rows(written, reduce);
-    EXPECT_TRUE(same_rows(read_rows(*reduce.read()), test::summed(rows)));
-    return written.size();
-  };
-  // Two records in three have one key. The last 33,000 keys come twice each, too late for the table.
-  EXPECT_GT(records_written([](std::size_t index) {
-              return index % 3 != 0 ? 0 : index < 300'000 ? index : index / 6 * 6;
-            }),
-            150'000);
-  EXPECT_LT(records_written([](std::size_t index) { return index / 3; }), kRecords / 2);
-}
-
-TEST(MapSideCombining, GoesOnWhileItPays) { EXPECT_TRUE(goes_on_combining(kTinyPoolBytes, 30000, 100)); }
-
-TEST(MapSideCombining, StopsWhenAFullTableHasBarelyReducedItsInput) {
-  EXPECT_FALSE(goes_on_combining(kTinyPoolBytes, 50000, 40000));
-}
-
-TEST(MapSideCombining, StopsEarlyWhenNoKeyRepeats) { EXPECT_FALSE(goes_on_combining(256 * kMiB, 140000, 135000)); }
 
 TEST(Spills, AFailureAtAnyFileIsReportedAndLeavesNothing) {
   const Rows rows = test::random_rows(7, 500);

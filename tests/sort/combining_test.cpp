@@ -1,0 +1,79 @@
+#include <gmock/gmock.h>
+
+#include "sort/external_sorter.hpp"
+#include "sort/packed_record_buffer.hpp"
+#include "sort/routed_rows.hpp"
+
+namespace faro::detail {
+namespace {
+
+using test::ByKeySize;
+using test::kTinyPoolBytes;
+using test::LoneTask;
+using test::read_rows;
+using test::routed;
+using test::Row;
+using test::Rows;
+using test::rows_in;
+using test::same_rows;
+using test::write_rows;
+
+/// Runs a map side over `records` records of `keys` keys, checks it, and returns whether it combined to the end.
+bool goes_on_combining(std::size_t pool_bytes, std::size_t records, std::size_t keys) {
+  Rows rows;
+  for (std::size_t index = 0; index < records; ++index) {
+    rows.push_back({std::to_string(index % keys), fmt::format("{:8}", index)});
+  }
+  rows = routed(std::move(rows), ByKeySize::kPartitions);
+  LoneTask task(pool_bytes);
+  ByKeySize partitioner;
+  PackedRecordBuffer uncombined(ByKeySize::kPartitions);
+  ExternalSorter map(task.resources,
+                     {.partitioner = &partitioner, .aggregator = &test::sum_aggregator(), .uncombined = &uncombined});
+  write_rows(rows, map);
+  const Rows written = rows_in(task, map.write_partitioned_file(Codec::kNone));
+  EXPECT_TRUE(std::ranges::is_sorted(written, {}, &Row::route));
+
+  LoneTask reduce_task;
+  ExternalSorter reduce(reduce_task.resources, {&partitioner, Order::kKey, &test::sum_aggregator()});
+  write_rows(written, reduce);
+  EXPECT_TRUE(same_rows(read_rows(*reduce.read()), test::summed(rows)));
+  return map.is_combining();
+}
+
+TEST(MapSideCombining, ASmallTableTakesTheHotKeysAndOpensAgainWhenTheyGoCold) {
+  constexpr std::size_t kRecords = 500'000;
+  const auto records_written = [](const std::function<std::size_t(std::size_t)>& key_of) {
+    Rows rows;
+    for (std::size_t index = 0; index < kRecords; ++index) rows.push_back({std::to_string(key_of(index)), "12345678"});
+    rows = routed(std::move(rows), ByKeySize::kPartitions);
+    LoneTask task(128 * kMiB);
+    ByKeySize partitioner;
+    PackedRecordBuffer uncombined(ByKeySize::kPartitions);
+    ExternalSorter map(task.resources,
+                       {&partitioner, Order::kArrival, &test::sum_aggregator(), Codec::kNone, &uncombined, true});
+    write_rows(rows, map);
+    const Rows written = rows_in(task, map.write_partitioned_file(Codec::kNone));
+    ExternalSorter reduce(task.resources, {&partitioner, Order::kKey, &test::sum_aggregator()});
+    write_rows(written, reduce);
+    EXPECT_TRUE(same_rows(read_rows(*reduce.read()), test::summed(rows)));
+    return written.size();
+  };
+  // Two records in three have one key. The last 33,000 keys come twice each, too late for the table.
+  EXPECT_GT(records_written([](std::size_t index) {
+              return index % 3 != 0 ? 0 : index < 300'000 ? index : index / 6 * 6;
+            }),
+            150'000);
+  EXPECT_LT(records_written([](std::size_t index) { return index / 3; }), kRecords / 2);
+}
+
+TEST(MapSideCombining, GoesOnWhileItPays) { EXPECT_TRUE(goes_on_combining(kTinyPoolBytes, 30000, 100)); }
+
+TEST(MapSideCombining, StopsWhenAFullTableHasBarelyReducedItsInput) {
+  EXPECT_FALSE(goes_on_combining(kTinyPoolBytes, 50000, 40000));
+}
+
+TEST(MapSideCombining, StopsEarlyWhenNoKeyRepeats) { EXPECT_FALSE(goes_on_combining(256 * kMiB, 140000, 135000)); }
+
+}  // namespace
+}  // namespace faro::detail
