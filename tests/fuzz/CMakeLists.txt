@@ -37,4 +37,8 @@ target_link_libraries(fuzz_json PRIVATE fuzzed_fields nlohmann_json::nlohmann_js
 add_fuzzer(frames src/memory/mapping.cpp src/memory/memory_pool.cpp src/memory/task_memory.cpp
            src/storage/byte_source.cpp src/storage/frame_codec.cpp src/storage/frame_reader.cpp)
 target_link_libraries(fuzz_frames PRIVATE PkgConfig::faro_zstd)
+set(key_sources float_key key_definition key_flags numeric_key text_key version_key)
+list(TRANSFORM key_sources REPLACE ".+" apps/faro/ordering/\\0.cpp)
+add_fuzzer(keys ${key_sources} src/base/key_codec.cpp)
+target_include_directories(fuzz_keys PRIVATE ${PROJECT_SOURCE_DIR}/apps/faro)
 add_fuzzer(index src/shuffle/index_file.cpp)
