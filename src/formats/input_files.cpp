@@ -33,7 +33,8 @@ InputFile examine_regular_file(FileSystem& files, const std::string& path, const
   return file;
 }
 
-void add_path(FileSystem& files, const std::string& path, const Format& format, std::vector<InputFile>& inputs) {
+void add_path(FileSystem& files, const std::string& path, const Format& format, std::vector<InputFile>& inputs,
+              bool is_in_directory = false) {
   const FileStatus status = files.status(path);
   switch (status.type) {
     case FileStatus::Type::kMissing:
@@ -42,13 +43,16 @@ void add_path(FileSystem& files, const std::string& path, const Format& format, 
       inputs.push_back(examine_regular_file(files, path, status, format));
       break;
     case FileStatus::Type::kStream:
+      // One that nobody asked for may have no writer, and the job would wait for ever.
+      if (is_in_directory) fail("{} is a FIFO or a device, which is read only if it is named as an input", path);
       inputs.push_back({.path = path, .kind = InputFile::Kind::kStream});
       break;
     case FileStatus::Type::kDirectory:
       for (const std::string& name : files.list(path)) {
         const std::string entry = fmt::format("{}{}{}", path, path.ends_with('/') ? "" : "/", name);
         if (name.starts_with('_')) DirectoryTarget::require_not_half_replaced(files, entry);
-        if (!name.starts_with('_') && !name.starts_with('.')) add_path(files, entry, format, inputs);
+        if (name.starts_with('_') || name.starts_with('.')) continue;
+        add_path(files, entry, format, inputs, true);
       }
       break;
   }

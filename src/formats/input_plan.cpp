@@ -22,7 +22,10 @@ std::vector<InputFile> list_on_driver(Runtime& runtime, const std::vector<std::s
   return decode<std::vector<InputFile>>(runtime.decide("the list of inputs", [&] {
     try {
       const std::vector<InputFile> files = list_input_files(runtime.files(), paths, format, runtime.is_launched());
-      for (const InputFile& file : files) runtime.config().require_no_run_file(file.path, "input");
+      for (const InputFile& file : files) {
+        runtime.config().require_no_run_file(file.path, "input");
+        if (runtime.checkpoint() != nullptr) runtime.checkpoint()->require_not_own(file.path);
+      }
       return encode(files);
     } catch (const IoError& error) {
       if (runtime.cluster().hosts == 1) throw;

@@ -184,6 +184,11 @@ TEST_F(Reading, AFifoIsReadOnceForColumnsAndRecords) {
   });
 }
 
+TEST_F(Reading, AFifoInADirectoryIsRefusedAndNotWaitedFor) {
+  ASSERT_EQ(mkfifo(directory.path("stray").c_str(), S_IRWXU), 0);
+  EXPECT_THAT(refusal(Format::lines()), HasSubstr("stray is a FIFO"));
+}
+
 TEST_F(Reading, ColumnsOfHeadlessAndEmptyInputs) {
   run_ranks(1, {}, [&](Context& context) {
     EXPECT_EQ(context.read_records(directory.write("a", "\nx\ty\tz\n1\n"), Format::table()).columns().count(), 3U);
