@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <filesystem>
 
 #include "net/message.hpp"
 #include "storage/scratch.hpp"
@@ -63,6 +64,13 @@ void Checkpoint::claim_directory() {
   }
   lock_ = files_.open(path_of(kLock), FileSystem::Mode::kOpenOrCreate);
   if (!lock_->try_lock()) fail("another run is using the checkpoint in {}", directory_);
+}
+
+void Checkpoint::require_not_own(const std::string& input) const {
+  std::error_code unknown;
+  if (input.ends_with(kLock) && std::filesystem::equivalent(input, path_of(kLock), unknown)) {
+    fail("the checkpoint in {} is inside an input directory: put it elsewhere, or start its name with _", directory_);
+  }
 }
 
 void Checkpoint::require_same(std::string_view what, const std::vector<std::string>& facts) {

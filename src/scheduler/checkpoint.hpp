@@ -25,6 +25,8 @@ class Checkpoint {
 
   [[nodiscard]] static std::string journal_path(const std::string& directory);
 
+  /// Throws Error if the job would take the checkpoint for part of its input.
+  void require_not_own(const std::string& input) const;
   /// Throws Error, which says what has changed, if an earlier run had other `facts`.
   void require_same(std::string_view what, const std::vector<std::string>& facts);
   /// A value of the plan: an earlier run's, or else the one that `make` gives.

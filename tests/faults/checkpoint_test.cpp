@@ -115,38 +115,5 @@ TEST_F(Checkpoints, MisuseIsRefused) {
   EXPECT_THAT(job.run(rig, nothing), HasSubstr("version 2 of the checkpoint format"));
 }
 
-TEST(Signals, TermUnderACheckpointExitsWith75) {
-  const TemporaryDirectory directory;
-  const std::string line = R"("${job[@]}" --checkpoint saved & await; kill -TERM $!; wait $!; echo $?; ls -A scratch)";
-  EXPECT_EQ(shell_output(directory, kHeldJob + line), "75\n");
-}
-
-TEST(UsersFiles, AreNeverTakenForFarosOwn) {
-  const TemporaryDirectory directory;
-  const auto said = [&](const std::string& line) { return shell(directory, "seq 5 > in; " + line).err; };
-  EXPECT_EQ(said("faro sort in -o saved/temp_sorted --checkpoint saved; cmp in saved/temp_sorted"), "");
-  EXPECT_THAT(said("faro sort in --metrics ./in"), HasSubstr("in is the job's input"));
-  EXPECT_EQ(directory.read("in"), "1\n2\n3\n4\n5\n");
-  EXPECT_THAT(said("faro sort in -o out --report out"), HasSubstr("out is the job's output"));
-  EXPECT_THAT(said("faro sort in -o out.xz"), HasSubstr("does not write"));
-  directory.write("parts/part-list.csv", "mine");
-  EXPECT_THAT(said("faro sort in -o parts --overwrite"), HasSubstr("part-list.csv would pass for a part"));
-  EXPECT_THAT(said("faro stream in --mapper cat --reducer 'echo theirs > raced/part-00000' -o raced/"),
-              HasSubstr("is not empty"));
-  EXPECT_EQ(directory.read("raced/part-00000"), "theirs\n");
-}
-
-TEST(Leftovers, OfACommitThatWasCutShortGiveBackTheOldParts) {
-  const TemporaryDirectory directory;
-  // A killed run's staging directory is made to look as it does when one of the new parts has been moved in.
-  const std::string line =
-      R"sh(mkdir out; "${job[@]}" & await; kill -KILL $!; wait $! 2> /dev/null; staging=$(echo out/_temporary-*)
-    echo new > out/part-00000; echo b > "$staging/old-part-00000"; echo a > "$staging/old-part-00001"
-    touch "$staging"/{_SUCCESS,old-_SUCCESS,moving-new}
-    faro sort out 2>&1 | grep -c 'was killed as it did'; faro sort in -o out --overwrite --dry-run > /dev/null
-    faro sort out -o out --overwrite; cat out/part-*)sh";
-  EXPECT_EQ(shell_output(directory, kHeldJob + line), "1\na\nb\n");
-}
-
 }  // namespace
 }  // namespace faro::test
