@@ -26,6 +26,7 @@ class ShuffleCommand final : public DataCommand {
   void run_job(Context& context, const std::vector<std::string>& operands) override {
     const Format format = format_.format(FormatOptions::Plain::kLines);
     if (format.kind == Format::Kind::kLines && format_.separator()) refuse("shuffle reads no fields, so -t has no use");
+    if (bad_records_.are_skipped() && !has_syntax(format)) refuse("--skip-bad has a use only with --csv or --jsonl");
     const Dataset<Record> records = well_formed(context.read_records(inputs(operands), format), format, bad_records_);
     (seed_ ? records.shuffle(*seed_) : records.shuffle()).write_records(output(), write_options());
   }
