@@ -3,9 +3,10 @@
 #include <cstdint>
 #include <map>
 #include <mutex>
+#include <optional>
+#include <string>
 #include <vector>
 
-#include <optional>
 #include "base/ids.hpp"
 #include "memory/memory_pool.hpp"
 #include "net/endpoint.hpp"

@@ -281,6 +281,8 @@ TEST(Tracker, ARanksCacheLastsUntilTheEpochRises) {
   EXPECT_THAT(error_of(located), AllOf(HasSubstr("map task 0"), HasSubstr("not registered")));
 
   driver.register_map_output(kShuffle, 0, {1, both, 2000});
+  EXPECT_EQ(driver.epoch(), 2);
+  cache.update_epoch(2);
   EXPECT_THAT(located(), ElementsAre(FieldsAre(0, 1), FieldsAre(2, 0)));
 }
 
