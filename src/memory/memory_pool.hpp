@@ -46,6 +46,7 @@ class MemoryPool {
   /// `cap_bytes` is the `--memory` that this pool came from, for messages.
   MemoryPool(std::size_t capacity_bytes, int threads, std::uint64_t cap_bytes);
 
+  [[nodiscard]] std::size_t capacity_bytes() const { return capacity_; }
   /// What a task can count on while every thread is busy.
   [[nodiscard]] std::size_t fair_share_bytes() const { return capacity_ / threads_; }
   [[nodiscard]] std::size_t used_bytes() const;

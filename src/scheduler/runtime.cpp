@@ -54,7 +54,7 @@ SpillLimits spill_limits(const Config& config, int merge_fan_in) {
 struct Runtime::Services {
   Services(Runtime& runtime, int threads, DescriptorBudget descriptors)
       : tracker(runtime.endpoint_, *runtime.pool_),
-        resolver(*runtime.scratch_, descriptors.open_outputs),
+        resolver(*runtime.scratch_, *runtime.pool_, descriptors.open_outputs),
         server(runtime.endpoint_, resolver, runtime.log_, runtime.cluster_.chunk_bytes()),
         client(runtime.endpoint_, runtime.config_.fetch_max_requests, runtime.cluster_.chunks_to_one_peer()),
         shuffles(runtime.config_, runtime.log_,

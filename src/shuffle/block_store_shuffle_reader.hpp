@@ -2,8 +2,8 @@
 
 #include <functional>
 #include <memory>
-
 #include <optional>
+
 #include "shuffle/shuffle_block_fetcher.hpp"
 #include "shuffle/shuffle_dependency.hpp"
 #include "sort/external_sorter.hpp"

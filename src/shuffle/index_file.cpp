@@ -21,7 +21,7 @@ std::uint64_t size_between(std::uint64_t begin, std::uint64_t end) {
   return end - begin;
 }
 
-void read_offsets(File& index, std::size_t first, std::span<std::uint64_t> offsets) {
+void read_offsets(RandomAccess& index, std::size_t first, std::span<std::uint64_t> offsets) {
   const std::span<char> bytes(reinterpret_cast<char*>(offsets.data()), offsets.size_bytes());
   if (index.read_at(first * kOffsetBytes, bytes) != bytes.size()) throw CorruptData("the index is cut short");
   for (std::uint64_t& offset : offsets) offset = swap_bytes(offset);
@@ -54,7 +54,7 @@ std::vector<std::uint64_t> read_index(File& index) {
   return sizes;
 }
 
-Extent read_extent(File& index, IdRange partitions) {
+Extent read_extent(RandomAccess& index, IdRange partitions) {
   std::array<std::uint64_t, 2> offsets{};
   read_offsets(index, static_cast<std::size_t>(partitions.first), offsets);
   if (partitions.end != partitions.first + 1) {

@@ -1,16 +1,31 @@
 #include "shuffle/index_shuffle_block_resolver.hpp"
 
+#include <algorithm>
 #include <numeric>
 
 #include "base/errors.hpp"
+#include "base/sizes.hpp"
+#include "storage/read_ahead_file.hpp"
 
 namespace faro::detail {
 namespace {
 
-constexpr std::string_view kData = "data";
-constexpr std::string_view kIndex = "index";
+/// A system call costs more than copying a block of this size.
+constexpr std::uint64_t kTinyBlockBytes = 4 * kKiB;
+constexpr std::size_t kBlocksInWindow = 16;
+constexpr std::size_t kFewestBlocksToReadAhead = 4 * kBlocksInWindow;
+constexpr std::size_t kPoolPerWindowByte = 16;
+
+/// A page, which holds the offsets of hundreds of blocks.
+std::size_t index_window_bytes() { return Mapping::size_for(1); }
 
 }  // namespace
+
+IndexShuffleBlockResolver::IndexShuffleBlockResolver(Scratch& scratch, MemoryPool& pool, int most_open_outputs)
+    : scratch_(scratch),
+      spare_open_outputs_(most_open_outputs),
+      most_window_bytes_(pool.capacity_bytes() / kPoolPerWindowByte),
+      windows_(pool, "reading map outputs ahead") {}
 
 std::vector<std::uint64_t> IndexShuffleBlockResolver::commit(ShuffleId shuffle, int map, ScratchFile data,
                                                              std::vector<std::uint64_t> partition_bytes,
@@ -31,20 +46,40 @@ std::vector<std::uint64_t> IndexShuffleBlockResolver::commit(ShuffleId shuffle, 
   }
   // The index goes first and comes last, so that a kill never leaves it beside another attempt's data.
   if (!is_first || is_shared()) remove_files(key, output);
-  output = {&data.directory(), is_shared() ? OutputKind::kShuffle : kind, output.stays_open, nullptr, nullptr};
-  data.rename_to(path(key, output, kData));
-  index.rename_to(path(key, output, kIndex));
+  release(output);
+  output = {&data.directory(), is_shared() ? OutputKind::kShuffle : kind};
+  plan_read_ahead(output, partition_bytes);
+  data.rename_to(path(key, output, Part::kData));
+  index.rename_to(path(key, output, Part::kIndex));
   return partition_bytes;
 }
 
+void IndexShuffleBlockResolver::plan_read_ahead(Output& output, std::span<const std::uint64_t> partition_bytes) {
+  const auto blocks =
+      static_cast<std::size_t>(std::ranges::count_if(partition_bytes, [](std::uint64_t bytes) { return bytes != 0; }));
+  const std::uint64_t bytes = std::reduce(partition_bytes.begin(), partition_bytes.end());
+  if (blocks < kFewestBlocksToReadAhead || bytes > blocks * kTinyBlockBytes) return;
+  const std::size_t window_bytes = Mapping::size_for(bytes * kBlocksInWindow / blocks);
+  const std::size_t total = windows_.size() + window_bytes + index_window_bytes();
+  if (total > most_window_bytes_) return;
+  windows_.resize(total);
+  output.data_window_bytes = window_bytes;
+}
+
+void IndexShuffleBlockResolver::release(Output& output) {
+  output.data = output.index = nullptr;
+  if (output.stays_open) ++spare_open_outputs_;
+  if (output.data_window_bytes != 0) windows_.resize(windows_.size() - output.data_window_bytes - index_window_bytes());
+}
+
 Extent IndexShuffleBlockResolver::locate(ShuffleId shuffle, int map, IdRange partitions) {
-  const Extent extent = read_extent(*open({shuffle, map}, &Output::index, kIndex), partitions);
+  const Extent extent = read_extent(*open({shuffle, map}, Part::kIndex), partitions);
   if (extent.size_bytes == 0) throw CorruptData("the index has no bytes for a block that is not empty");
   return extent;
 }
 
-std::shared_ptr<File> IndexShuffleBlockResolver::open_data(ShuffleId shuffle, int map) {
-  return open({shuffle, map}, &Output::data, kData);
+std::shared_ptr<RandomAccess> IndexShuffleBlockResolver::open_data(ShuffleId shuffle, int map) {
+  return open({shuffle, map}, Part::kData);
 }
 
 void IndexShuffleBlockResolver::remove(ShuffleId shuffle, IdRange maps) {
@@ -53,7 +88,7 @@ void IndexShuffleBlockResolver::remove(ShuffleId shuffle, IdRange maps) {
     const std::lock_guard lock(mutex_);
     const auto end = outputs_.lower_bound({shuffle, maps.end});
     for (auto next = outputs_.lower_bound({shuffle, maps.first}); next != end;) {
-      if (next->second.stays_open) ++spare_open_outputs_;
+      release(next->second);
       removed.insert(outputs_.extract(next++));
     }
   }
@@ -69,10 +104,10 @@ bool IndexShuffleBlockResolver::is_broken(ShuffleId shuffle, int map) {
 
 void IndexShuffleBlockResolver::discard(ShuffleId shuffle, int map) {
   const std::lock_guard lock(mutex_);
-  const Output* const output = find({shuffle, map});
+  Output* const output = find({shuffle, map});
   if (output == nullptr) return;
   remove_files({shuffle, map}, *output);
-  if (output->stays_open) ++spare_open_outputs_;
+  release(*output);
   outputs_.erase({shuffle, map});
 }
 
@@ -87,25 +122,30 @@ IndexShuffleBlockResolver::Output* IndexShuffleBlockResolver::find(Key key) {
   return found != outputs_.end() ? &found->second : nullptr;
 }
 
-std::string IndexShuffleBlockResolver::path(Key key, const Output& output, std::string_view suffix) {
+std::string IndexShuffleBlockResolver::path(Key key, const Output& output, Part part) {
+  const std::string_view suffix = part == Part::kData ? "data" : "index";
   const std::string_view prefix = output.kind == OutputKind::kShuffle ? "shuffle" : "spool";
   return fmt::format("{}/{}_{}_{}_0.{}", *output.directory, prefix, key.first, key.second, suffix);
 }
 
-std::shared_ptr<File> IndexShuffleBlockResolver::open(Key key, std::shared_ptr<File> Output::*file,
-                                                      std::string_view suffix) {
+std::shared_ptr<RandomAccess> IndexShuffleBlockResolver::open(Key key, Part part) {
   const std::lock_guard lock(mutex_);
   Output* const found = find(key);
   if (found == nullptr) fail("this rank does not have it");
   Output& output = *found;
-  if (output.*file) return output.*file;
+  std::shared_ptr<RandomAccess>& kept = part == Part::kData ? output.data : output.index;
+  if (!kept && output.data_window_bytes != 0) {
+    kept = std::make_shared<ReadAheadFile>(scratch_.files(), path(key, output, part),
+                                           part == Part::kData ? output.data_window_bytes : index_window_bytes());
+  }
+  if (kept) return kept;
 
-  std::shared_ptr<File> opened = scratch_.files().open(path(key, output, suffix), FileSystem::Mode::kRead);
+  std::shared_ptr<File> opened = scratch_.files().open(path(key, output, part), FileSystem::Mode::kRead);
   if (!output.stays_open && spare_open_outputs_ > 0) {
     output.stays_open = true;
     --spare_open_outputs_;
   }
-  if (output.stays_open) output.*file = opened;
+  if (output.stays_open) kept = opened;
   return opened;
 }
 
@@ -113,8 +153,8 @@ std::optional<std::vector<std::uint64_t>> IndexShuffleBlockResolver::sizes_if_wh
                                                                                     const Output& output) const {
   try {
     std::vector<std::uint64_t> sizes =
-        read_index(*scratch_.files().open(path(key, output, kIndex), FileSystem::Mode::kRead));
-    const std::uint64_t data_bytes = scratch_.files().status(path(key, output, kData)).size_bytes;
+        read_index(*scratch_.files().open(path(key, output, Part::kIndex), FileSystem::Mode::kRead));
+    const std::uint64_t data_bytes = scratch_.files().status(path(key, output, Part::kData)).size_bytes;
     if (std::reduce(sizes.begin(), sizes.end()) == data_bytes) return sizes;
     return std::nullopt;
   } catch (const Error&) {
@@ -123,8 +163,8 @@ std::optional<std::vector<std::uint64_t>> IndexShuffleBlockResolver::sizes_if_wh
 }
 
 void IndexShuffleBlockResolver::remove_files(Key key, const Output& output) const {
-  scratch_.files().remove_all(path(key, output, kIndex));
-  scratch_.files().remove_all(path(key, output, kData));
+  scratch_.files().remove_all(path(key, output, Part::kIndex));
+  scratch_.files().remove_all(path(key, output, Part::kData));
 }
 
 }  // namespace faro::detail

@@ -15,7 +15,7 @@ std::size_t FileRange::read(std::span<char> into) {
   if (rest.empty()) return done;
   if (rest.size() >= kReadAheadBytes) return done + read_file(rest);
 
-  ahead_.resize(kReadAheadBytes);
+  ahead_.resize(std::min<std::uint64_t>(kReadAheadBytes, end_ - offset_));
   ahead_.resize(read_file(ahead_));
   ahead_used_ = 0;
   return done + take_ahead(rest);

@@ -77,7 +77,7 @@ struct ShuffleRank {
   WatchedTransport::Peaks peaks;
   detail::Endpoint endpoint;
   detail::MapOutputTracker tracker{endpoint, task.pool};
-  detail::IndexShuffleBlockResolver resolver{task.scratch, 2};
+  detail::IndexShuffleBlockResolver resolver{task.scratch, task.pool, 2};
   detail::BlockServer server;
   detail::BlockClient client;
   detail::SortShuffleManager manager;
