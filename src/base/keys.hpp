@@ -18,26 +18,31 @@ __extension__ using Uint128 = unsigned __int128;
 /// How many records ahead a loop asks for one that is not in the cache.
 constexpr std::size_t kPrefetchDistance = 16;
 
-/// Up to the first 8 of `size` bytes, as they lie in memory, with zeros for the rest. Lengths are seldom predictable,
-/// so this does not branch.
-[[nodiscard]] inline std::uint64_t load_masked(const char* bytes, std::size_t size) {
-  static constexpr std::array<std::uint64_t, 9> kMasks = {
-      0, 0xFF, 0xFFFF, 0xFFFFFF, 0xFFFFFFFF, 0xFFFFFFFFFF, 0xFFFFFFFFFFFF, 0xFFFFFFFFFFFFFF, 0xFFFFFFFFFFFFFFFF};
-  return load<std::uint64_t>(bytes) & kMasks[std::min<std::size_t>(size, 8)];
-}
+constexpr std::size_t kShortKeyBytes = 16;
 
-/// The 8 bytes after those of load_masked().
-[[nodiscard]] inline std::uint64_t load_second_masked(const char* bytes, std::size_t size) {
-  return load_masked(bytes + 8, std::max<std::size_t>(size, 8) - 8);
+/// A key's first 16 bytes, as they lie in memory, with zeros for those that it lacks.
+struct ShortKey {
+  std::uint64_t first;
+  std::uint64_t second;
+};
+
+/// Lengths are seldom predictable, so one mask slides by the length: compilers turn a choice for each word into a
+/// branch. `size` is at most kShortKeyBytes.
+[[nodiscard]] inline ShortKey load_short_key(const char* bytes, std::size_t size) {
+  static constexpr std::array<std::uint64_t, 4> kOnesThenZeros = {~0ULL, ~0ULL, 0, 0};
+  const char* const mask = reinterpret_cast<const char*>(kOnesThenZeros.data()) + kShortKeyBytes - size;
+  return {load<std::uint64_t>(bytes) & load<std::uint64_t>(mask),
+          load<std::uint64_t>(bytes + 8) & load<std::uint64_t>(mask + 8)};
 }
 
 /// A key's first 8 bytes as a number. Where two prefixes differ, they are in the order of their keys.
 [[nodiscard]] inline std::uint64_t prefix64(std::string_view key) {
-  return swap_bytes(load_masked(key.data(), key.size()));
+  return swap_bytes(load_short_key(key.data(), std::min(key.size(), kShortKeyBytes)).first);
 }
 
 [[nodiscard]] inline Uint128 prefix128(std::string_view key) {
-  return Uint128{prefix64(key)} << 64 | swap_bytes(load_second_masked(key.data(), key.size()));
+  const auto [first, second] = load_short_key(key.data(), std::min(key.size(), kShortKeyBytes));
+  return Uint128{swap_bytes(first)} << 64 | swap_bytes(second);
 }
 
 /// How many of the first `limit` bytes are alike.
@@ -50,11 +55,10 @@ constexpr std::size_t kPrefetchDistance = 16;
 }
 
 [[nodiscard]] inline bool same_key(std::string_view left, std::string_view right) {
-  if (left.size() != right.size()) return false;
-  if (left.size() > 16) return left == right;
-  const std::size_t size = left.size();
-  return ((load_masked(left.data(), size) ^ load_masked(right.data(), size)) |
-          (load_second_masked(left.data(), size) ^ load_second_masked(right.data(), size))) == 0;
+  if (left.size() > kShortKeyBytes) return left == right;
+  const ShortKey ours = load_short_key(left.data(), left.size());
+  const ShortKey theirs = load_short_key(right.data(), left.size());
+  return ((left.size() ^ right.size()) | (ours.first ^ theirs.first) | (ours.second ^ theirs.second)) == 0;
 }
 
 /// Copies `size` bytes, and may overwrite kRecordPadding after them.

@@ -13,9 +13,9 @@ namespace faro::detail {
 namespace {
 
 constexpr int kSaltBits = 16;
-constexpr std::size_t kProbeDistance = 12;
 
-std::uint16_t salt_of(std::uint64_t hash) { return static_cast<std::uint16_t>(hash >> (64 - kSaltBits)); }
+/// Never zero, so that an empty slot has no key's salt.
+std::uint16_t salt_of(std::uint64_t hash) { return static_cast<std::uint16_t>(hash >> (64 - kSaltBits) | 1); }
 
 bool has_salt(std::uint64_t slot, std::uint64_t hash) { return static_cast<std::uint16_t>(slot) == salt_of(hash); }
 
@@ -27,16 +27,33 @@ char* record_in(std::uint64_t slot) {
   return reinterpret_cast<char*>(slot >> kSaltBits);  // NOLINT(performance-no-int-to-ptr): 8-byte slots
 }
 
-/// The record in the first two slots that has the hash's salt, or else `otherwise`. A branch would mispredict.
-const char* likely_record(std::span<const std::uint64_t> table, std::uint64_t hash, const char* otherwise) {
+/// The record in the first two slots that has the hash's salt, or else one that holds no combiner. A branch would
+/// mispredict.
+const char* likely_record(std::span<const std::uint64_t> table, std::uint64_t hash) {
+  static constexpr std::array<char, 2 * kRecordPadding> kNoRecord{};
   const auto pick = [hash](std::uint64_t slot, std::uint64_t other) {
     return other ^ ((slot ^ other) & -std::uint64_t{has_salt(slot, hash)});
   };
   const std::size_t mask = table.size() - 1;
-  return record_in(pick(table[hash & mask], pick(table[(hash + 1) & mask], make_slot(otherwise, hash))));
+  return record_in(pick(table[hash & mask], pick(table[(hash + 1) & mask], make_slot(kNoRecord.data(), hash))));
 }
 
 using Hashes = std::array<std::uint64_t, kBatchRecords>;
+
+/// Some of a batch's records.
+class Indexes {
+ public:
+  void add_if(bool is_added, std::size_t index) {
+    indexes_[count_] = static_cast<std::uint16_t>(index);
+    count_ += static_cast<std::size_t>(is_added);
+  }
+
+  [[nodiscard]] std::span<const std::uint16_t> all() const { return {indexes_.data(), count_}; }
+
+ private:
+  std::array<std::uint16_t, kBatchRecords> indexes_{};
+  std::size_t count_ = 0;
+};
 
 }  // namespace
 
@@ -46,19 +63,21 @@ std::span<PartitionedAppendOnlyMap::Slot> PartitionedAppendOnlyMap::slots() cons
 
 std::size_t PartitionedAppendOnlyMap::insert(RecordBatch batch, const Growth& growth) {
   if (2 * (keys_ + batch.size()) > slots().size() && !grow_table(growth)) return 0;
-  return probe(batch, [&](const RecordView& record, std::uint64_t hash, Slot& slot) {
-    const char* const added = add_record(record, growth);
+  return probe(batch, [&](std::size_t index, std::uint64_t hash, Slot& slot) {
+    const char* const added = add_record(batch[index], growth);
     if (added != nullptr) slot = make_slot(added, hash);
     return added != nullptr;
   });
 }
 
 RecordBatch PartitionedAppendOnlyMap::combine_known(RecordBatch batch) {
-  RecordView* end = batch.data();
-  probe(batch, [&](const RecordView& record, std::uint64_t, Slot&) {
-    *end++ = record;
+  Indexes unknown;
+  probe(batch, [&](std::size_t index, std::uint64_t, Slot&) {
+    unknown.add_if(true, index);
     return true;
   });
+  RecordView* end = batch.data();
+  for (const std::size_t index : unknown.all()) *end++ = batch[index];
   return {batch.data(), end};
 }
 
@@ -67,25 +86,42 @@ std::size_t PartitionedAppendOnlyMap::probe(RecordBatch batch, TakeNew take_new)
   const std::span<Slot> table = slots();
   const std::size_t mask = table.size() - 1;
 
-  // A pipeline of three steps, so that the misses on a slot and on its record overlap with the work on earlier keys.
+  // Each step is taken for the whole batch, without a branch that depends on the table, so that its misses overlap.
   Hashes hashes;
-  const std::size_t last_byte = aggregator_.combiner_size() + 3;
-  const std::size_t count = batch.size();
-  const auto slot_of = [&](std::size_t index) {
-    return &table[(hashes[index] = table_hash(batch[index].key())) & mask];
-  };
-  for (std::size_t index = 0; index < std::min(count, 2 * kProbeDistance); ++index) __builtin_prefetch(slot_of(index));
-  for (std::size_t index = 0; index < count; ++index) {
-    if (index + 2 * kProbeDistance < count) __builtin_prefetch(slot_of(index + 2 * kProbeDistance));
-    if (const std::size_t ahead = index + kProbeDistance; ahead < count) {
-      const char* const stored = likely_record(table, hashes[ahead], batch[ahead].data);
-      __builtin_prefetch(stored);
-      __builtin_prefetch(stored + last_byte + batch[ahead].key_size);
-    }
-    Slot* const empty = combine(batch[index], hashes[index], table);
-    if (empty != nullptr && !take_new(batch[index], hashes[index], *empty)) return index;
+  for (std::size_t index = 0; index < batch.size(); ++index) {
+    hashes[index] = table_hash(batch[index].key());
+    __builtin_prefetch(&table[hashes[index] & mask]);
   }
-  return count;
+  std::array<const char*, kBatchRecords> likely;
+  const std::size_t last_byte = aggregator_.combiner_size() + 3;
+  for (std::size_t index = 0; index < batch.size(); ++index) {
+    likely[index] = likely_record(table, hashes[index]);
+    __builtin_prefetch(likely[index]);
+    __builtin_prefetch(likely[index] + last_byte + batch[index].key_size);
+  }
+  // All the records of one key end up in the same list, so they are combined in their order.
+  Indexes found;
+  Indexes others;
+  for (std::size_t index = 0; index < batch.size(); ++index) {
+    const RecordView held = load_record(likely[index]);
+    const bool is_record = holds_combiner(held);
+    const bool is_found = same_key(batch[index].key(), held.key()) & is_record;
+    likely[index] = held.value().data();
+    found.add_if(is_found, index);
+    others.add_if(!is_found, index);
+  }
+
+  std::size_t done = batch.size();
+  for (const std::size_t index : others.all()) {
+    Slot* const empty = combine(batch[index], hashes[index], table);
+    if (empty == nullptr || take_new(index, hashes[index], *empty)) continue;
+    done = index;
+    break;
+  }
+  for (const std::size_t index : found.all()) {
+    if (index < done) merge(likely[index], batch[index]);
+  }
+  return done;
 }
 
 [[gnu::always_inline]] inline PartitionedAppendOnlyMap::Slot* PartitionedAppendOnlyMap::combine(
@@ -95,16 +131,19 @@ std::size_t PartitionedAppendOnlyMap::probe(RecordBatch batch, TakeNew take_new)
   for (; table[at] != 0; at = (at + 1) & mask) {
     if (!has_salt(table[at], hash)) continue;
     const RecordView held = load_record(record_in(table[at]));
-    if (!same_key(held.key(), record.key())) continue;
-    char* const combiner = const_cast<char*>(held.value().data());
-    if (!holds_combiner(record)) {
-      aggregator_.merge_value(combiner, record.value());
-    } else {
-      aggregator_.merge_combiners(combiner, record.value().data());
-    }
+    if (!same_key(record.key(), held.key())) continue;
+    merge(held.value().data(), record);
     return nullptr;
   }
   return &table[at];
+}
+
+inline void PartitionedAppendOnlyMap::merge(const char* combiner, const RecordView& record) const {
+  if (!holds_combiner(record)) {
+    aggregator_.merge_value(const_cast<char*>(combiner), record.value());
+  } else {
+    aggregator_.merge_combiners(const_cast<char*>(combiner), record.value().data());
+  }
 }
 
 const char* PartitionedAppendOnlyMap::add_record(const RecordView& record, const Growth& growth) {

@@ -37,12 +37,13 @@ class PartitionedAppendOnlyMap final : public SortableBuffer {
 
   [[nodiscard]] std::span<Slot> slots() const;
   bool grow_table(const Growth& growth);
-  /// Calls `take_new(record, hash, empty_slot)` for each record whose key it lacks, and combines the others. Stops, and
+  /// Calls `take_new(index, hash, empty_slot)` for each record whose key it lacks, and combines the others. Stops, and
   /// returns the index, where that gives false.
   template <class TakeNew>
   std::size_t probe(RecordBatch batch, TakeNew take_new);
   /// Returns the empty slot where the key would go, or null if it was there.
   [[nodiscard]] Slot* combine(const RecordView& record, std::uint64_t hash, std::span<Slot> table);
+  void merge(const char* combiner, const RecordView& record) const;
   [[nodiscard]] const char* add_record(const RecordView& record, const Growth& growth);
   /// Calls `visit(batch, stored_records)` for the records in the pages.
   template <class Visit>
