@@ -18,11 +18,6 @@
 namespace faro::detail {
 namespace {
 
-/// Open MPI's mpirun and `srun --mpi=pmix` set the first two; MPICH's launchers and `srun --mpi=pmi2` the last.
-bool has_launcher() {
-  return environment("OMPI_COMM_WORLD_SIZE") || environment("PMIX_RANK") || environment("PMI_RANK");
-}
-
 /// How many tasks srun started as peers of this process. The tasks of an srun that mpirun made are its daemons, and
 /// `srun --pty` gives a shell, whose commands are the user's own.
 std::uint64_t srun_tasks() {
@@ -42,6 +37,11 @@ void tune_open_mpi() {
 }
 
 }  // namespace
+
+bool has_launcher() {
+  // Open MPI's mpirun and `srun --mpi=pmix` set the first two; MPICH's launchers and `srun --mpi=pmi2` the last.
+  return environment("OMPI_COMM_WORLD_SIZE") || environment("PMIX_RANK") || environment("PMI_RANK");
+}
 
 Launch::Launch() {
   int initialized = 0;

@@ -6,6 +6,8 @@
 
 namespace faro::detail {
 
+[[nodiscard]] bool has_launcher();
+
 /// MPI for a program of faro's own. Starting MPI takes a third of a second, so without a launcher it is never started.
 class Launch {
  public:

@@ -5,17 +5,24 @@
 
 #include <atomic>
 #include <cerrno>
+#include <chrono>
 #include <csignal>
 #include <mutex>
 #include <thread>
-
 #include <utility>
+
+#include "api/launcher.hpp"
 #include "storage/temporary_path.hpp"
 
 namespace faro::detail {
 namespace {
 
+/// mpirun sends KILL a second after TERM, or as soon as any rank has ended, so none ends before the others have had
+/// most of that time to clean up.
+constexpr std::chrono::milliseconds kCleanUpTime{800};
+
 std::atomic<int> caught_signal = 0;
+std::atomic<bool> parent_sent_term = false;
 sem_t signal_arrived;
 
 std::atomic<bool> usr1_asks_for_stop = false;
@@ -24,12 +31,13 @@ std::mutex listener_mutex;
 const std::function<void()>* stop_listener = nullptr;
 
 /// A handler may do almost nothing, so it wakes a thread that may.
-void note_signal(int number) {
+void note_signal(int number, siginfo_t* origin, void* /*context*/) {
   const int interrupted_errno = errno;
   int none = 0;
   if (number == SIGUSR1 && usr1_asks_for_stop) {
     stop_requested = true;
   } else {
+    if (number == SIGTERM && origin->si_pid == getppid()) parent_sent_term = true;
     caught_signal.compare_exchange_strong(none, number);
   }
   sem_post(&signal_arrived);
@@ -41,11 +49,13 @@ void pass_on_stop_request() {
   if (stop_requested && stop_listener != nullptr) (*stop_listener)();
 }
 
-void await_signal() {
+void await_signal(bool is_launched) {
   while (caught_signal == 0) {
     if (sem_wait(&signal_arrived) == 0) pass_on_stop_request();
   }
+  const auto all_are_clean = std::chrono::steady_clock::now() + kCleanUpTime;
   TemporaryPath::remove_all_and_hold();
+  if (is_launched && parent_sent_term) std::this_thread::sleep_until(all_are_clean);
   // What was finished is in the checkpoint already.
   if (caught_signal == SIGTERM && usr1_asks_for_stop) _exit(kStoppedStatus);
   static_cast<void>(std::signal(caught_signal, SIG_DFL));
@@ -58,13 +68,13 @@ void clean_up_on_signals() {
   static std::once_flag once;
   std::call_once(once, [] {
     sem_init(&signal_arrived, 0, 0);
-    std::thread(await_signal).detach();
+    std::thread(await_signal, has_launcher()).detach();
     for (const int number : {SIGTERM, SIGINT, SIGHUP, SIGPIPE, SIGUSR1}) {
       struct sigaction action {};
       if (sigaction(number, nullptr, &action) != 0 || action.sa_handler == SIG_IGN) continue;
       action = {};
-      action.sa_handler = note_signal;
-      action.sa_flags = SA_RESTART;
+      action.sa_sigaction = note_signal;
+      action.sa_flags = SA_RESTART | SA_SIGINFO;
       sigaction(number, &action, nullptr);
     }
   });

@@ -202,6 +202,12 @@ TEST_F(UnderMpirun, TermAndIntRemoveScratchAndStaging) {
   }
 }
 
+TEST_F(UnderMpirun, ARankWithMuchToRemoveIsNotKilledWhenTheOthersAreDone) {
+  EXPECT_EQ(run(start_on_fifo("ranks 3 faro sort fifo -T scratch -o out") +
+                "slow=(scratch/*); touch $slow/{1..1000}; kill $job; wait $job || ls scratch"),
+            "");
+}
+
 TEST_F(UnderMpirun, AWaitingRankSleeps) {
   // Fields 14 and 15 are CPU time, in hundredths of a second. Three ranks that spun would use up every core.
   const std::string ticks = "$(for id in $ids; do cat /proc/$id/stat; done | awk '{ t += $14 + $15 } END { print t }')";
