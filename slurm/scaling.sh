@@ -37,13 +37,19 @@ fi
 launch() {
   case ${launcher:-mpirun} in
     srun) srun --mpi=pmix --ntasks="$1" --nodes=$(($1 < nodes ? $1 : nodes)) --distribution=cyclic --overcommit \
-      --cpu-bind=none "${@:2}" ;;
+      --cpu-bind=none --wait=60 "${@:2}" ;;
     mpirun) mpirun -n "$1" --map-by node --oversubscribe --bind-to none "${@:2}" ;;
     *) echo "FARO_LAUNCHER is '$launcher', and must be srun or mpirun" >&2 && exit 2 ;;
   esac
 }
 
 mkdir -p "$directory"
+options=$directory/options
+[[ -e $options ]] || echo "$*" >"$options"
+if [[ $(<"$options") != "$*" ]]; then
+  echo "$directory has a study with the options '$(<"$options")': give the same, or another directory" >&2 && exit 2
+fi
+
 results=()
 # Repeats are the outer loop, so that a slow minute spoils one run of several points, and not every run of one.
 for ((repeat = 1; repeat <= repeats; repeat++)); do

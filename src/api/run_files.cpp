@@ -45,6 +45,8 @@ struct RunFiles::Claim {
 
 RunFiles::RunFiles(Runtime& runtime, Settings settings, bool owns_process)
     : runtime_(runtime), settings_(std::move(settings)), owns_process_(owns_process) {
+  runtime.config().require_no_run_file(runtime.config().metrics_path, "metrics");
+  runtime.config().require_no_run_file(runtime.config().trace_path, "trace");
   const auto claim = [this](const std::string& path, Claim::Writer writer) {
     if (!path.empty()) claims_.emplace_back(runtime_.files(), path, writer);
   };

@@ -62,7 +62,8 @@ struct Config {
     return !metrics_path.empty() || !report_path.empty() || !trace_path.empty();
   }
 
-  /// Throws Error if the metrics, the report or the trace would replace `path`, which is the job's `role`.
+  /// Throws Error if the metrics, the report or the trace would replace `path`, which is the job's `role`. It may be
+  /// one of those three members.
   void require_no_run_file(const std::string& path, const char* role) const;
 
   [[nodiscard]] static Config from(const Settings& settings);

@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
-#include <filesystem>
 #include <initializer_list>
 #include <limits>
 
 #include "base/config.hpp"
 #include "base/errors.hpp"
 #include "base/ids.hpp"
+#include "base/paths.hpp"
 #include "base/sizes.hpp"
 
 namespace faro {
@@ -180,14 +180,9 @@ void apply(Config& config, Text name, Text value) {
 }  // namespace
 
 void Config::require_no_run_file(const std::string& path, const char* role) const {
-  const auto place_of = [](const std::string& name) {
-    std::error_code unknown;
-    return std::filesystem::weakly_canonical(std::filesystem::absolute(name, unknown), unknown);
-  };
   for (const std::string* run_file : {&metrics_path, &report_path, &trace_path}) {
-    if (run_file->empty() || *run_file == "-" || place_of(path).empty() || place_of(*run_file) != place_of(path))
-      continue;
-    fail("{} is the job's {}, and its metrics, report or trace would replace it", path, role);
+    if (run_file != &path && would_replace(*run_file, path))
+      fail("{} is the job's {}, and its metrics, report or trace would replace it", path, role);
   }
 }
 

@@ -36,6 +36,7 @@ TEST(Bench, RefusesBadArguments) {
   for (const auto& [arguments, message] : {std::pair{"terasort", "'terasort' is none of"},
                                            {"--size 1M --size-per-rank 1M", "incompatible"},
                                            {"--size 0", "more than 0"},
+                                           {"--checkpoint saved", "takes no --checkpoint"},
                                            {"--work-dir nowhere", "cannot make a directory in nowhere"}}) {
     const ShellResult result = shell(directory, fmt::format("faro bench {}", arguments));
     EXPECT_EQ(result.status, 2);
@@ -73,11 +74,12 @@ TEST(ScalingStudy, SweepsRanksMarksSharedCoresAndGoesOnWhereItStopped) {
       "'" FARO_SOURCE_DIRECTORY "/slurm/scaling.sh' study sort";
   EXPECT_EQ(shell_output(directory, study), "study/scaling.html\n");
   EXPECT_THAT(directory.files(),
-              ElementsAre("study/scaling.html", "study/strong-50K-1x1-1.json", "study/strong-50K-2x1-1.json",
-                          "study/weak-20K-1x1-1.json", "study/weak-20K-2x1-1.json"));
+              ElementsAre("study/options", "study/scaling.html", "study/strong-50K-1x1-1.json",
+                          "study/strong-50K-2x1-1.json", "study/weak-20K-1x1-1.json", "study/weak-20K-2x1-1.json"));
   EXPECT_EQ(json::parse(directory.read("study/weak-20K-1x1-1.json"))["oversubscribed"], false);
   EXPECT_EQ(json::parse(directory.read("study/weak-20K-2x1-1.json"))["oversubscribed"], true);
   EXPECT_EQ(shell(directory, "rm study/weak-20K-1x1-1.json && " + study).err, "weak scaling, 1 ranks, run 1 of 1\n");
+  EXPECT_THAT(shell(directory, study + " group").err, HasSubstr("study has a study with the options 'sort'"));
 }
 
 }  // namespace

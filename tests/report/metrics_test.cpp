@@ -76,6 +76,19 @@ TEST(RunFiles, ABadNameIsRefusedBeforeTheWork) {
   }
 }
 
+TEST(RunFiles, NoneReplacesAnotherOrTheOutput) {
+  const TemporaryDirectory directory;
+  for (const auto& [options, message] : {std::pair{"--metrics a --trace ./a", "a is the job's metrics"},
+                                         {"--report a --trace a", "a is the job's trace"},
+                                         {"--report a -o a", "a is the job's output"}}) {
+    const ShellResult result = shell(directory, fmt::format("faro gen text --size 1K {}", options));
+    EXPECT_EQ(result.status, 2);
+    EXPECT_THAT(result.err, HasSubstr(message));
+    EXPECT_THAT(directory.files(), testing::IsEmpty());
+  }
+  EXPECT_EQ(shell(directory, "faro gen text --size 1K --metrics /dev/null -o /dev/null").status, 0);
+}
+
 TEST(RunMetrics, KeepsEveryAttemptButCountsOnlySuccesses) {
   SimulatedRun job(2);
   job.run_stage("map", 4, [](detail::TaskReport& report) { fail_if(report.id.partition == 3, report); });
@@ -158,6 +171,7 @@ TEST(ReportCommand, NamesWhatIsWrongWithAFile) {
   expect_refusal(with("/tasks/2/4", 99), ".tasks[2] is on rank 99");
   expect_refusal(with("/tasks/2/0", 99), ".tasks[2] is of stage 99");
   expect_refusal(with("/tasks/0", Json::array({1})), ".tasks[0] has 1 columns");
+  EXPECT_THAT(shell(directory, "faro report good.json -o ./good.json").err, HasSubstr("would replace good.json"));
 }
 
 }  // namespace

@@ -107,6 +107,9 @@ class BenchCommand final : public DataCommand {
   }
 
   void run_job(Context& context, const std::vector<std::string>& operands) override {
+    const auto is_checkpoint = [](const auto& assignment) { return assignment.first == "checkpoint"; };
+    if (std::ranges::any_of(settings().assignments(), is_checkpoint))
+      refuse("bench times whole runs, and takes no --checkpoint");
     const std::vector<Workload> workloads = choose_workloads(operands);
     const auto ranks = static_cast<std::uint64_t>(per_rank_ ? context.size() : 1);
     if (size_bytes_ > std::numeric_limits<std::uint64_t>::max() / ranks) refuse("--size-per-rank is too large");

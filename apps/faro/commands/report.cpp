@@ -2,6 +2,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/paths.hpp"
 #include "commands/commands.hpp"
 #include "faro/context.hpp"
 #include "faro/run.hpp"
@@ -31,7 +32,11 @@ class ReportCommand final : public Command {
  private:
   void write_report(const std::vector<std::string>& paths) const {
     detail::SavedResults saved;
-    for (const std::string& path : paths) saved.read(detail::posix_file_system(), path);
+    for (const std::string& path : paths) {
+      if (detail::would_replace(output_, path))
+        throw Error("the page would replace " + path + ", which it is made from");
+      saved.read(detail::posix_file_system(), path);
+    }
     std::string page;
     detail::write_page(saved.runs, saved.benches, [&](std::string_view text) { page += text; });
     detail::FileTarget file(detail::posix_file_system(), output_);

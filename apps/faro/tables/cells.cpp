@@ -1,8 +1,8 @@
 #include "tables/cells.hpp"
 
 #include <cstdint>
-
 #include <cstdlib>
+
 #include "ordering/strict_number.hpp"
 
 namespace faro::tool {
