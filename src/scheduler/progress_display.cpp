@@ -71,13 +71,13 @@ void ProgressDisplay::tick() {
 Clock::duration ProgressDisplay::draw() {
   if (stages_.empty()) return kRedrawInterval;
   const auto unfinished = std::ranges::find_if(stages_, [](const auto& stage) { return !stage.second.is_complete(); });
-  const StageTally& stage = (unfinished != stages_.end() ? *unfinished : *stages_.begin()).second;
+  const auto& [id, stage] = unfinished != stages_.end() ? *unfinished : *stages_.begin();
   const Clock::time_point now = Clock::now();
   if (style_ == Style::kBars) {
     if (is_in_foreground()) show_status_line(stage.bar(now, terminal_columns()));
     return kRedrawInterval;
   }
-  write_error_line(fmt::format("faro: after {}, {}", describe_duration(now - start_), stage.line(now)));
+  write_error_line(fmt::format("faro: after {}, stage {}, {}", describe_duration(now - start_), id, stage.line(now)));
   return std::max(long_job_, std::min((now - start_) / kAgePerLineInterval, kLongestLineInterval));
 }
 

@@ -94,8 +94,9 @@ TEST_F(ProgressOutput, QuietSilencesIt) {
 
 TEST_F(ProgressOutput, ALogGetsLinesDuringALongTaskAndThenASummary) {
   run(fmt::format("ranks 2 {} --mapper {} --reducer cat -o out 2>log", kJob, cat_once_shown("log")));
-  EXPECT_THAT(directory.read("log"), AllOf(ContainsRegex("faro: after [^\n]*, map: 0 of 1 tasks, [^\n]* so far\n"),
-                                           ContainsRegex("faro: done in [^\n]*: read 6 B"), Not(HasSubstr("\r"))));
+  EXPECT_THAT(directory.read("log"),
+              AllOf(ContainsRegex("faro: after [^\n]*, stage [0-9], map: 0 of 1 tasks, [^\n]* so far\n"),
+                    ContainsRegex("faro: done in [^\n]*: read 6 B"), Not(HasSubstr("\r"))));
   EXPECT_EQ(run("grep -c 'done in' log"), "1\n");
 }
 
