@@ -6,6 +6,7 @@
 #include <functional>
 #include <initializer_list>
 #include <string>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -21,8 +22,9 @@ namespace faro {
 class Paths {
  public:
   // NOLINTBEGIN(google-explicit-constructor): a caller passes whichever of these is at hand
-  Paths(const char* path) : paths_{path} {}
-  Paths(std::string path) : paths_{std::move(path)} {}
+  /// Any kind of string, or a `std::filesystem::path`.
+  template <class Path>
+  requires std::is_constructible_v<std::string, const Path&> Paths(const Path& path) : paths_{std::string(path)} {}
   Paths(std::vector<std::string> paths) : paths_(std::move(paths)) {}
   Paths(std::initializer_list<std::string> paths) : paths_(paths) {}
   // NOLINTEND(google-explicit-constructor)

@@ -87,7 +87,8 @@ class Dataset {
   [[nodiscard]] auto keys() const requires kKeyed { return map(&T::first); }
   [[nodiscard]] auto values() const requires kKeyed { return map(&T::second); }
 
-  /// Keeps each record with probability `fraction`. One seed gives the same sample at any ranks, threads and memory.
+  /// Keeps each record with probability `fraction`. One seed gives the same sample at any ranks, threads and memory,
+  /// if the records' order is specified: sort those of a by-key operation or a join first.
   [[nodiscard]] Dataset sample(double fraction, std::uint64_t seed) const {
     return with(detail::sample(node_, fraction, seed));
   }
@@ -137,7 +138,7 @@ class Dataset {
   /// Deals the records evenly into `partitions`.
   [[nodiscard]] Dataset repartition(int partitions) const { return with(detail::repartition(node_, partitions)); }
 
-  /// A uniform random order. One seed gives the same order at any ranks, threads and memory.
+  /// A uniform random order. One seed gives the same order wherever it would give the same sample().
   [[nodiscard]] Dataset shuffle(std::uint64_t seed) const { return with(detail::shuffle(node_, seed)); }
   /// The same, with a new seed. A checkpoint keeps it.
   [[nodiscard]] Dataset shuffle() const { return shuffle(detail::new_seed(*engine_)); }

@@ -34,7 +34,7 @@ void count_skipped_record();
 
 /// Where the running stage stands.
 struct Progress {
-  std::string_view stage;
+  std::string_view stage;  ///< For people. It lasts until the callback returns.
   std::uint64_t finished_tasks = 0;
   std::uint64_t total_tasks = 0;
 };

@@ -15,8 +15,8 @@ class Context;
 ///
 /// It starts MPI if there is a launcher, caps the whole process's memory, removes scratch on a signal, and prints an
 /// error once. It takes `--memory`, `--scratch`, `--threads`, `--set`, `--metrics`, `--report`, `--trace` and
-/// `--checkpoint` off the command line, up to any
-/// `--`, and gives `job` the other arguments. A rank that throws, even outside an action, ends the job on all.
+/// `--checkpoint` off the command line, up to any `--`, and gives `job` the other arguments. A rank that throws, even
+/// outside an action, ends the job on all.
 [[nodiscard]] int run(int argc, char** argv, const std::function<void(Context&, const std::vector<std::string>&)>& job);
 
 /// The same, for a program that reads its own command line. The exit status is the highest that any `job` returns.

@@ -41,14 +41,19 @@ class Emit {
 };
 
 /// The values of one group, or the records of one partition. It can be read once, need not be read to its end, and
-/// may be larger than memory. Each value lasts until the iterator moves on.
+/// may be larger than memory. Each value lasts until the iterator moves on. Reading past the end throws Error.
 template <class T>
 class Values {
  public:
   class Iterator {
    public:
-    using value_type = T;                    // NOLINT(readability-identifier-naming): the standard's name
-    using difference_type = std::ptrdiff_t;  // NOLINT(readability-identifier-naming): the standard's name
+    // NOLINTBEGIN(readability-identifier-naming): the standard's names
+    using iterator_category = std::input_iterator_tag;
+    using value_type = T;
+    using difference_type = std::ptrdiff_t;
+    using pointer = const T*;
+    using reference = const T&;
+    // NOLINTEND(readability-identifier-naming)
 
     Iterator() = default;
     explicit Iterator(Values& values) : values_(&values) {}
@@ -60,9 +65,11 @@ class Values {
       return *this;
     }
     void operator++(int) { values_->advance(); }
-    bool operator==(std::default_sentinel_t) const { return values_->empty(); }
+    bool operator==(const Iterator& other) const { return is_at_end() == other.is_at_end(); }
 
    private:
+    [[nodiscard]] bool is_at_end() const { return values_ == nullptr || values_->empty(); }
+
     Values* values_ = nullptr;
   };
 
@@ -72,7 +79,7 @@ class Values {
   Values& operator=(const Values&) = delete;
 
   [[nodiscard]] Iterator begin() { return Iterator(*this); }
-  [[nodiscard]] std::default_sentinel_t end() const { return {}; }
+  [[nodiscard]] Iterator end() const { return {}; }
   /// Whether no value is left.
   [[nodiscard]] bool empty() const { return !has_value_; }
 
@@ -80,11 +87,13 @@ class Values {
   friend struct detail::ValuesAccess;
 
   const T& current() {
+    if (!has_value_) detail::throw_no_value_left();
     if (!std::exchange(is_decoded_, true)) detail::read_value(cursor_.record().value(), schemas_, value_);
     return value_;
   }
 
   void advance() {
+    if (!has_value_) detail::throw_no_value_left();
     cursor_.advance();
     look();
   }

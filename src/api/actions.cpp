@@ -6,6 +6,7 @@
 
 #include "api/engine.hpp"
 #include "api/spool.hpp"
+#include "base/checksum.hpp"
 #include "base/keys.hpp"
 #include "formats/output.hpp"
 #include "net/message.hpp"
@@ -115,6 +116,12 @@ std::vector<int> even_owners(const Layout& layout, int ranks) {
     before += partition.size_bytes;
   }
   return owners;
+}
+
+std::uint64_t fingerprint_of(const std::string& path, const WriteOptions& options) {
+  const std::string choices = fmt::format("{} {} {} {} {}", options.parts, options.overwrite, options.terminator,
+                                          static_cast<int>(options.compression), options.header);
+  return checksum(0, choices, path);
 }
 
 struct TextFraming {
@@ -273,7 +280,7 @@ Uncounted::Uncounted(Task& task) : metrics_(task.context.metrics), before_(metri
 
 void write(Engine& engine, Movable data, const std::string& path, const WriteOptions& options, bool like_source,
            const std::function<std::uint64_t(Task&, int, std::string_view, ByteWriter&)>& task) {
-  engine.runtime().run_action("write", data.node->fingerprint(), [&] {
+  engine.runtime().run_action("write", mix(fingerprint_of(path, options), data.node->fingerprint()), [&] {
     Output output(engine.runtime(), path, options);
     std::vector<NodePtr> sources = data.node->ancestry();
     std::erase_if(sources, [](const NodePtr& node) { return !node->is_source(); });

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <typeinfo>
 #include <unordered_map>
-
 #include <unordered_set>
+
 #include "api/engine.hpp"
 #include "base/checksum.hpp"
 #include "base/errors.hpp"
@@ -12,11 +12,30 @@
 #include "sort/replay_buffer.hpp"
 
 namespace faro::detail {
+namespace {
+
+/// A chain of nodes is planned, computed and destroyed by recursion, which a stack of 2 MiB must hold.
+constexpr int kDeepestGraph = 4000;
+
+}  // namespace
 
 std::uint64_t Layout::size_bytes() const {
   std::uint64_t total = 0;
   for (const Partition& partition : *partitions) total += partition.size_bytes;
   return total;
+}
+
+Node::Node(std::vector<NodePtr> parents, Traits traits) : parents_(std::move(parents)), traits_(traits) {
+  measure_depth();
+  if (depth_ > kDeepestGraph) {
+    fail("a dataset rests on a chain of more than {} steps: in a loop, cache() it and call an action now and then",
+         kDeepestGraph);
+  }
+}
+
+void Node::measure_depth() {
+  depth_ = 0;
+  for (const NodePtr& parent : parents_) depth_ = std::max(depth_, parent->depth_ + 1);
 }
 
 const Layout& Node::prepare(Engine& engine, int multiple) {
@@ -26,6 +45,7 @@ const Layout& Node::prepare(Engine& engine, int multiple) {
                              {fmt::format("one that hashes to {:016x}", traits_.arguments)});
   }
   layout_ = plan(engine, multiple);
+  measure_depth();
   return layout_;
 }
 
@@ -106,5 +126,7 @@ void require_argument(bool holds, const char* rule) {
 void throw_bad_partition(std::int64_t partition, int partitions) {
   fail("the partitioner gave {}, which is not from 0 to {}", partition, partitions - 1);
 }
+
+void throw_no_value_left() { fail("a function read past the last of its Values, which can be read only once"); }
 
 }  // namespace faro::detail

@@ -32,6 +32,8 @@ class MpiTransport final : public Transport {
     int initialized = 0;
     MPI_Initialized(&initialized);
     if (initialized == 0) fail("a Context needs MPI to be initialised: call MPI_Init_thread first, or use faro::run");
+    // MPI's own check would abort the caller's program.
+    if (communicator == MPI_COMM_NULL) fail("a Context needs a communicator, and this rank's is MPI_COMM_NULL");
     check(MPI_Comm_dup(communicator, &communicator_), "MPI_Comm_dup");
     MPI_Comm_set_errhandler(communicator_, MPI_ERRORS_RETURN);
     MPI_Comm_rank(communicator_, &rank_);

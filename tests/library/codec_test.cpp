@@ -17,6 +17,7 @@
 #include <set>
 #include <unordered_map>
 #include <unordered_set>
+#include <variant>
 
 #include "faro/faro.hpp"
 // After the archives, as Boost asks.
@@ -135,7 +136,9 @@ static_assert(Value<Point> && Value<Private> && Value<Free> && Value<Record> && 
 static_assert(!Value<std::string_view> && !Value<const char*> && !Value<std::span<int>> && !Value<Opaque>);
 static_assert(!Value<std::pair<int, std::string_view>> && !Value<std::vector<int*>> && !Value<std::optional<Opaque>>);
 static_assert(Value<Place> && Key<Visit> && !Value<Visit>);
+static_assert(detail::is_key<Place>(detail::KeyUse::kReadBack) && !detail::is_key<Visit>(detail::KeyUse::kReadBack));
 static_assert(!Value<Named> && !Value<Nested>);
+static_assert(Value<std::variant<int, double>> && !Value<std::variant<int, std::string_view>>);
 static_assert(Key<Place> && Key<Colour> && Key<std::tuple<int, std::string_view, Descending<double>>>);
 static_assert(!Key<Point> && !Key<const char*> && !Key<std::pair<int, Point>> && !Key<long double>);
 

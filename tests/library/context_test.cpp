@@ -4,7 +4,9 @@
 
 #include <atomic>
 #include <barrier>
+#include <filesystem>
 #include <map>
+#include <numeric>
 #include <optional>
 
 #include "library/model.hpp"
@@ -115,6 +117,9 @@ TEST(Errors, RanksWithDifferentGraphsOrActionsAreTold) {
     EXPECT_THAT([&] { return context.range(strays ? 11 : 10).count(); }, told);
     EXPECT_THAT([&] { return (strays ? numbers.distinct() : numbers).count(); }, told);
     EXPECT_THAT([&] { return numbers.distinct(strays ? 2 : 3).count(); }, told);
+    const Dataset<std::string> lines = numbers.map([](std::int64_t) { return std::string(); });
+    EXPECT_THAT([&] { lines.write_lines(strays ? "/dev/zero" : "/dev/null"); }, told);
+    EXPECT_THAT([&] { lines.write_lines("/dev/null", {.terminator = strays ? '\0' : '\n'}); }, told);
     EXPECT_THAT([&] { return strays ? numbers.collect().size() : numbers.count(); }, told);
     expect_usable(context);
   });
@@ -150,6 +155,53 @@ TEST(Errors, MisuseIsNamed) {
                 ThrowsMessage<Error>(HasSubstr("while another action")));
   });
   EXPECT_THAT([&] { return orphan->count(); }, ThrowsMessage<Error>(HasSubstr("has been destroyed")));
+}
+
+TEST(Errors, AGroupEndsWhereItsValuesDo) {
+  run_ranks(1, {}, [](Context& context) {
+    const auto groups =
+        context.range(6).map([](std::int64_t number) { return Counter(number / 3, number); }).group_by_key(1);
+    const auto sum = [](std::int64_t, auto& values) { return std::accumulate(values.begin(), values.end(), 0L); };
+    EXPECT_THAT(groups.map_groups(sum).collect(), testing::UnorderedElementsAre(3, 12));
+
+    const auto read_past = [&](std::int64_t key, auto& values) {
+      sum(key, values);
+      return *values.begin();
+    };
+    const auto step_past = [&](std::int64_t key, auto& values) {
+      sum(key, values);
+      return ++values.begin() == values.end();
+    };
+    const auto told = ThrowsMessage<Error>(HasSubstr("past the last of its Values"));
+    EXPECT_THAT([&] { return groups.map_groups(read_past).count(); }, told);
+    EXPECT_THAT([&] { return groups.map_groups(step_past).count(); }, told);
+  });
+}
+
+TEST(Loops, AChainOfStepsIsBoundedUnlessItIsStored) {
+  run_ranks(1, {}, [](Context& context) {
+    Integers numbers = context.range(1);
+    const auto lengthen = [&] {
+      for (int step = 0; step < 3990; ++step) numbers = numbers.map([](std::int64_t number) { return number + 1; });
+    };
+    for (const std::int64_t total : {3990, 7980}) {
+      lengthen();
+      numbers = numbers.cache();
+      EXPECT_THAT(numbers.collect(), testing::ElementsAre(total));
+    }
+    lengthen();
+    EXPECT_THAT(lengthen, ThrowsMessage<Error>(HasSubstr("more than 4000 steps")));
+  });
+}
+
+TEST(Paths, ComeFromAnyKindOfName) {
+  const TemporaryDirectory directory;
+  const std::string path = directory.write("in", "a\nb\n");
+  run_ranks(1, {}, [&](Context& context) {
+    EXPECT_EQ(context.read_lines(std::filesystem::path(path)).count(), 2U);
+    EXPECT_EQ(context.read_lines(std::string_view(path)).count(), 2U);
+    EXPECT_EQ(context.read_lines({path.c_str(), path.c_str()}).count(), 4U);
+  });
 }
 
 TEST(Cancel, EndsAnEndlessActionOnEveryRank) {

@@ -63,6 +63,11 @@ std::string embed(int rank) {
     report += std::to_string(in_half.from_local(std::vector<std::int64_t>(2)).count());
     if (std::signal(SIGTERM, handler) != SIG_DFL) report += " with a signal handler";
   }
+  try {
+    const faro::Context nowhere(MPI_COMM_NULL);
+  } catch (const faro::Error&) {
+    report += " refused";
+  }
   int has_message = 0;
   MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, half, &has_message, MPI_STATUS_IGNORE);
   MPI_Comm_free(&half);

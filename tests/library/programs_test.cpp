@@ -46,7 +46,7 @@ TEST_F(Programs, RunPrintsAnErrorOnceAndLeavesNoScratch) {
 }
 
 TEST_F(Programs, ContextsLiveInsideACallersProgram) {
-  EXPECT_EQ(output("ranks 3 launched embed | sort"), "6 threw 2\n6 told 4\n6 told 4\n");
+  EXPECT_EQ(output("ranks 3 launched embed | sort"), "6 threw 2 refused\n6 told 4 refused\n6 told 4 refused\n");
 }
 
 TEST_F(Programs, OneKeyMayHaveMoreValuesThanMemory) {

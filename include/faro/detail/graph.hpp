@@ -66,7 +66,7 @@ class Node : public std::enable_shared_from_this<Node> {
     const char* code = "";
   };
 
-  Node(std::vector<NodePtr> parents, Traits traits) : parents_(std::move(parents)), traits_(traits) {}
+  Node(std::vector<NodePtr> parents, Traits traits);
   Node(const Node&) = delete;
   Node& operator=(const Node&) = delete;
   virtual ~Node() = default;
@@ -99,7 +99,11 @@ class Node : public std::enable_shared_from_this<Node> {
   virtual void drop_recipes() {}
 
  private:
+  void measure_depth();
+
   std::vector<NodePtr> parents_;
+  /// The longest chain of nodes that ends here, and has no stored one inside it.
+  int depth_ = 0;
   bool is_stored_ = false;
   /// For a stored node: the nearest stored ones that it was made from.
   std::vector<std::weak_ptr<Node>> made_from_;
@@ -209,5 +213,6 @@ void write_feed(const Feed& feed, Task& task, int partition, RecordSink& sink);
 /// Throws Error for an argument that a caller got wrong.
 void require_argument(bool holds, const char* rule);
 [[noreturn]] void throw_bad_partition(std::int64_t partition, int partitions);
+[[noreturn]] void throw_no_value_left();
 
 }  // namespace faro::detail

@@ -46,8 +46,12 @@ inline constexpr bool kIsTie = false;
 template <class... Fields>
 inline constexpr bool kIsTie<std::tuple<Fields&...>> = true;
 
-/// A key that only orders records may hold views. One that is read back must own its parts.
+/// A key that only orders records may hold views. One that is read back must own its parts, and lose none.
 enum class KeyUse { kOrder, kReadBack };
+
+template <class K, class Fields>
+concept RebuiltFrom =
+    kIsTie<Fields> && std::is_default_constructible_v<K> && !HasFields<K, std::tuple_size_v<Fields> + 1>;
 
 template <class K>
 constexpr bool is_key(KeyUse use) {
@@ -63,7 +67,7 @@ constexpr bool is_key(KeyUse use) {
     return all_elements<K>([use]<class Element>(std::type_identity<Element>) { return is_key<Element>(use); });
   } else if constexpr (KeyStruct<K>) {
     using Fields = std::remove_cvref_t<decltype(std::declval<const K&>().faro_key())>;
-    return is_key<Fields>(use) && (use == KeyUse::kOrder || (kIsTie<Fields> && std::is_default_constructible_v<K>));
+    return is_key<Fields>(use) && (use == KeyUse::kOrder || RebuiltFrom<K, Fields>);
   } else {
     return false;
   }

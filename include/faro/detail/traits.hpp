@@ -49,6 +49,21 @@ constexpr bool all_elements(Test test) {
   (std::make_index_sequence<std::tuple_size_v<T>>{});
 }
 
+/// Stands in for any field of an aggregate.
+struct AnyField {
+  template <class T>
+  operator T() const;  // NOLINT(google-explicit-constructor)
+};
+
+template <class T, std::size_t... Index>
+constexpr bool accepts_fields(std::index_sequence<Index...>) {
+  return requires { T{(static_cast<void>(Index), AnyField{})...}; };
+}
+
+/// An aggregate with at least `Count` fields.
+template <class T, std::size_t Count>
+concept HasFields = std::is_aggregate_v<T> && accepts_fields<T>(std::make_index_sequence<Count>{});
+
 /// The parts of a keyed dataset's record; void for any other, so that a Dataset's declarations stay well formed.
 template <class T>
 struct PairParts {

@@ -10,6 +10,7 @@
 #include <tuple>
 #include <type_traits>
 #include <utility>
+#include <variant>
 
 #include "faro/detail/key_codec.hpp"
 #include "faro/detail/traits.hpp"
@@ -67,11 +68,7 @@ enum class Storage { kNone, kBits, kText, kRecord, kOptional, kTuple, kArray, kC
 template <class T>
 constexpr bool borrows();
 
-/// Stand-ins for the fields of an aggregate: one fits any field, and the other only a field that borrows.
-struct AnyField {
-  template <class T>
-  operator T() const;  // NOLINT(google-explicit-constructor)
-};
+/// As AnyField, but fits only a field that borrows.
 struct BorrowingField {
   template <class T, std::enable_if_t<borrows<T>(), int> = 0>
   operator T() const;  // NOLINT(google-explicit-constructor)
@@ -91,11 +88,6 @@ constexpr bool has_borrowing_field() {
   }
 }
 
-template <class T, std::size_t... Index>
-constexpr bool accepts_fields(std::index_sequence<Index...>) {
-  return requires { T{(static_cast<void>(Index), AnyField{})...}; };
-}
-
 /// The fields of a key that is not a tuple, as a std::tie.
 template <KeyStruct T>
 auto fields_of(const T& key) {
@@ -111,9 +103,8 @@ using FieldsOf = decltype(detail::fields_of(std::declval<const T&>()));
 
 /// A key that ties every field that it has, so that storing those loses nothing.
 template <class T>
-concept WholeKey = std::is_aggregate_v<T> && kIsTie<FieldsOf<T>> &&
-    accepts_fields<T>(std::make_index_sequence<std::tuple_size_v<FieldsOf<T>>>{}) &&
-    !accepts_fields<T>(std::make_index_sequence<std::tuple_size_v<FieldsOf<T>> + 1>{});
+concept WholeKey = kIsTie<FieldsOf<T>> && HasFields<T, std::tuple_size_v<FieldsOf<T>>> &&
+    !HasFields<T, std::tuple_size_v<FieldsOf<T>> + 1>;
 
 template <class T>
 concept BoostPrimitive = (boost::serialization::implementation_level<T>::value == boost::serialization::primitive_type);
@@ -219,6 +210,10 @@ constexpr bool borrows() {
     return !all_elements<T>([]<class Element>(std::type_identity<Element>) { return !borrows<Element>(); });
   } else if constexpr (Optional<T>) {
     return borrows<typename T::value_type>();
+  } else if constexpr (kIsInstance<T, std::variant>) {
+    return []<class... Choices>(std::variant<Choices...>*) {
+      return (borrows<Choices>() || ...);
+    }(static_cast<T*>(nullptr));
   } else if constexpr (kStorage<T> == Storage::kArray || kStorage<T> == Storage::kContainer) {
     return borrows<ElementIn<T>>();
   } else if constexpr (kStorage<T> == Storage::kFields) {
@@ -247,7 +242,7 @@ constexpr void require_key() {
                 "struct `auto faro_key() const { return std::tie(fields...); }`");
   static_assert(!is_key<K>(KeyUse::kOrder) || is_key<K>(Use),
                 "this key is stored, so it must own its parts: use std::string for std::string_view, and give a "
-                "struct a default constructor and a faro_key() that returns std::tie of its fields");
+                "struct a default constructor and a faro_key() that returns std::tie of all its fields");
 }
 
 }  // namespace faro::detail
