@@ -29,6 +29,22 @@ Endpoint::Endpoint(std::unique_ptr<Transport> transport)
   };
 }
 
+template <class Work>
+void Endpoint::use_or_break(const Work& work) {
+  // Inside a handler the transport may be on the stack, so the loop breaks the endpoint, after unwinding.
+  if (is_in_use_) return work();
+  if (is_broken()) std::rethrow_exception(broken_);
+  is_in_use_ = true;
+  try {
+    work();
+  } catch (...) {
+    break_with(std::current_exception());
+    is_in_use_ = false;
+    throw;
+  }
+  is_in_use_ = false;
+}
+
 void Endpoint::handle(MessageType type, Handler handler) {
   handlers_.at(static_cast<std::size_t>(type)) = [handler = std::move(handler)](int sender, CallId, std::string body) {
     handler(sender, std::move(body));
@@ -47,7 +63,7 @@ void Endpoint::send(int peer, MessageType type, std::string body) { send(peer, t
 void Endpoint::send(int peer, MessageType type, CallId call, std::string body) {
   // After the body, so that neither end has to move it.
   body.append(reinterpret_cast<const char*>(&call), sizeof call).push_back(static_cast<char>(type));
-  transport_->send(peer, std::move(body));
+  use_or_break([&] { transport_->send(peer, std::move(body)); });
 }
 
 void Endpoint::dispatch(Transport::Message message) {
@@ -73,8 +89,7 @@ bool Endpoint::step() {
 }
 
 void Endpoint::run_until(const std::function<bool()>& done) {
-  if (is_broken()) std::rethrow_exception(broken_);
-  try {
+  use_or_break([&] {
     for (Clock::time_point active = Clock::now(); !done();) {
       if (step()) {
         active = Clock::now();
@@ -85,16 +100,15 @@ void Endpoint::run_until(const std::function<bool()>& done) {
       std::unique_lock lock(mutex_);
       posted_changed_.wait_for(lock, sleep, [this] { return !posted_.empty(); });
     }
-  } catch (...) {
-    break_with(std::current_exception());
-    throw;
-  }
+  });
 }
 
 void Endpoint::flush() {
-  while (transport_->has_unfinished_transfers()) {
-    if (!transport_->progress()) std::this_thread::sleep_for(sleep_after({}));
-  }
+  use_or_break([this] {
+    while (transport_->has_unfinished_transfers()) {
+      if (!transport_->progress()) std::this_thread::sleep_for(sleep_after({}));
+    }
+  });
 }
 
 void Endpoint::close() { break_with(std::make_exception_ptr(Error("the Context of this dataset has been destroyed"))); }

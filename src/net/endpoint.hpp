@@ -35,6 +35,8 @@ enum class MessageType : std::uint8_t {
 
 /// A rank's event loop. The thread inside run_until() is "the loop thread": it alone touches the transport, and it
 /// runs every handler. It sleeps while there is nothing to do, where a blocking MPI call would spin.
+///
+/// If the transport or a handler throws, the endpoint is broken: every wait on it, now or later, ends in an exception.
 class Endpoint {
  public:
   using Handler = std::function<void(int sender, std::string body)>;
@@ -52,8 +54,7 @@ class Endpoint {
   void send(int peer, MessageType type, std::string body);
   [[nodiscard]] Transport& transport() { return *transport_; }
 
-  /// Returns as soon as `done` holds, without handling another message. If the transport or a handler throws, the
-  /// endpoint is broken: every wait on it, now or later, ends in an exception.
+  /// Returns as soon as `done` holds, without handling another message.
   void run_until(const std::function<bool()>& done);
   /// Runs until everything that was sent has left.
   void flush();
@@ -75,6 +76,8 @@ class Endpoint {
   void send(int peer, MessageType type, CallId call, std::string body);
   bool step();
   void dispatch(Transport::Message message);
+  template <class Work>
+  void use_or_break(const Work& work);
   void break_with(std::exception_ptr error);
 
   std::unique_ptr<Transport> transport_;
@@ -83,6 +86,7 @@ class Endpoint {
   std::array<std::function<void(int, CallId, std::string)>, static_cast<std::size_t>(MessageType::kCount)> handlers_;
   std::map<CallId, std::shared_ptr<std::promise<std::string>>> calls_;
   CallId next_call_ = 0;
+  bool is_in_use_ = false;
   std::vector<std::function<void()>> releases_;
 
   mutable std::mutex mutex_;

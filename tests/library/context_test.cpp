@@ -200,7 +200,7 @@ TEST(Paths, ComeFromAnyKindOfName) {
   run_ranks(1, {}, [&](Context& context) {
     EXPECT_EQ(context.read_lines(std::filesystem::path(path)).count(), 2U);
     EXPECT_EQ(context.read_lines(std::string_view(path)).count(), 2U);
-    EXPECT_EQ(context.read_lines({path.c_str(), path.c_str()}).count(), 4U);
+    EXPECT_EQ(context.read_lines({path, path}).count(), 4U);
   });
 }
 

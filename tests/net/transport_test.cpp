@@ -153,5 +153,29 @@ TEST_F(Net, AThrowingHandlerEndsEveryWait) {
   });
 }
 
+class DeadLink final : public Transport {
+ public:
+  [[nodiscard]] int rank() const override { return 0; }
+  [[nodiscard]] int size() const override { return 2; }
+  void send(int, std::string) override { throw Error("the link is down"); }
+  std::optional<Message> receive() override { return std::nullopt; }
+  void send_chunk(int, int, std::string_view, std::function<void()>) override {}
+  void receive_chunk(int, int, std::span<char>, std::function<void(std::size_t)>) override {}
+  bool progress() override { throw Error("the link is down"); }
+  [[nodiscard]] bool has_unfinished_transfers() const override { return true; }
+};
+
+TEST(Endpoint, AFailureOutsideTheLoopEndsEveryWaitToo) {
+  for (const bool sends : {true, false}) {
+    Endpoint endpoint(std::make_unique<DeadLink>());
+    std::future<std::string> pending = endpoint.ask(1, MessageType::kLocateBlocks, "");
+    const auto use = [&] { sends ? endpoint.send(1, MessageType::kLaunchTask, "") : endpoint.flush(); };
+    EXPECT_EQ(test::error_of(use), "the link is down");
+    ASSERT_TRUE(endpoint.is_broken());
+    EXPECT_THROW(pending.get(), std::future_error);
+    EXPECT_EQ(test::error_of(use), "the link is down");
+  }
+}
+
 }  // namespace
 }  // namespace faro::detail
