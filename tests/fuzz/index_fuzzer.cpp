@@ -21,6 +21,8 @@ struct StringFile final : detail::File {
   }
 
   detail::FileStatus status() override { return {.size_bytes = bytes.size()}; }
+  void sync() override {}
+  bool try_lock() override { return true; }
   void close() override {}
 
   std::string bytes;
