@@ -1,12 +1,18 @@
 #include "shuffle/map_output_tracker.hpp"
 
+#include <algorithm>
+#include <iterator>
 #include <utility>
 
+#include "base/sizes.hpp"
 #include "net/message.hpp"
 #include "shuffle/fetch_failed.hpp"
 
 namespace faro::detail {
 namespace {
+
+constexpr std::string_view kStatusesPurpose = "the list of map outputs, a byte for each block,";
+constexpr std::size_t kStatusPageBytes = 128 * kKiB;
 
 std::size_t bytes_of(const MapStatus& status) { return status.exists() ? sizeof status + status.heap_bytes() : 0; }
 
@@ -19,15 +25,29 @@ std::size_t bytes_of(const std::vector<MapStatus>& statuses) {
 }  // namespace
 
 MapOutputTracker::MapOutputTracker(Endpoint& endpoint, MemoryPool& pool)
-    : endpoint_(endpoint), memory_(pool, "the list of map outputs") {
-  endpoint.answer(MessageType::kGetMapStatuses, [this](std::string body) {
-    const std::lock_guard lock(mutex_);
-    const auto found = shuffles_.find(decode<ShuffleId>(std::move(body)));
-    if (found == shuffles_.end()) return encode(Statuses());
-    if (encoded_of_ != found->first) encoded_ = encode(found->second);
-    encoded_of_ = found->first;
-    return encoded_;
-  });
+    : endpoint_(endpoint),
+      pool_(pool),
+      copies_(endpoint.rank() == kDriverRank && endpoint.size() > 1 ? 2 : 1),
+      memory_(pool, kStatusesPurpose) {
+  endpoint.answer(MessageType::kGetMapStatuses,
+                  [this](std::string body) { return encoded_page(decode<GetMapStatuses>(std::move(body))); });
+}
+
+std::string MapOutputTracker::encoded_page(const GetMapStatuses& request) {
+  const std::lock_guard lock(mutex_);
+  const auto found = shuffles_.find(request.shuffle);
+  if (found == shuffles_.end()) return encode(MapStatusPage{});
+  std::string& encoded = encoded_pages_[{request.shuffle, request.first_map}];
+  if (!encoded.empty()) return encoded;
+
+  MapStatusPage page;
+  std::size_t next = request.first_map;
+  for (std::size_t bytes = 0; bytes < kStatusPageBytes && next < found->second.size(); ++next)
+    bytes += bytes_of(page.statuses.emplace_back(found->second[next]));
+  page.is_last = next >= found->second.size();
+  encoded = encode(page);
+  encoded.shrink_to_fit();
+  return encoded;
 }
 
 void MapOutputTracker::register_map_output(ShuffleId shuffle, int map, MapStatus status) {
@@ -54,9 +74,9 @@ bool MapOutputTracker::is_as_before(ShuffleId shuffle, int map, const MapStatus&
 }
 
 void MapOutputTracker::replace(MapStatus& status, MapStatus with) {
-  memory_.resize(memory_.size() - bytes_of(status) + bytes_of(with));
+  memory_.resize(memory_.size() - copies_ * bytes_of(status) + copies_ * bytes_of(with));
   status = std::move(with);
-  encoded_of_.reset();
+  encoded_pages_.clear();
 }
 
 int MapOutputTracker::rank_to_ask(const MapStatus& status) const {
@@ -120,10 +140,22 @@ void MapOutputTracker::unregister_shuffle(ShuffleId shuffle) {
 }
 
 void MapOutputTracker::forget(std::map<ShuffleId, Statuses>::iterator shuffle) {
-  memory_.resize(memory_.size() - bytes_of(shuffle->second));
+  memory_.resize(memory_.size() - copies_ * bytes_of(shuffle->second));
   shuffles_.erase(shuffle);
-  encoded_of_.reset();
-  encoded_ = std::string();
+  encoded_pages_.clear();
+}
+
+MapOutputTracker::Statuses MapOutputTracker::ask_driver(ShuffleId shuffle) {
+  Statuses statuses;
+  MemoryPool::SetAside arrived(pool_, kStatusesPurpose);
+  for (bool is_whole = false; !is_whole;) {
+    const GetMapStatuses request{shuffle, statuses.size()};
+    auto page = decode<MapStatusPage>(endpoint_.ask(kDriverRank, MessageType::kGetMapStatuses, encode(request)).get());
+    arrived.resize(arrived.size() + bytes_of(page.statuses));
+    std::ranges::move(page.statuses, std::back_inserter(statuses));
+    is_whole = page.is_last;
+  }
+  return statuses;
 }
 
 std::unique_lock<std::mutex> MapOutputTracker::lock_with_statuses(ShuffleId shuffle) {
@@ -132,7 +164,7 @@ std::unique_lock<std::mutex> MapOutputTracker::lock_with_statuses(ShuffleId shuf
   while (endpoint_.rank() != kDriverRank && !shuffles_.contains(shuffle)) {
     const std::uint64_t asked_in_epoch = epoch_;
     lock.unlock();
-    auto statuses = decode<Statuses>(endpoint_.ask(kDriverRank, MessageType::kGetMapStatuses, encode(shuffle)).get());
+    Statuses statuses = ask_driver(shuffle);
     lock.lock();
     if (epoch_ != asked_in_epoch) continue;
     memory_.resize(memory_.size() + bytes_of(statuses));

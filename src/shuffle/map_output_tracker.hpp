@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <map>
 #include <mutex>
-#include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "base/ids.hpp"
@@ -17,6 +17,27 @@ namespace faro::detail {
 struct MapLocation {
   int map = 0;
   int rank = 0;
+};
+
+struct GetMapStatuses {
+  ShuffleId shuffle = 0;
+  std::size_t first_map = 0;
+
+  template <class Archive>
+  void serialize(Archive& archive, unsigned) {
+    archive& shuffle& first_map;
+  }
+};
+
+/// Statuses travel a page at a time, since each rank's answer is a copy that the driver holds until it has left.
+struct MapStatusPage {
+  std::vector<MapStatus> statuses;
+  bool is_last = true;
+
+  template <class Archive>
+  void serialize(Archive& archive, unsigned) {
+    archive& statuses& is_last;
+  }
 };
 
 /// Knows where every map output is. The driver's tracker has the truth; each other rank's is a cache of it, filled a
@@ -53,19 +74,23 @@ class MapOutputTracker {
  private:
   using Statuses = std::vector<MapStatus>;
 
+  [[nodiscard]] std::string encoded_page(const GetMapStatuses& request);
+  [[nodiscard]] Statuses ask_driver(ShuffleId shuffle);
   std::unique_lock<std::mutex> lock_with_statuses(ShuffleId shuffle);
   [[nodiscard]] int rank_to_ask(const MapStatus& status) const;
   void replace(MapStatus& status, MapStatus with);
   void forget(std::map<ShuffleId, Statuses>::iterator shuffle);
 
   Endpoint& endpoint_;
+  MemoryPool& pool_;
   std::mutex asking_mutex_;  // So that a rank's threads ask the driver once between them.
   mutable std::mutex mutex_;
   std::map<ShuffleId, Statuses> shuffles_;
   std::uint64_t epoch_ = 0;
-  /// The last answer to another rank, since they all ask for the same.
-  std::string encoded_;
-  std::optional<ShuffleId> encoded_of_;
+  /// Answers to other ranks, by shuffle and first map, since they all ask for the same.
+  std::map<std::pair<ShuffleId, std::size_t>, std::string> encoded_pages_;
+  /// How many times a status is charged: twice where it may be in those too.
+  const std::size_t copies_;
   MemoryPool::SetAside memory_;
 };
 

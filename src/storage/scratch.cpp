@@ -51,7 +51,8 @@ bool Scratch::drop_directory_of(const IoError& error) {
 
 bool Scratch::remake(const std::string& directory) const {
   try {
-    files_.make_directory(directory, S_IRWXU);
+    // It may be a signal that has removed it.
+    TemporaryPath::without_interruption([&] { files_.make_directory(directory, S_IRWXU); });
     return true;
   } catch (const IoError&) {
     return false;

@@ -208,6 +208,15 @@ TEST_F(UnderMpirun, ARankWithMuchToRemoveIsNotKilledWhenTheOthersAreDone) {
             "");
 }
 
+TEST_F(UnderMpirun, TasksThatGoOnAfterTermBringNoScratchBack) {
+  // Each map task is short, and together they would outlast the test.
+  EXPECT_EQ(
+      run("seq 2000 >in; set -m; ranks 2 faro stream in --mapper 'sleep 0.1; cat' --reducer cat -T scratch -o out "
+          "--set input.split_size=4 & until compgen -G 'scratch/*/*.data' >/dev/null; do sleep 0.1; done; "
+          "kill $!; wait $! || ls scratch"),
+      "");
+}
+
 TEST_F(UnderMpirun, AWaitingRankSleeps) {
   // Fields 14 and 15 are CPU time, in hundredths of a second. Three ranks that spun would use up every core.
   const std::string ticks = "$(for id in $ids; do cat /proc/$id/stat; done | awk '{ t += $14 + $15 } END { print t }')";

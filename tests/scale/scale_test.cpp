@@ -23,7 +23,7 @@ constexpr double kLatencySeconds = 1e-3;
 class SimulatedSort {
  public:
   explicit SimulatedSort(std::size_t ranks)
-      : world(make_cluster(ranks), {}, std::bind_front(&SimulatedSort::play_rank, this)), has_statuses_(ranks) {}
+      : world(make_cluster(ranks), {}, std::bind_front(&SimulatedSort::play_rank, this)) {}
 
   void run() {
     const Sizing sizing(world.config, world.cluster);
@@ -83,19 +83,32 @@ class SimulatedSort {
   }
 
   void broadcast(const std::string& decision) {
-    world.messages += 2 * has_statuses_.size();
-    world.message_bytes += decision.size() * has_statuses_.size();
+    world.messages += 2 * statuses_.size();
+    world.message_bytes += decision.size() * statuses_.size();
+  }
+
+  void ask_for_page(int rank) {
+    world.deliver(rank, MessageType::kGetMapStatuses, encode(GetMapStatuses{0, known_maps_[rank]}));
+  }
+
+  /// Only the first rank to get a page decodes it, since this thread's time counts as the driver's.
+  void take_page(int rank, std::string page) {
+    std::size_t& size = page_sizes_[known_maps_[rank]];
+    if (size == 0) size = decode<MapStatusPage>(std::move(page)).statuses.size();
+    known_maps_[rank] += size;
+    if (std::cmp_less(known_maps_[rank], maps)) world.after(2 * kLatencySeconds, [this, rank] { ask_for_page(rank); });
   }
 
   std::optional<std::string> play_rank(int rank, MessageType type, std::string body) {
+    if (type == MessageType::kReply) {
+      take_page(rank, std::move(body));
+      return std::nullopt;
+    }
     if (type != MessageType::kLaunchTask) return std::nullopt;
     const auto index = static_cast<std::size_t>(rank);
     TaskReport report{decode<LaunchTask>(std::move(body)).id, rank};
     if (report.id.stage == kMap) report.output.status = statuses_[index];
-    if (report.id.stage == kReduce && !has_statuses_[index]) {
-      has_statuses_[index] = true;
-      world.deliver(rank, MessageType::kGetMapStatuses, encode(ShuffleId{0}));
-    }
+    if (report.id.stage == kReduce && !known_maps_.contains(rank)) ask_for_page(rank);
     const double bytes = report.id.stage == kSample ? 0 : kInputBytes / (report.id.stage == kMap ? maps : partitions);
     double& free_at = free_at_[rank];
     free_at = std::max(free_at, world.now + kLatencySeconds) + bytes / kTaskBytesPerSecond * jitter_(random_);
@@ -107,7 +120,8 @@ class SimulatedSort {
   std::mt19937_64 random_{1};
   std::uniform_real_distribution<double> jitter_{0.9, 1.1};
   std::vector<MapStatus> statuses_;
-  std::vector<bool> has_statuses_;
+  std::map<int, std::size_t> known_maps_;
+  std::map<std::size_t, std::size_t> page_sizes_;
   std::map<int, double> free_at_;
 };
 

@@ -286,6 +286,26 @@ TEST(Tracker, ARanksCacheLastsUntilTheEpochRises) {
   EXPECT_THAT(located(), ElementsAre(FieldsAre(0, 1), FieldsAre(2, 0)));
 }
 
+TEST(Tracker, ALongListArrivesWholeAndIsChargedWithItsEncodedCopy) {
+  constexpr int kMaps = 1000;
+  Trio trio;
+  const std::vector<std::uint64_t> blocks(1000, 1);
+  for (int map = 0; map < kMaps; ++map)
+    trio.rank(0).tracker.register_map_output(kShuffle, map, {map % 3, blocks, 2000});
+  const std::vector<MapLocation> located = trio.rank(1).tracker.locate(kShuffle, {0, kMaps}, IdRange::only(999));
+  ASSERT_EQ(located.size(), kMaps);
+  for (int map = 0; const MapLocation& location : located) {
+    EXPECT_THAT(location, FieldsAre(map, map % 3));
+    ++map;
+  }
+
+  const auto charged = [&](int rank) {
+    return trio.rank(rank).task.pool.fair_share_bytes() - trio.rank(rank).task.memory.share_bytes();
+  };
+  EXPECT_GT(charged(1), kMaps * blocks.size());
+  EXPECT_EQ(charged(0), 2 * charged(1));
+}
+
 TEST(Tracker, UnregisteringGivesBackFilesAndMemory) {
   Trio trio;
   trio.write(hashed(6, 4), 50);
