@@ -23,6 +23,8 @@ add_custom_command(OUTPUT ${man_page} ${completion} COMMAND faro_write_manual ${
 add_custom_target(faro_manual ALL DEPENDS ${man_page} ${completion})
 
 include(GNUInstallDirs)
+# A cluster's MPI is seldom where the loader looks.
+set_target_properties(faro_tool PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS faro_tool)
 install(FILES ${man_page} DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES ${completion} DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME faro)

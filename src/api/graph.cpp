@@ -1,6 +1,7 @@
 #include "faro/detail/graph.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <typeinfo>
 #include <unordered_map>
 #include <unordered_set>
@@ -14,7 +15,7 @@
 namespace faro::detail {
 namespace {
 
-/// A chain of nodes is planned, computed and destroyed by recursion, which a stack of 2 MiB must hold.
+/// A chain of nodes is planned and computed by recursion, which a stack of 2 MiB must hold.
 constexpr int kDeepestGraph = 4000;
 
 }  // namespace
@@ -30,6 +31,15 @@ Node::Node(std::vector<NodePtr> parents, Traits traits) : parents_(std::move(par
   if (depth_ > kDeepestGraph) {
     fail("a dataset rests on a chain of more than {} steps: in a loop, cache() it and call an action now and then",
          kDeepestGraph);
+  }
+}
+
+Node::~Node() {
+  // Without recursion, since recipes join several of the longest chains into one.
+  while (!parents_.empty()) {
+    const NodePtr parent = std::move(parents_.back());
+    parents_.pop_back();
+    if (parent.use_count() == 1) std::ranges::move(std::exchange(parent->parents_, {}), std::back_inserter(parents_));
   }
 }
 

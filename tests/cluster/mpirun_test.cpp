@@ -186,7 +186,7 @@ TEST_F(UnderMpirun, AnErrorOnOneRankIsPrintedOnceWithItsPlace) {
 /// Starts `job` as process $job, and goes on once it is reading the FIFO, which stays open as descriptor 3.
 std::string start_on_fifo(const std::string& job) {
   // Without job control, a background process would start with INT ignored.
-  return fmt::format("set -m; mkfifo fifo; {} & job=$!; exec 3>fifo; seq 1000000 >&3; ", job);
+  return fmt::format("set -m; mkfifo fifo; {} >/dev/null & job=$!; exec 3>fifo; seq 1000000 >&3; ", job);
 }
 
 TEST_F(UnderMpirun, TermAndIntRemoveScratchAndStaging) {
@@ -212,7 +212,7 @@ TEST_F(UnderMpirun, TasksThatGoOnAfterTermBringNoScratchBack) {
   // Each map task is short, and together they would outlast the test.
   EXPECT_EQ(
       run("seq 2000 >in; set -m; ranks 2 faro stream in --mapper 'sleep 0.1; cat' --reducer cat -T scratch -o out "
-          "--set input.split_size=4 & until compgen -G 'scratch/*/*.data' >/dev/null; do sleep 0.1; done; "
+          "--set input.split_size=4 >/dev/null & until compgen -G 'scratch/*/*.data' >/dev/null; do sleep 0.1; done; "
           "kill $!; wait $! || ls scratch"),
       "");
 }
@@ -220,11 +220,11 @@ TEST_F(UnderMpirun, TasksThatGoOnAfterTermBringNoScratchBack) {
 TEST_F(UnderMpirun, AWaitingRankSleeps) {
   // Fields 14 and 15 are CPU time, in hundredths of a second. Three ranks that spun would use up every core.
   const std::string ticks = "$(for id in $ids; do cat /proc/$id/stat; done | awk '{ t += $14 + $15 } END { print t }')";
-  const std::string used =
-      run(start_on_fifo("ranks 3 faro sort fifo -T scratch -o out") +
-          fmt::format("ids=$(pgrep -P $job); sleep 1; before={0}; sleep 3; echo $(wc -w <<<$ids) $(({0} - before)); "
-                      "exec 3>&-; wait $job",
-                      ticks));
+  const std::string used = run(start_on_fifo("ranks 3 faro sort fifo -T scratch -o out") +
+                               fmt::format("ids=$(pgrep -x faro -P $job,$(pgrep -d, -P $job)); sleep 1; before={0}; "
+                                           "sleep 3; echo $(wc -w <<<$ids) $(({0} - before)); "
+                                           "exec 3>&-; wait $job",
+                                           ticks));
   ASSERT_THAT(used, testing::StartsWith("3 "));
   EXPECT_LT(std::stoi(used.substr(2)), 60);
 }

@@ -69,7 +69,7 @@ class Node : public std::enable_shared_from_this<Node> {
   Node(std::vector<NodePtr> parents, Traits traits);
   Node(const Node&) = delete;
   Node& operator=(const Node&) = delete;
-  virtual ~Node() = default;
+  virtual ~Node();
 
   /// Collective, inside an action. The first call plans the node, and runs the stages that it rests on. If the node
   /// is free to, it then takes a multiple of `multiple` partitions.
