@@ -15,7 +15,8 @@ constexpr double kEarlyKeysPerRecord = 0.97;
 constexpr double kFullKeysPerRecord = 0.8;
 /// A table of this many short keys stays within reach of the TLB. A miss there costs as much as shuffling the record.
 constexpr std::size_t kSmallTableKeys = 96 * 1024;
-constexpr std::size_t kProbesPerReview = 64 * 1024;
+/// A task with fewer records would not repay the clearing of a cache.
+constexpr std::size_t kRecordsBeforeCache = 32 * 1024;
 
 std::unique_ptr<SortableBuffer> make_buffer(const ExternalSorter::Options& options) {
   if (options.aggregator == nullptr) return std::make_unique<PartitionedPairBuffer>();
@@ -34,12 +35,18 @@ ExternalSorter::ExternalSorter(const TaskResources& task, const Options& options
       options_(options),
       buffer_(make_buffer(options)),
       map_(dynamic_cast<PartitionedAppendOnlyMap*>(buffer_.get())),
-      spilling_(task, options.spill_codec, *buffer_, merge_rule(options)) {}
+      spilling_(task, options.spill_codec, *buffer_, merge_rule(options)),
+      may_start_cache_(map_ != nullptr && options.uncombined != nullptr &&
+                       HotKeyCache::suits(*options.aggregator, task.memory)) {}
 
 void ExternalSorter::insert_all(RecordBatch batch) {
-  if (is_table_closed_) return combine_hot_keys(batch);
-  if (map_ != nullptr) return combine(batch);
-  partition_and_insert(batch);
+  if (cache_ && cache_->is_cold()) {
+    // Other keys are hot now, as in sorted input.
+    if (map_ == nullptr) reopen_table();
+    empty_cache();
+  }
+  if (cache_) batch = cache_->combine(batch);
+  map_ != nullptr ? combine(batch) : partition_and_insert(batch);
 }
 
 void ExternalSorter::combine(RecordBatch batch) {
@@ -50,29 +57,25 @@ void ExternalSorter::combine(RecordBatch batch) {
 
   const bool spilled = spilling_.records_since_spill() != records + batch.size();
   const double limit = spilled ? kFullKeysPerRecord : kEarlyKeysPerRecord;
-  if ((spilled || keys >= kEarlyVerdictKeys) && static_cast<double>(keys) > limit * static_cast<double>(records)) {
+  const bool barely_reduces =
+      (spilled || keys >= kEarlyVerdictKeys) && static_cast<double>(keys) > limit * static_cast<double>(records);
+  if (barely_reduces || (cache_ && options_.prefers_small_table && keys >= kSmallTableKeys)) {
     stop_combining();
-  } else if (may_close_table_ && map_->key_count() >= kSmallTableKeys && 2 * keys < records &&
-             map_->size_bytes() < task_.memory.fair_share_bytes() / 8) {
-    is_table_closed_ = true;
-    may_close_table_ = false;
-    spilling_.replace_buffer(*options_.uncombined, {});
+  } else if (may_start_cache_ && records >= kRecordsBeforeCache && 2 * keys < records) {
+    may_start_cache_ = false;
+    cache_ = std::make_unique<HotKeyCache>(*options_.aggregator, task_.memory);
   }
 }
 
-void ExternalSorter::combine_hot_keys(RecordBatch batch) {
-  const RecordBatch rare = map_->combine_known(batch);
-  partition_and_insert(rare);
-  probes_ += batch.size();
-  misses_ += rare.size();
-  if (probes_ < kProbesPerReview) return;
-  const bool has_gone_cold = 2 * std::exchange(misses_, 0) > std::exchange(probes_, 0);
-  if (!has_gone_cold) return;
+void ExternalSorter::empty_cache() {
+  if (const std::unique_ptr<HotKeyCache> cache = std::move(cache_)) cache->write_to(*this);
+}
 
-  // Other keys are hot now, as in sorted input, so the table opens again. Its spills can only be concatenated.
+void ExternalSorter::reopen_table() {
+  // The spills of uncombined records are not in key order, so all can now only be concatenated.
   spilling_.spill();
   spilling_.replace_buffer(*buffer_, {Order::kArrival, options_.aggregator});
-  is_table_closed_ = false;
+  map_ = dynamic_cast<PartitionedAppendOnlyMap*>(buffer_.get());
 }
 
 void ExternalSorter::stop_combining() {
@@ -93,7 +96,7 @@ void ExternalSorter::partition_and_insert(RecordBatch batch) {
 }
 
 PartitionedFile ExternalSorter::write_partitioned_file(Codec codec) {
-  if (std::exchange(is_table_closed_, false)) stop_combining();
+  empty_cache();
   return spilling_.write_partitioned_file(codec, options_.order);
 }
 

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "sort/hot_key_cache.hpp"
 #include "sort/partitioned_append_only_map.hpp"
 #include "sort/spilling_buffer.hpp"
 
@@ -20,8 +21,8 @@ class ExternalSorter final : public RecordSink {
     /// Where records go, as they are, once combining is seen not to pay. Only a map task gives
     /// one, since its reducers combine again.
     RecordBuffer* uncombined = nullptr;
-    /// With that: a record costs less to shuffle than a miss in a large table does. If a few keys have most of the
-    /// records, the table then stops growing, and the rare keys go uncombined.
+    /// With that: a record costs less to shuffle than a miss in a large table does. While the cache of hot keys
+    /// takes most of the records, the table is then given up once it is large, and the rare keys go uncombined.
     bool prefers_small_table = false;
   };
 
@@ -40,7 +41,8 @@ class ExternalSorter final : public RecordSink {
 
  private:
   void combine(RecordBatch batch);
-  void combine_hot_keys(RecordBatch batch);
+  void empty_cache();
+  void reopen_table();
   void stop_combining();
   void partition_and_insert(RecordBatch batch);
 
@@ -49,12 +51,9 @@ class ExternalSorter final : public RecordSink {
   std::unique_ptr<SortableBuffer> buffer_;
   PartitionedAppendOnlyMap* map_ = nullptr;  // The same as buffer_, for as long as it combines.
   SpillingBuffer spilling_;
-  /// Whether map_ takes no more keys. It then holds a little memory that cannot be spilled.
-  bool is_table_closed_ = false;
-  bool may_close_table_ = options_.prefers_small_table;
-  /// Since the closed table's last review.
-  std::size_t probes_ = 0;
-  std::size_t misses_ = 0;
+  /// Only on the map side, from when keys are seen to repeat until it goes cold.
+  std::unique_ptr<HotKeyCache> cache_;
+  bool may_start_cache_;
 };
 
 }  // namespace faro::detail

@@ -7,12 +7,15 @@
 #include <utility>
 
 #include "base/hashing.hpp"
+#include "sort/batch_indexes.hpp"
 #include "storage/stored_record.hpp"
 
 namespace faro::detail {
 namespace {
 
 constexpr int kSaltBits = 16;
+/// Where a record starts is known only from the one before, so a walk would wait for each in turn.
+constexpr std::size_t kPageWalkAheadBytes = 2 * kKiB;
 
 /// Never zero, so that an empty slot has no key's salt.
 std::uint16_t salt_of(std::uint64_t hash) { return static_cast<std::uint16_t>(hash >> (64 - kSaltBits) | 1); }
@@ -40,21 +43,6 @@ const char* likely_record(std::span<const std::uint64_t> table, std::uint64_t ha
 
 using Hashes = std::array<std::uint64_t, kBatchRecords>;
 
-/// Some of a batch's records.
-class Indexes {
- public:
-  void add_if(bool is_added, std::size_t index) {
-    indexes_[count_] = static_cast<std::uint16_t>(index);
-    count_ += static_cast<std::size_t>(is_added);
-  }
-
-  [[nodiscard]] std::span<const std::uint16_t> all() const { return {indexes_.data(), count_}; }
-
- private:
-  std::array<std::uint16_t, kBatchRecords> indexes_{};
-  std::size_t count_ = 0;
-};
-
 }  // namespace
 
 std::span<PartitionedAppendOnlyMap::Slot> PartitionedAppendOnlyMap::slots() const {
@@ -63,26 +51,6 @@ std::span<PartitionedAppendOnlyMap::Slot> PartitionedAppendOnlyMap::slots() cons
 
 std::size_t PartitionedAppendOnlyMap::insert(RecordBatch batch, const Growth& growth) {
   if (2 * (keys_ + batch.size()) > slots().size() && !grow_table(growth)) return 0;
-  return probe(batch, [&](std::size_t index, std::uint64_t hash, Slot& slot) {
-    const char* const added = add_record(batch[index], growth);
-    if (added != nullptr) slot = make_slot(added, hash);
-    return added != nullptr;
-  });
-}
-
-RecordBatch PartitionedAppendOnlyMap::combine_known(RecordBatch batch) {
-  Indexes unknown;
-  probe(batch, [&](std::size_t index, std::uint64_t, Slot&) {
-    unknown.add_if(true, index);
-    return true;
-  });
-  RecordView* end = batch.data();
-  for (const std::size_t index : unknown.all()) *end++ = batch[index];
-  return {batch.data(), end};
-}
-
-template <class TakeNew>
-std::size_t PartitionedAppendOnlyMap::probe(RecordBatch batch, TakeNew take_new) {
   const std::span<Slot> table = slots();
   const std::size_t mask = table.size() - 1;
 
@@ -100,8 +68,8 @@ std::size_t PartitionedAppendOnlyMap::probe(RecordBatch batch, TakeNew take_new)
     __builtin_prefetch(likely[index] + last_byte + batch[index].key_size);
   }
   // All the records of one key end up in the same list, so they are combined in their order.
-  Indexes found;
-  Indexes others;
+  BatchIndexes found;
+  BatchIndexes others;
   for (std::size_t index = 0; index < batch.size(); ++index) {
     const RecordView held = load_record(likely[index]);
     const bool is_record = holds_combiner(held);
@@ -114,9 +82,13 @@ std::size_t PartitionedAppendOnlyMap::probe(RecordBatch batch, TakeNew take_new)
   std::size_t done = batch.size();
   for (const std::size_t index : others.all()) {
     Slot* const empty = combine(batch[index], hashes[index], table);
-    if (empty == nullptr || take_new(index, hashes[index], *empty)) continue;
-    done = index;
-    break;
+    if (empty == nullptr) continue;
+    const char* const added = add_record(batch[index], growth);
+    if (added == nullptr) {
+      done = index;
+      break;
+    }
+    *empty = make_slot(added, hashes[index]);
   }
   for (const std::size_t index : found.all()) {
     if (index < done) merge(likely[index], batch[index]);
@@ -174,6 +146,7 @@ void PartitionedAppendOnlyMap::for_each_batch(Visit visit) const {
     for (const char* at = page.data(); at != page.data() + page.size();) {
       std::size_t count = 0;
       for (; count < kBatchRecords && at != page.data() + page.size(); ++count) {
+        __builtin_prefetch(at + kPageWalkAheadBytes);
         stored_records[count] = at;
         batch[count] = load_record(at);
         at = batch[count].data + batch[count].size;

@@ -9,7 +9,7 @@
 
 namespace faro::detail {
 
-/// A record that holds a combiner, and not a raw value, has a spare byte between its key and its value. So one stream
+/// A record that holds a combiner, and not a raw value, has spare bytes between its key and its value. So one stream
 /// can carry both, and values that a map task passes on uncombined stay as small as they are.
 [[nodiscard]] inline bool holds_combiner(const RecordView& record) { return record.value_offset > record.key_size; }
 
@@ -27,8 +27,6 @@ class PartitionedAppendOnlyMap final : public SortableBuffer {
   [[nodiscard]] bool empty() const override { return keys_ == 0; }
   std::unique_ptr<SortedRecords> take_sorted(Order order) override;
 
-  /// Combines the records whose keys it has, which must be some. Returns the others, moved to the front.
-  [[nodiscard]] RecordBatch combine_known(RecordBatch batch);
   [[nodiscard]] std::size_t key_count() const { return keys_; }
 
  private:
@@ -37,10 +35,6 @@ class PartitionedAppendOnlyMap final : public SortableBuffer {
 
   [[nodiscard]] std::span<Slot> slots() const;
   bool grow_table(const Growth& growth);
-  /// Calls `take_new(index, hash, empty_slot)` for each record whose key it lacks, and combines the others. Stops, and
-  /// returns the index, where that gives false.
-  template <class TakeNew>
-  std::size_t probe(RecordBatch batch, TakeNew take_new);
   /// Returns the empty slot where the key would go, or null if it was there.
   [[nodiscard]] Slot* combine(const RecordView& record, std::uint64_t hash, std::span<Slot> table);
   void merge(const char* combiner, const RecordView& record) const;

@@ -41,8 +41,8 @@ bool goes_on_combining(std::size_t pool_bytes, std::size_t records, std::size_t 
   return map.is_combining();
 }
 
-TEST(MapSideCombining, ASmallTableTakesTheHotKeysAndOpensAgainWhenTheyGoCold) {
-  constexpr std::size_t kRecords = 500'000;
+TEST(MapSideCombining, TheTableIsGivenUpOnlyWhileTheCacheTakesMostRecords) {
+  constexpr std::size_t kRecords = 720'000;
   const auto records_written = [](const std::function<std::size_t(std::size_t)>& key_of) {
     Rows rows;
     for (std::size_t index = 0; index < kRecords; ++index) rows.push_back({std::to_string(key_of(index)), "12345678"});
@@ -59,11 +59,11 @@ TEST(MapSideCombining, ASmallTableTakesTheHotKeysAndOpensAgainWhenTheyGoCold) {
     EXPECT_TRUE(same_rows(read_rows(*reduce.read()), test::summed(rows)));
     return written.size();
   };
-  // Two records in three have one key. The last 33,000 keys come twice each, too late for the table.
+  // Two records in three have one key. Of 220,000 others, the last 20,000 come twice each, too late for the table.
   EXPECT_GT(records_written([](std::size_t index) {
-              return index % 3 != 0 ? 0 : index < 300'000 ? index : index / 6 * 6;
+              return index % 3 != 0 ? 0 : index < 600'000 ? index : index / 6 * 6;
             }),
-            150'000);
+            235'000);
   EXPECT_LT(records_written([](std::size_t index) { return index / 3; }), kRecords / 2);
 }
 

@@ -25,6 +25,16 @@ using Stream = Tool;
 using Gen = Tool;
 using Inspect = Tool;
 using Help = Tool;
+using WordCount = Tool;
+
+TEST_F(WordCount, FindsWordsWhereverTheyFallInALineOfAnyLength) {
+  run(R"(awk 'BEGIN { srand(1); for (i = 0; i < 4000; i++) { line = ""
+    while (length(line) < i % 200) line = line (rand() < 1 / (2 + i % 37) ? " " : rand() < 0.5 ? "a" : "b")
+    print line } }' >in)");
+  EXPECT_EQ(
+      run("faro wordcount in | sort | cksum"),
+      run(R"(awk '{ for (i = 1; i <= NF; i++) n[$i]++ } END { for (w in n) print w "\t" n[w] }' in | sort | cksum)"));
+}
 
 TEST_F(Check, FindsTheFirstDisorderWhereverSplitsFall) {
   // Lines have three bytes, so these splits start at a line, inside one, or hold none.

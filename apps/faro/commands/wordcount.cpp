@@ -1,6 +1,8 @@
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstdint>
+#include <cstring>
 #include <functional>
 #include <string>
 #include <string_view>
@@ -17,11 +19,10 @@ using WordCount = std::pair<std::string, std::uint64_t>;
 
 constexpr std::size_t kWindowBytes = 64;
 
-/// A bit for each of the first 64 bytes that is part of a word. The compiler vectorises the test.
-std::uint64_t word_bits(std::string_view text) {
-  std::array<std::uint8_t, kWindowBytes> bytes{};
-  bytes.fill(' ');
-  text.copy(reinterpret_cast<char*>(bytes.data()), bytes.size());
+using Window = std::array<std::uint8_t, kWindowBytes>;
+
+/// A bit for each byte that is part of a word. The compiler vectorises the test.
+std::uint64_t word_bits(Window bytes) {
   for (std::uint8_t& byte : bytes) byte = byte != ' ' && static_cast<std::uint8_t>(byte - '\t') > '\r' - '\t' ? 1 : 0;
 
   std::uint64_t bits = 0;
@@ -32,6 +33,21 @@ std::uint64_t word_bits(std::string_view text) {
   return bits;
 }
 
+/// The same, for the window at `offset`. A copy of varying length is slow, so the last window is moved back to end
+/// with the line, if the line is that long.
+std::uint64_t word_bits(std::string_view line, std::size_t offset) {
+  if (offset == line.size()) return 0;
+  Window bytes;
+  if (line.size() < kWindowBytes) {
+    bytes.fill(' ');
+    std::memcpy(bytes.data(), line.data(), line.size());
+    return word_bits(bytes);
+  }
+  const std::size_t start = std::min(offset, line.size() - kWindowBytes);
+  std::memcpy(bytes.data(), line.data() + start, kWindowBytes);
+  return word_bits(bytes) >> (offset - start);
+}
+
 /// Finds the words' edges by their bits, since a loop over bytes mispredicts at the end of every word.
 void emit_words(std::string_view line, Emit<WordCount>& emit) {
   const auto emit_word = [&](const char* start, const char* end) {
@@ -40,7 +56,7 @@ void emit_words(std::string_view line, Emit<WordCount>& emit) {
   const char* unended = nullptr;
   for (std::size_t offset = 0; offset <= line.size(); offset += kWindowBytes) {
     const char* const window = line.data() + offset;
-    const std::uint64_t bits = word_bits(line.substr(offset));
+    const std::uint64_t bits = word_bits(line, offset);
     const std::uint64_t before = bits << 1 | (unended != nullptr ? 1 : 0);
     std::uint64_t starts = bits & ~before;
     std::uint64_t ends = before & ~bits;

@@ -30,11 +30,13 @@ template <class T>
   return static_cast<T>(__builtin_bswap64(value) >> (64 - 8 * sizeof(T)));
 }
 
+constexpr std::size_t kShortCopyBytes = 16;
+
 /// Words and fields are short, and of lengths that no branch predicts. Overlapping moves cover them in two cases.
-inline void copy_bytes(char* to, std::string_view bytes) {
+[[gnu::always_inline]] inline void copy_bytes(char* to, std::string_view bytes) {
   const char* const from = bytes.data();
   const std::size_t size = bytes.size();
-  if (size > 16) {
+  if (size > kShortCopyBytes) {
     std::memcpy(to, from, size);
   } else if (size >= 4) {
     const std::size_t inner = size / 8 * 4;

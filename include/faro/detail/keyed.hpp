@@ -28,9 +28,9 @@ FeedPtr pair_feed(const ProducerPtr<std::pair<K, V>>& node, RouteOf route_of) {
   require_value<V>();
   auto encode = [route_of = std::move(route_of)](Ref<K> key, Ref<V> value, RecordWriter& out) {
     if constexpr (Text<K> && Text<V>) {
-      out.write_record(key, value, route_of(key, key.size()));
+      out.write_record(key, std::string_view(value), route_of(key, key.size()));
     } else if constexpr (Text<K> && std::is_arithmetic_v<V>) {
-      out.write_record(key, {reinterpret_cast<const char*>(&value), sizeof value}, route_of(key, key.size()));
+      out.write_record(key, value, route_of(key, key.size()));
     } else {
       write_key<true>(out, key);
       const std::size_t key_size = out.size();

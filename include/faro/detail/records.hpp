@@ -1,11 +1,13 @@
 // What the byte core and the typed layer pass to each other.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
 #include <string_view>
+#include <type_traits>
 
 #include "faro/detail/bytes.hpp"
 
@@ -66,17 +68,16 @@ class RecordWriter : public ByteWriter {
     if (count_ == kBatchRecords) flush();
   }
 
-  /// A whole record at once. Bytes that are stored may be any member's, so appends would load them all anew.
-  [[gnu::always_inline]] void write_record(std::string_view key, std::string_view value, std::size_t route) {
-    const std::size_t bytes = key.size() + value.size();
-    if (bytes >= room()) make_room(bytes + 1);
-    char* const to = take_item(bytes);
-    const auto key_size = static_cast<std::uint32_t>(key.size());
-    const std::size_t index = count_++;
-    batch_[index] = {to, static_cast<std::uint32_t>(bytes), key_size, key_size, static_cast<std::uint32_t>(route)};
-    copy_bytes(to, key);
-    copy_bytes(to + key.size(), value);
-    if (index + 1 == kBatchRecords) flush();
+  /// A whole record at once, whose value is a view or a number. Bytes that are stored may be any member's, so appends
+  /// would load them all anew.
+  template <class Value>
+  [[gnu::always_inline]] void write_record(std::string_view key, Value value, std::size_t route) {
+    // Most records need no call, and so no register saved.
+    const std::size_t bytes = key.size() + size_of(value);
+    if (std::max(key.size(), size_of(value)) > kShortCopyBytes || bytes >= room() || count_ + 1 == kBatchRecords) {
+      return write_any_record(key, value, route);
+    }
+    put_record(key, value, route);
   }
 
   /// Passes on the records that have ended.
@@ -90,6 +91,33 @@ class RecordWriter : public ByteWriter {
   }
 
  private:
+  static std::size_t size_of(std::string_view value) { return value.size(); }
+  template <class Number>
+  static std::size_t size_of(Number) {
+    return sizeof(Number);
+  }
+
+  template <class Value>
+  [[gnu::noinline]] void write_any_record(std::string_view key, Value value, std::size_t route) {
+    if (const std::size_t bytes = key.size() + size_of(value); bytes >= room()) make_room(bytes + 1);
+    put_record(key, value, route);
+    if (count_ == kBatchRecords) flush();
+  }
+
+  template <class Value>
+  [[gnu::always_inline]] void put_record(std::string_view key, Value value, std::size_t route) {
+    const std::size_t bytes = key.size() + size_of(value);
+    char* const to = take_item(bytes);
+    const auto key_size = static_cast<std::uint32_t>(key.size());
+    batch_[count_++] = {to, static_cast<std::uint32_t>(bytes), key_size, key_size, static_cast<std::uint32_t>(route)};
+    copy_bytes(to, key);
+    if constexpr (std::is_arithmetic_v<Value>) {
+      store(to + key.size(), value);
+    } else {
+      copy_bytes(to + key.size(), value);
+    }
+  }
+
   std::array<RecordView, kBatchRecords> batch_{};
   std::size_t count_ = 0;
 };
