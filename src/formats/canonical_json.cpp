@@ -1,5 +1,7 @@
 #include "formats/canonical_json.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <charconv>
 #include <cstdint>

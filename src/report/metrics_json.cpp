@@ -1,7 +1,7 @@
 #include "report/metrics_json.hpp"
 
 #include <fmt/chrono.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <chrono>
 #include <iterator>

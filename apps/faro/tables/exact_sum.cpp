@@ -1,5 +1,7 @@
 #include "tables/exact_sum.hpp"
 
+#include <fmt/format.h>
+
 #include <cstddef>
 
 namespace faro::tool {
