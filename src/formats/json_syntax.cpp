@@ -91,7 +91,7 @@ std::string_view JsonScanner::take_value() {
 
 void JsonScanner::expect_end() {
   peek();
-  if (at_ != end_) refuse("the end of the line");
+  if (at_ != end_) refuse("a new line");
 }
 
 std::string_view JsonScanner::take_name() {
@@ -150,8 +150,10 @@ bool JsonScanner::skip_either(char one, char other) {
 }
 
 void JsonScanner::refuse(std::string_view expected) const {
-  throw BadRecord(fmt::format("the line is not JSON: byte {} should start {}, but {}", at_ - begin_ + 1, expected,
-                              at_ == end_ ? "the line ends" : "is " + excerpt({at_, end_})));
+  const bool opens_array = at_ == end_ && std::string_view(begin_, end_).starts_with('[');
+  throw BadRecord(fmt::format("the line is not JSON: byte {} should start {}, but {}{}", at_ - begin_ + 1, expected,
+                              at_ == end_ ? "the line ends" : "is " + excerpt({at_, end_}),
+                              opens_array ? "; if the file is one array, pipe it through jq -c '.[]'" : ""));
 }
 
 void JsonScanner::refuse_depth() {

@@ -62,7 +62,9 @@ std::string Schema::header_hint() const {
   // A spreadsheet pads a title with empty cells, to the width of the table.
   const auto named = std::ranges::count_if(names_, [](const std::string& name) { return !name.empty(); });
   const bool may_be_title = named <= 1 || names_.back().empty();
+  const bool is_quoted = format_.kind != Format::Kind::kCsv && names_.back().ends_with('"');
   return (names_.size() == 1 ? separator_hint(format_, names_.front()) : "") +
+         (is_quoted ? "; if its quotes are CSV's, give --csv as well as the separator" : "") +
          (may_be_title ? "; if a title stands above the real header, give --skip-lines N" : "");
 }
 

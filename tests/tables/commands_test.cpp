@@ -233,9 +233,36 @@ TEST_F(Tables, WarnOfWhatLooksMisread) {
   EXPECT_THAT(warning("faro distinct --csv -k 1 title"), HasSubstr("--skip-lines"));
   EXPECT_THAT(warning("faro join semi in.csv"), HasSubstr("--csv"));
   EXPECT_THAT(warning("printf 'a\nb\tc\n' | faro join - semi"), HasSubstr(":2: the record has 2 fields"));
+  directory_.write("quoted", "Al,5\" tall,1\nBo,\"Portland, ME\",2\n");
+  for (const std::string command :
+       {"group -g 3 --agg count", "distinct -k 1", "join in.csv", "partition -k 1 --parts 2 -o parts/"}) {
+    EXPECT_THAT(warning("faro " + command + " -t, quoted"), HasSubstr("quoted:2: a field starts with a quote"));
+  }
   EXPECT_EQ(warning("faro join -q semi in.csv"), "");
   EXPECT_EQ(warning("faro join --csv in.csv in.csv"), "");
   EXPECT_EQ(warning("faro distinct --csv -k 'a;b' semi"), "");
+}
+
+TEST_F(Tables, AQuoteThatSwallowsRowsIsNeitherCountedNorSkipped) {
+  directory_.write("in", "id,name\n1,\"abc\n2,n\n3,\"x\"\n4,y\n");
+  for (const std::string command : {"group --agg count", "group --agg count:id", "distinct", "shuffle", "sort -k id"}) {
+    for (const std::string option : {"", " --skip-bad"}) {
+      expect_refusal(directory_, "faro " + command + " --csv in" + option, {"in:2", "3 lines", "cannot be skipped"});
+    }
+  }
+  directory_.write("in", "id,name\nx,\"two\nlines\"\n4,y\n");
+  EXPECT_EQ(run("faro group --csv --agg sum:id --skip-bad -q in"), "sum(id)\n4\n");
+}
+
+TEST_F(Tables, NameTheCureForAnArrayAndForOddColumnNames) {
+  directory_.write("array", "[\n{\"a\":1}\n]\n");
+  expect_refusal(directory_, "faro group --jsonl --agg count array", {"array:1", "jq -c '.[]'"});
+  directory_.write("in", "\"City, State\",2024\n\"Portland, OR\",3\n");
+  expect_refusal(directory_, "faro group --csv --agg sum:2024 in", {"' 2024'"});
+  EXPECT_EQ(run("faro group --csv -g 'City, State' --agg 'sum: 2024' in"),
+            "\"City, State\",sum(2024)\n\"Portland, OR\",3\n");
+  directory_.write("in", "\"gene\"\t\"n\"\n");
+  expect_refusal(directory_, "faro group --header -g gene --agg count in", {"--csv"});
 }
 
 TEST_F(Tables, RefuseWhatTheyCannotHonour) {

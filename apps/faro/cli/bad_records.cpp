@@ -1,15 +1,35 @@
 #include "cli/bad_records.hpp"
 
+#include <algorithm>
+
 #include "faro/metrics.hpp"
 
 namespace faro::tool {
+namespace {
+
+/// A CSV quote that is left open takes in every line up to the next quote, and the record is then malformed.
+bool may_hide_rows(const Record& record) {
+  if (record.bytes().find('\n', record.bytes().find('"')) == std::string_view::npos) return false;
+  try {
+    static_cast<void>(record.field_count());
+    return false;
+  } catch (const BadRecord&) {
+    return true;
+  }
+}
+
+}  // namespace
 
 Options BadRecords::options() {
   return {{0, "skip-bad", "", "skip and count records that lack a field, or have text where a number is needed",
            [this](std::string_view) { are_skipped_ = true; }}};
 }
 
-void BadRecords::reject(const BadRecord& error) const {
+void BadRecords::reject(const Record& record, const BadRecord& error) const {
+  if (may_hide_rows(record)) {
+    throw BadRecord(fmt::format("{}; its quotes span {} lines, which may be other rows, so it cannot be skipped",
+                                error.what(), std::ranges::count(record.bytes(), '\n') + 1));
+  }
   if (!are_skipped_) throw BadRecord(fmt::format("{}; --skip-bad skips such records", error.what()));
   count_skipped_record();
 }

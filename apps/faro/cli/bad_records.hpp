@@ -19,18 +19,18 @@ class BadRecords {
   /// Inside a job's function: calls `read()`. If that throws BadRecord, the job fails, naming the record's place; or
   /// with --skip-bad the record is counted, and the result is false.
   template <class Read>
-  bool accepts(const Read& read) const {
+  bool accepts(const Record& record, const Read& read) const {
     try {
       read();
       return true;
     } catch (const BadRecord& error) {
-      reject(error);
+      reject(record, error);
       return false;
     }
   }
 
  private:
-  void reject(const BadRecord& error) const;
+  void reject(const Record& record, const BadRecord& error) const;
 
   bool are_skipped_ = false;
 };

@@ -42,6 +42,10 @@ class DataCommand : public Command {
 
   /// From any thread. Only the first warning of a rank is printed, and none with -q.
   void warn(std::string_view message) const;
+  /// warn(), for a job's functions.
+  [[nodiscard]] auto warner() const {
+    return [this](std::string_view message) { warn(message); };
+  }
   /// For what every rank has found.
   void warn_on_one_rank(const Context& context, const std::optional<std::string>& message) const;
 

@@ -28,7 +28,7 @@ struct KeyOrder {
   void operator()(const Record& record, KeyWriter& writer) const {
     Buffer room;
     std::string_view key;
-    bad_records.accepts([&] { key = table_key.of(record, room); });
+    bad_records.accepts(record, [&] { key = table_key.of(record, room); });
     if (table_key.is_own_order() || key.empty()) return writer.add_raw(key);
     Buffer order;
     table_key.append_order(key, order);
@@ -39,7 +39,7 @@ struct KeyOrder {
 Dataset<Record> good_records(const Dataset<Record>& records, const KeyOrder& order) {
   return records.filter([order](const Record& record) {
     Buffer room;
-    return order.bad_records.accepts([&] { static_cast<void>(order.table_key.of(record, room)); });
+    return order.bad_records.accepts(record, [&] { static_cast<void>(order.table_key.of(record, room)); });
   });
 }
 
@@ -88,7 +88,7 @@ class DistinctCommand final : public DataCommand {
 
     const Dataset<Record> records = context.read_records(inputs(operands), format);
     const Columns columns = records.columns();
-    const KeyOrder order{key_ ? TableKey(*key_, format_, format, columns) : TableKey::whole_record(format),
+    const KeyOrder order{key_ ? TableKey(*key_, format_, format, columns, warner()) : TableKey::whole_record(format),
                          bad_records_};
     warn_on_one_rank(context, doubt_about(inputs(operands), order.table_key, columns, format_));
     if (!counts_) return kept_records(records, order).write_records(output(), write_options());

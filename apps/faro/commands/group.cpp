@@ -8,6 +8,7 @@
 #include "faro/context.hpp"
 #include "tables/doubts.hpp"
 #include "tables/grouping.hpp"
+#include "tables/well_formed.hpp"
 
 namespace faro::tool {
 namespace {
@@ -29,11 +30,12 @@ class GroupCommand final : public DataCommand {
 
     const Dataset<Record> records = context.read_records(inputs(operands), format);
     const Columns columns = records.columns();
-    const TableKey key = key_ ? TableKey(*key_, format_, format, columns) : TableKey::constant(format);
+    const TableKey key = key_ ? TableKey(*key_, format_, format, columns, warner()) : TableKey::constant(format);
     warn_on_one_rank(context, doubt_about(inputs(operands), key, columns, format_));
     const auto plan = std::make_shared<const GroupPlan>(key, aggregates_, format_, columns, LineStyle{format, sorted_});
     const auto group = can_group_by_hash(*plan) ? group_by_hash : group_by_sort;
-    write_lines(group(records, plan, bad_records_), plan->style, plan->header, output(), write_options());
+    write_lines(group(key_ ? records : well_formed(records, format, bad_records_), plan, bad_records_), plan->style,
+                plan->header, output(), write_options());
   }
 
   std::optional<std::string> key_;

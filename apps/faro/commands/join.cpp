@@ -102,8 +102,8 @@ class JoinCommand final : public DataCommand {
     const BothColumns columns = {records[0].columns(), records[1].columns()};
     const std::string fill = fill_.value_or("");
     const auto side = [&](std::size_t index) {
-      return JoinSide(TableKey(keys_.at(index).value_or("1"), format_, format, columns.at(index)), format,
-                      columns.at(index), fill, [this](std::string_view message) { warn(message); });
+      return JoinSide(TableKey(keys_.at(index).value_or("1"), format_, format, columns.at(index), warner()), format,
+                      columns.at(index), fill, warner());
     };
     const std::shared_ptr<const JoinPlan> plan(new JoinPlan{
         {side(0), side(1)}, selects() ? only_unmatched_ : also_unmatched_, fill, {format, sorted_}, bad_records_});

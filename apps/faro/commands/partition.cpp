@@ -22,7 +22,7 @@ Dataset<Record> partitioned(const Dataset<Record>& records, const TableKey& tabl
   const auto add_key = [table_key, bad_records](const Record& record, Emit<KeyedRecord>& emit) {
     Buffer room;
     std::string_view key;
-    if (bad_records.accepts([&] { key = table_key.of(record, room); })) emit(key, record);
+    if (bad_records.accepts(record, [&] { key = table_key.of(record, room); })) emit(key, record);
   };
   return records.flat_map<KeyedRecord>(add_key).partition_by(HashPartitioner{parts}).values();
 }
@@ -50,11 +50,11 @@ class PartitionCommand final : public DataCommand {
     // After the shuffle, a bad record would have no file and line.
     if (order_.has_keys()) {
       records = records.filter([order, bad_records = bad_records_](const Record& record) {
-        return bad_records.accepts([&] { order.check(record); });
+        return bad_records.accepts(record, [&] { order.check(record); });
       });
     }
     if (key_) {
-      const TableKey key(*key_, format_, format, columns);
+      const TableKey key(*key_, format_, format, columns, warner());
       warn_on_one_rank(context, doubt_about(inputs(operands), key, columns, format_));
       records = partitioned(records, key, bad_records_, parts);
     } else {

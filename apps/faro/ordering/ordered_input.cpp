@@ -21,7 +21,7 @@ Dataset<Record> OrderedInput::good_records() const {
   // A filter would cost the sort its cheap sample of the files.
   if (!key_of_.bad_records.are_skipped()) return records_;
   return records_.filter([key_of = key_of_](const Record& record) {
-    return key_of.bad_records.accepts([&] { key_of.order.check(record); });
+    return key_of.bad_records.accepts(record, [&] { key_of.order.check(record); });
   });
 }
 

@@ -40,7 +40,7 @@ class OrderedInput {
     BadRecords bad_records;
 
     void operator()(const Record& record, KeyWriter& key) const {
-      bad_records.accepts([&] { order.write_key(record, key); });
+      bad_records.accepts(record, [&] { order.write_key(record, key); });
     }
   };
 

@@ -64,7 +64,7 @@ Lines group_by_hash(const Dataset<Record>& records, const PlanPtr& plan, BadReco
     Buffer room;
     Buffer cells;
     std::string_view key;
-    const bool is_good = bad_records.accepts([&] {
+    const bool is_good = bad_records.accepts(record, [&] {
       key = plan->key.of(record, room);
       plan->folds.append_cells(record, cells);
     });

@@ -43,7 +43,7 @@ void emit_entries(const GroupPlan& plan, BadRecords bad_records, const Record& r
   std::string_view key;
   bool has_text = false;
   // Every field is read before anything is emitted, so that a bad record is skipped whole.
-  const bool is_good = bad_records.accepts([&] {
+  const bool is_good = bad_records.accepts(record, [&] {
     key = plan.key.of(record, room);
     append_big_endian(kFoldsSlot, entry);
     plan.folds.append_cells(record, entry);

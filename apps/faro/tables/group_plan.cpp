@@ -1,5 +1,6 @@
 #include "tables/group_plan.hpp"
 
+#include <algorithm>
 #include <optional>
 
 namespace faro::tool {
@@ -18,7 +19,9 @@ std::string name_of(const Field& field, const Columns& input) {
     return label.starts_with('.') && label != "." ? label.substr(1) : label;
   }
   if (field.index().value() >= names.size()) {
-    refuse("there is no field {}: the header has only {}", field.label(), names.size());
+    const bool is_name = std::ranges::find(names, field.label()) != names.end();
+    refuse("there is no field {}: the header has only {}{}", field.label(), names.size(),
+           is_name ? fmt::format("; for the column of that name, write ' {}'", field.label()) : "");
   }
   return names[field.index().value()];
 }

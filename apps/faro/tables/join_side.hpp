@@ -2,7 +2,6 @@
 
 #include <atomic>
 #include <cstddef>
-#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -20,8 +19,6 @@ namespace faro::tool {
 /// each field that is not in the key, after a separator. In JSONL the rest is the whole record.
 class JoinSide {
  public:
-  using Warn = std::function<void(std::string_view)>;
-
   /// `fill` stands for a field that is missing or empty. `warn` is told of the first record that loses a value.
   JoinSide(TableKey key, Format format, const Columns& columns, std::string_view fill, Warn warn);
 

@@ -25,7 +25,7 @@ Dataset<KeyedText> keyed(const JoinInputs& inputs, const JoinPlanPtr& plan, std:
     Buffer rest_room;
     std::string_view key;
     std::string_view text = payload == Payload::kRecord ? record.bytes() : "";
-    const bool is_good = plan->bad_records.accepts([&] {
+    const bool is_good = plan->bad_records.accepts(record, [&] {
       key = side.key().of(record, key_room);
       if (payload == Payload::kRest) text = side.rest_of(record, rest_room);
     });

@@ -56,11 +56,25 @@ void append_json_order(std::string_view json, Buffer& out) {
   append_ended(json, out);
 }
 
+/// A list whose parts are no columns may be one column's name, with its commas.
+std::vector<Field> resolve_list(std::string_view list, const FormatOptions& options, const Columns& columns) {
+  try {
+    std::vector<Field> fields = options.fields(list);
+    for (Field& field : fields) field = columns.resolve(field);
+    return fields;
+  } catch (const Error&) {
+    if (std::ranges::find(columns.names(), list) == columns.names().end()) throw;
+    return {columns.resolve(list)};
+  }
+}
+
 }  // namespace
 
-TableKey::TableKey(std::string_view list, const FormatOptions& options, const Format& format, const Columns& columns)
+TableKey::TableKey(std::string_view list, const FormatOptions& options, const Format& format, const Columns& columns,
+                   const Warn& warn)
     : TableKey(Shape::kFields, format) {
-  for (const Field& field : options.fields(list)) fields_.push_back(columns.resolve(field));
+  fields_ = resolve_list(list, options, columns);
+  if (QuoteWatch::suits(format)) quote_watch_ = std::make_shared<QuoteWatch>(format.separator, warn);
   if (fields_.size() == 1) shape_ = Shape::kOneField;
   if (format.kind != Format::Kind::kFixed) return;
   if (list != "1") refuse("a record of --fixed has only the field 1, which is its KEY");

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -10,6 +11,7 @@
 #include "faro/format.hpp"
 #include "faro/record.hpp"
 #include "tables/buffer.hpp"
+#include "tables/quote_watch.hpp"
 
 namespace faro::tool {
 
@@ -20,7 +22,9 @@ namespace faro::tool {
 class TableKey {
  public:
   /// The fields that `list` names, as `F[,F]...`. The one field of a `--fixed` record is its KEY. Throws Error.
-  TableKey(std::string_view list, const FormatOptions& options, const Format& format, const Columns& columns);
+  /// `warn` is told, on a task thread, if the records look like CSV.
+  TableKey(std::string_view list, const FormatOptions& options, const Format& format, const Columns& columns,
+           const Warn& warn);
   /// A record's text, or in CSV all its fields.
   [[nodiscard]] static TableKey whole_record(const Format& format);
   /// The same for every record.
@@ -30,6 +34,7 @@ class TableKey {
 
   /// A view of the record, or of `room`, which must be empty. Throws BadRecord.
   [[nodiscard]] std::string_view of(const Record& record, Buffer& room) const {
+    if (quote_watch_) quote_watch_->look_at(record);
     return shape_ == Shape::kOneField ? record.canonical_field(fields_.front()) : build(record, room);
   }
 
@@ -57,6 +62,7 @@ class TableKey {
   bool is_json_;
   std::vector<Field> fields_;
   std::size_t fixed_key_bytes_ = 0;
+  std::shared_ptr<QuoteWatch> quote_watch_;
 };
 
 /// For an option that takes `F[,F]...`, and may be repeated.

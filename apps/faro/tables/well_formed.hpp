@@ -16,7 +16,7 @@ namespace faro::tool {
                                                  BadRecords bad_records) {
   if (!has_syntax(format)) return records;
   return records.filter([bad_records](const Record& record) {
-    return bad_records.accepts([&] { static_cast<void>(record.field_count()); });
+    return bad_records.accepts(record, [&] { static_cast<void>(record.field_count()); });
   });
 }
 
