@@ -1,7 +1,9 @@
 #include "sort/external_sorter.hpp"
 
+#include <bitset>
 #include <utility>
 
+#include "base/hashing.hpp"
 #include "sort/partitioned_pair_buffer.hpp"
 #include "sort/spillable_stream.hpp"
 
@@ -17,6 +19,14 @@ constexpr double kFullKeysPerRecord = 0.8;
 constexpr std::size_t kSmallTableKeys = 96 * 1024;
 /// A task with fewer records would not repay the clearing of a cache.
 constexpr std::size_t kRecordsBeforeCache = 32 * 1024;
+/// Once combining has stopped, one batch in this many is looked at, for keys that have become hot.
+constexpr std::size_t kBatchesPerLook = 256;
+
+bool has_few_keys(RecordBatch batch) {
+  std::bitset<16 * kBatchRecords> seen;
+  for (const RecordView& record : batch) seen.set(table_hash(record.key()) % seen.size());
+  return 2 * seen.count() < batch.size();
+}
 
 std::unique_ptr<SortableBuffer> make_buffer(const ExternalSorter::Options& options) {
   if (options.aggregator == nullptr) return std::make_unique<PartitionedPairBuffer>();
@@ -45,7 +55,12 @@ void ExternalSorter::insert_all(RecordBatch batch) {
     if (map_ == nullptr) reopen_table();
     empty_cache();
   }
-  if (cache_) batch = cache_->combine(batch);
+  if (cache_) {
+    batch = cache_->combine(batch);
+  } else if (map_ == nullptr && options_.aggregator != nullptr && ++uncombined_batches_ % kBatchesPerLook == 0 &&
+             has_few_keys(batch)) {
+    reopen_table();
+  }
   map_ != nullptr ? combine(batch) : partition_and_insert(batch);
 }
 

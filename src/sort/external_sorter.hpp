@@ -54,6 +54,7 @@ class ExternalSorter final : public RecordSink {
   /// Only on the map side, from when keys are seen to repeat until it goes cold.
   std::unique_ptr<HotKeyCache> cache_;
   bool may_start_cache_;
+  std::size_t uncombined_batches_ = 0;
 };
 
 }  // namespace faro::detail

@@ -65,6 +65,8 @@ TEST(MapSideCombining, TheTableIsGivenUpOnlyWhileTheCacheTakesMostRecords) {
             }),
             235'000);
   EXPECT_LT(records_written([](std::size_t index) { return index / 3; }), kRecords / 2);
+  // Combining stops at the unique keys, and starts again for the few that follow.
+  EXPECT_LT(records_written([](std::size_t index) { return index < 150'000 ? index : index % 10; }), 220'000);
 }
 
 TEST(MapSideCombining, GoesOnWhileItPays) { EXPECT_TRUE(goes_on_combining(kTinyPoolBytes, 30000, 100)); }
