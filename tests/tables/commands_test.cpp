@@ -247,7 +247,8 @@ TEST_F(Tables, AQuoteThatSwallowsRowsIsNeitherCountedNorSkipped) {
   directory_.write("in", "id,name\n1,\"abc\n2,n\n3,\"x\"\n4,y\n");
   for (const std::string command : {"group --agg count", "group --agg count:id", "distinct", "shuffle", "sort -k id"}) {
     for (const std::string option : {"", " --skip-bad"}) {
-      expect_refusal(directory_, "faro " + command + " --csv in" + option, {"in:2", "3 lines", "cannot be skipped"});
+      expect_refusal(directory_, fmt::format("faro {} --csv in{}", command, option),
+                     {"in:2", "3 lines", "cannot be skipped"});
     }
   }
   directory_.write("in", "id,name\nx,\"two\nlines\"\n4,y\n");
