@@ -130,6 +130,18 @@ TEST_P(BatchScripts, RunACommandAndFailWithIt) {
   EXPECT_THAT(directory.read("faro.log"), HasSubstr("cannot read absent"));
 }
 
+TEST_P(BatchScripts, AScalingStudySpreadsItsRanksOverTheNodes) {
+  expect_success(with_launcher(R"(
+      printf '%s\n' '#!/bin/sh' 'test "$1" != bench || hostname >>hosts' 'exec faro "$@"' >noting-faro
+      chmod +x noting-faro
+      export FARO=$PWD/noting-faro RANKS="1 3" REPEATS=1 STRONG_SIZE=200K WEAK_SIZE=
+      sbatch --wait -N 3 -o log "$scripts/scaling.sh" study sort)"));
+  EXPECT_EQ(run("tail -n +2 hosts | sort"), "ant\nbee\ncicada\n");
+  EXPECT_THAT(directory.read("study/strong-200K-3x1-1.json"),
+              AllOf(HasSubstr(R"("ranks": 3)"), HasSubstr(R"("verified": true)")));
+  EXPECT_THAT(directory.read("study/scaling.html"), HasSubstr("<title>"));
+}
+
 // The first run is too slow ever to finish. Once some of its tasks are done, its limit is brought so near that Slurm
 // sends the warning when it next looks, which it does twice a minute.
 TEST_P(BatchScripts, AJobThatMeetsItsTimeLimitIsRequeuedAndFinishes) {
