@@ -5,12 +5,14 @@
 #include "formats/canonical_json.hpp"
 #include "formats/field_name.hpp"
 #include "formats/field_parser.hpp"
+#include "formats/json_index.hpp"
 #include "formats/json_syntax.hpp"
 
 namespace faro::detail {
 namespace {
 
-/// Checks the whole record in one pass, and notes where its children are. A longer path walks only its own child.
+/// Checks the whole record, and notes where its children are. A longer path walks only its own child. What simdjson
+/// does not index is judged by a JsonScanner, which needs no memory and says where a fault is.
 class JsonParser final : public FieldParser {
  public:
   std::optional<std::string_view> find(const Field& field) override {
@@ -65,43 +67,44 @@ class JsonParser final : public FieldParser {
   }
 
  private:
-  struct Child {
-    std::string_view name;
-    std::string_view value;
-  };
-
   struct Respelt {
     const char* raw = nullptr;
     std::string text;
   };
-
-  /// A record that has more children is walked again for each field.
-  static constexpr std::size_t kMostChildren = kKeptBytes / sizeof(Child);
 
   void scan() override {
     for (; respelt_count_ != 0; --respelt_count_) {
       std::string& kept = respelt_[respelt_count_ - 1].text;
       if (kept.capacity() > kKeptBytes) std::string().swap(kept);
     }
-    children_.clear();
-    child_count_ = 0;
+    has_escapes_ = text().find('\\') != std::string_view::npos;
     JsonScanner json(text());
     opener_ = json.peek();
+    children_.clear();
+    if (index_json(text(), children_)) {
+      child_count_ = children_.size();
+    } else {
+      judge(json);
+    }
+  }
+
+  void judge(JsonScanner& json) {
+    children_.clear();
+    child_count_ = 0;
     if (opener_ == '{' || opener_ == '[') {
       json.take_children([&](std::string_view name) {
         const std::string_view value = json.take_value();
-        if (++child_count_ <= kMostChildren) children_.push_back({name, value});
+        if (++child_count_ <= kMostJsonChildren) children_.push_back({name, value});
       });
     } else {
       json.take_value();
     }
     json.expect_end();
-    has_escapes_ = json.saw_escape();
   }
 
   /// Of members that share a name, the last counts, as it does in jq and Python.
   std::optional<std::string_view> child_of_record(const PathStep& step) {
-    if (child_count_ > kMostChildren) return child_of(text(), step);
+    if (child_count_ != children_.size()) return child_of(text(), step);
     if (opener_ != opener_for(step)) return std::nullopt;
     if (step.index) return *step.index < child_count_ ? std::optional(children_[*step.index].value) : std::nullopt;
     for (auto child = children_.rbegin(); child != children_.rend(); ++child) {
@@ -126,7 +129,8 @@ class JsonParser final : public FieldParser {
 
   char opener_ = '\0';
   bool has_escapes_ = false;
-  std::vector<Child> children_;
+  /// A record that has more than these is walked again for each field.
+  std::vector<JsonChild> children_;
   std::size_t child_count_ = 0;
   /// A deque, so that what was returned stays in place.
   std::deque<Respelt> respelt_;

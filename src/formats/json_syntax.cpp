@@ -112,7 +112,6 @@ void JsonScanner::skip_string() {
 }
 
 void JsonScanner::skip_escape() {
-  saw_escape_ = true;
   if (end_ - at_ >= 2 && kEscapeLetters.find(at_[1]) != std::string_view::npos) {
     at_ += 2;
   } else {

@@ -9,6 +9,16 @@
 
 namespace faro::detail {
 
+[[nodiscard]] inline bool is_json_space(char byte) {
+  return byte <= ' ' && (byte == ' ' || byte == '\t' || byte == '\r' || byte == '\n');
+}
+
+/// Takes it from the end only.
+[[nodiscard]] inline std::string_view without_json_space(std::string_view text) {
+  while (!text.empty() && is_json_space(text.back())) text.remove_suffix(1);
+  return text;
+}
+
 /// Walks JSON text from its start, and throws BadRecord at the first fault. Bytes above ASCII pass as they are.
 class JsonScanner {
  public:
@@ -16,7 +26,7 @@ class JsonScanner {
 
   /// The next byte that is not white space, or NUL at the end.
   char peek() {
-    while (at_ != end_ && is_space(*at_)) ++at_;
+    while (at_ != end_ && is_json_space(*at_)) ++at_;
     return at_ != end_ ? *at_ : '\0';
   }
 
@@ -40,14 +50,8 @@ class JsonScanner {
   }
 
   void expect_end();
-  /// Whether any string so far had a backslash.
-  [[nodiscard]] bool saw_escape() const { return saw_escape_; }
 
  private:
-  static bool is_space(char byte) {
-    return byte <= ' ' && (byte == ' ' || byte == '\t' || byte == '\r' || byte == '\n');
-  }
-
   bool take(char mark) {
     if (peek() != mark) return false;
     ++at_;
@@ -68,10 +72,9 @@ class JsonScanner {
   const char* at_;
   const char* end_;
   int depth_ = 0;
-  bool saw_escape_ = false;
 };
 
-// These take values that a JsonScanner has checked.
+// These take values that have been checked.
 
 /// Decodes a string, given with its quotes. The result is shorter than that. Returns its end.
 char* decode_json_string(std::string_view quoted, char* into);

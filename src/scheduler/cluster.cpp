@@ -18,8 +18,8 @@ namespace {
 /// Outside the pool: code that is paged in later, MPI's own buffers, control messages and samples.
 constexpr std::uint64_t kFixedReserveBytes = 7 * kMiB;
 constexpr std::uint64_t kCapPerReserveByte = 24;
-/// A thread's stack, its malloc arena and its codec.
-constexpr std::uint64_t kReserveBytesPerThread = kCodecBytesPerThread + 256 * kKiB;
+/// A thread's stack, its malloc arena, its codec and its JSON index.
+constexpr std::uint64_t kReserveBytesPerThread = kCodecBytesPerThread + 448 * kKiB;
 /// With less than this each, more threads only spill more.
 constexpr std::uint64_t kLeastShareBytes = 8 * kMiB;
 

@@ -3,6 +3,7 @@
 #   build-fuzz/tests/fuzz/fuzz_csv -max_total_time=30
 find_package(fmt CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
+find_package(simdjson CONFIG REQUIRED)
 
 add_compile_options(-O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
 add_compile_definitions(_GLIBCXX_ASSERTIONS)
@@ -26,9 +27,9 @@ function(add_fuzzed_library name folder)
 endfunction()
 
 add_fuzzed_library(fuzzed_base base bytes checksum errors sizes)
-add_fuzzed_library(fuzzed_fields formats canonical_json csv_syntax delimited_parser field_name json_parser json_syntax
-                   record record_cutter schema text_rules)
-target_link_libraries(fuzzed_fields PRIVATE fuzzed_base)
+add_fuzzed_library(fuzzed_fields formats canonical_json csv_syntax delimited_parser field_name json_index json_parser
+                   json_syntax record record_cutter schema text_rules)
+target_link_libraries(fuzzed_fields PRIVATE fuzzed_base simdjson::simdjson)
 
 add_fuzzer(csv)
 target_link_libraries(fuzz_csv PRIVATE fuzzed_fields)
