@@ -22,6 +22,9 @@ struct WriteOptions {
   /// Unless it is empty, a line that comes first in the file, and in each part. It has no terminator. For
   /// `write_records` it replaces the source's header.
   std::string header{};
+  /// Gives up the shuffle that the dataset is read from, so that it may be removed while a directory's parts are
+  /// written, and the two never take their full room at once. An action that needs it afterwards throws.
+  bool is_last_use = false;
 };
 
 struct SortOptions {

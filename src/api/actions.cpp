@@ -119,8 +119,8 @@ std::vector<int> even_owners(const Layout& layout, int ranks) {
 }
 
 std::uint64_t fingerprint_of(const std::string& path, const WriteOptions& options) {
-  const std::string choices = fmt::format("{} {} {} {} {}", options.parts, options.overwrite, options.terminator,
-                                          static_cast<int>(options.compression), options.header);
+  const std::string choices = fmt::format("{} {} {} {} {} {}", options.parts, options.overwrite, options.is_last_use,
+                                          options.terminator, static_cast<int>(options.compression), options.header);
   return checksum(0, choices, path);
 }
 
@@ -299,9 +299,12 @@ void write(Engine& engine, Movable data, const std::string& path, const WriteOpt
       Task running{context, &engine.schemas()};
       context.metrics.records_out += task(running, partition, framing.terminator, out);
     };
+    std::function<void(int)> release_from;
+    if (options.is_last_use) release_from = [&](int first) { data.node->release_from(first); };
     output.write_and_commit({layout.count(), layout.size_bytes(), placements_of(layout), write_partition,
                              schema != nullptr ? engine.schemas().comments(layout.schema) : nullptr, framing.header,
-                             check_inputs});
+                             check_inputs, release_from});
+    if (release_from) release_from(0);
   });
 }
 

@@ -52,6 +52,14 @@ class CoGroupNode final : public CoGroup {
         [&](RecordSink& sorter) { write_feed(*side.feed, task, piece.partition, sorter); });
   }
 
+  void release_from(int first_task) override {
+    const bool is_cut = !pieces_.empty() && first_task != 0;
+    const int first = is_cut ? pieces_[static_cast<std::size_t>(first_task - 1)].partition + 1 : first_task;
+    for (Side& side : sides_) {
+      if (side.shuffle && (!side.is_broadcast || first == 0)) side.shuffle->release_from(first);
+    }
+  }
+
  private:
   /// A side is either shuffled, or sorted where it lies.
   struct Side {

@@ -23,6 +23,10 @@ using Samples = std::vector<KeySample>;
 /// Each rank keeps a Partition, and the driver a size and a queued task, for every partition.
 constexpr std::size_t kPlanBytesPerPartition = 32;
 
+/// Every map output is cut at each step, which must free enough to be worth the calls.
+constexpr std::uint64_t kMostReleaseSteps = 32;
+constexpr std::uint64_t kLeastReleasedBytes = 512 * kKiB;
+
 bool needs_bounds(Placing placing) { return placing == Placing::kSplitRange || placing == Placing::kWholeRange; }
 
 /// What a reduce task holds for so much input. A table, with its slots and combiners, is several times as large.
@@ -79,6 +83,8 @@ class ShuffleNode final : public Exchange {
   std::unique_ptr<RecordStream> open(Task& task, int partition) const override {
     return shuffle_->open(task.context, IdRange::only(partition));
   }
+
+  void release_from(int first) override { shuffle_->release_from(first); }
 
  private:
   static const char* type_name(const Feed& feed) { return typeid(feed).name(); }
@@ -145,6 +151,10 @@ Shuffle::Shuffle(Engine& engine, const FeedPtr& feed, const ShuffleSpec& spec, i
     coalesce(plan_partition_count(
                  runtime, reduced_bytes(spec, layout_.size_bytes() + layout_.records * kBytesPerRecord), multiple),
              multiple);
+  kept_partitions_ = layout_.count();
+  const std::uint64_t output_bytes = layout_.size_bytes() / static_cast<std::uint64_t>(std::max(input.count(), 1));
+  release_step_ = kept_partitions_ /
+                  static_cast<int>(std::clamp<std::uint64_t>(output_bytes / kLeastReleasedBytes, 1, kMostReleaseSteps));
 }
 
 /// Combining or a filter may have left far less than was planned for. Every run of partitions is as long as every
@@ -201,8 +211,21 @@ void Shuffle::run_map_stage(Engine& engine, const FeedPtr& feed, const Spool* sp
 
 std::unique_ptr<RecordStream> Shuffle::open(const TaskResources& task, IdRange partitions,
                                             std::optional<IdRange> maps) const {
+  if (is_spent_) fail("the dataset needs a shuffle that a write with is_last_use has given up");
   return files_.runtime().shuffles().get_reader(task, handle_,
                                                 {partitions.first * coalesced_, partitions.end * coalesced_}, maps);
+}
+
+void Shuffle::release_from(int first) {
+  IndexShuffleBlockResolver& resolver = files_.runtime().shuffles().store().resolver;
+  if (first == 0) {
+    is_spent_ = true;
+    return resolver.remove(id(), {0, handle_.dependency.maps});
+  }
+  const std::unique_lock lock(release_mutex_, std::try_to_lock);
+  if (!lock || kept_partitions_ - first < std::max(release_step_, 1)) return;
+  kept_partitions_ = first;
+  resolver.cut_short(id(), first * coalesced_);
 }
 
 ExchangePtr make_shuffle(FeedPtr feed, ShuffleSpec spec) {

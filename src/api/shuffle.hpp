@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
 
 #include "api/engine.hpp"
 #include "api/spool.hpp"
@@ -20,6 +21,9 @@ class Shuffle {
   [[nodiscard]] std::unique_ptr<RecordStream> open(const TaskResources& task, IdRange partitions,
                                                    std::optional<IdRange> maps = {}) const;
 
+  /// As Node::release_from(), for this rank's files. Zero is only for when no task is running.
+  void release_from(int first);
+
   /// Lets go of the feed. From now on a lost map output is an error.
   void drop_recipe() { recipe_.reset(); }
 
@@ -35,6 +39,11 @@ class Shuffle {
   /// How many of the partitions that were written make one of the layout's.
   int coalesced_ = 1;
   std::optional<Recipe> recipe_;
+
+  std::mutex release_mutex_;
+  int kept_partitions_ = 0;
+  int release_step_ = 0;
+  bool is_spent_ = false;
 };
 
 /// Collective. Sizing::partition_count(), or what a checkpoint has in its place.

@@ -28,6 +28,8 @@ struct OutputSource {
   std::string header;
   /// On the driver, just before the commit, which it stops by throwing.
   std::function<void()> check_inputs;
+  /// If it is set, tasks may call it to say that the partitions from this one on have been written.
+  std::function<void(int first)> release_from;
 
   /// Gives `drain` the stretch's bytes, compressed, a piece at a time.
   void write_stretch(TaskContext& task, const Stretch& stretch, Compression compression,

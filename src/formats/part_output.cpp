@@ -79,7 +79,7 @@ void write_parts(Runtime& runtime, const OutputSource& source, const PartOutput&
   const auto keep_name = [&](const TaskReport& report) {
     names[static_cast<std::size_t>(report.id.partition)] = decode<StagedPart>(report.output.result).name;
   };
-  const Stage stage{
+  Stage stage{
       .name = "write",
       .tasks = output.parts,
       .run = write_part,
@@ -87,6 +87,11 @@ void write_parts(Runtime& runtime, const OutputSource& source, const PartOutput&
       .on_report = keep_name,
       .written_bytes = source.size_bytes,
       .saved_as = output.saved_as};
+  if (source.release_from) {
+    stage.release_from = [&](int part) {
+      if (const int first = first_partition(part); first != 0) source.release_from(first);
+    };
+  }
   runtime.run_stage(stage, [&] {
     commit(names);
     return "";

@@ -99,6 +99,7 @@ TaskReport Executor::run(const LaunchTask& work, int thread) {
     ensure(stage != nullptr, "every rank has the stage of a task");
     task.must_repeat_order = stage->shuffle.has_value();
     task.throw_if_cancelled();
+    if (stage->release_from) stage->release_from(work.finished_from);
     TaskOutput output = stage->run(task);
     check_body_size(output.result);
     report.output = std::move(output);

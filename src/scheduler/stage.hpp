@@ -119,6 +119,9 @@ struct Stage {
   std::string saved_as = {};
   /// Whether it only glances at the inputs, so that a dry run goes on through it.
   bool runs_when_dry = false;
+  /// If it is set, the last task runs first, since a file can be cut only from its end. Before each task, its thread
+  /// is told the number from which all tasks have succeeded.
+  std::function<void(int first)> release_from = {};
 };
 
 /// A stage with its number.
@@ -131,10 +134,12 @@ struct LaunchTask {
   TaskId id;
   std::uint64_t epoch = 0;
   std::string saved_result = {};
+  /// For Stage::release_from.
+  int finished_from = 0;
 
   template <class Archive>
   void serialize(Archive& archive, unsigned) {
-    archive& id& epoch& saved_result;
+    archive& id& epoch& saved_result& finished_from;
   }
 };
 

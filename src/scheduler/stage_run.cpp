@@ -23,7 +23,8 @@ StageRun::StageRun(TaskScheduler& scheduler, NumberedStage main, NumberedStage f
       total_threads_(static_cast<std::size_t>(means_.cluster.total_threads())),
       queue_(*main.stage, scheduler.endpoint_.size()),
       running_on_rank_(means_.cluster.ranks.size()),
-      finished_(static_cast<std::size_t>(main.stage->tasks)) {}
+      finished_(static_cast<std::size_t>(main.stage->tasks)),
+      finished_from_(main.stage->tasks) {}
 
 void StageRun::run_all() {
   if (!saved_as_.empty()) resume_saved_tasks();
@@ -110,6 +111,7 @@ void StageRun::launch(int rank, StageId stage, int partition) {
   const auto earlier = scheduler_.earlier_attempts_.find({stage, partition});
   LaunchTask task{{stage, partition, earlier != scheduler_.earlier_attempts_.end() ? earlier->second : 0},
                   means_.tracker.epoch()};
+  task.finished_from = finished_from_;
   if (auto saved = saved_results_.extract(partition)) task.saved_result = std::move(saved.mapped());
   scheduler_.endpoint_.send(rank, MessageType::kLaunchTask, encode(task));
   running_[{stage, partition}] = task.id.attempt;
@@ -161,6 +163,7 @@ void StageRun::record(const Stage& stage, TaskReport& report) {
   }
   if (stage.on_report) stage.on_report(report);
   if (&stage == main_.stage) finished_[static_cast<std::size_t>(report.id.partition)] = true;
+  while (finished_from_ != 0 && finished_[static_cast<std::size_t>(finished_from_ - 1)]) --finished_from_;
   means_.observer(stage, report, &stage == main_.stage ? ++finished_count_ : ++followed_);
 }
 

@@ -56,6 +56,7 @@ class StageRun {
   std::map<std::pair<StageId, int>, int> running_;
   std::vector<int> running_on_rank_;
   std::vector<bool> finished_;
+  int finished_from_;
   int finished_count_ = 0;
   int followed_ = 0;
 

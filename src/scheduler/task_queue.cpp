@@ -1,8 +1,11 @@
 #include "scheduler/task_queue.hpp"
 
 #include <algorithm>
+#include <functional>
 
 namespace faro::detail {
+
+bool TaskQueue::goes_before(int one, int other) const { return stage_.release_from ? one > other : one < other; }
 
 void TaskQueue::add(int partition, int rank) {
   Placement placement = stage_.place ? stage_.place(partition) : Placement{};
@@ -14,7 +17,7 @@ void TaskQueue::add(int partition, int rank) {
     Lane& lane = lanes_[static_cast<std::size_t>(placement.rank) % lanes_.size()];
     queue = placement.pinned ? &lane.pinned : &lane.preferred;
   }
-  queue->insert(std::upper_bound(queue->begin(), queue->end(), partition), partition);
+  queue->insert(std::ranges::upper_bound(*queue, partition, std::bind_front(&TaskQueue::goes_before, this)), partition);
   ++size_;
   victim_ = 0;
 }
@@ -23,7 +26,8 @@ std::optional<int> TaskQueue::take(int rank) {
   Lane& lane = lanes_[static_cast<std::size_t>(rank)];
   std::deque<int>* source = nullptr;
   for (std::deque<int>* candidate : {&lane.pinned, &lane.preferred, &anywhere_}) {
-    if (!candidate->empty() && (source == nullptr || candidate->front() < source->front())) source = candidate;
+    if (!candidate->empty() && (source == nullptr || goes_before(candidate->front(), source->front())))
+      source = candidate;
   }
   if (source == nullptr) {
     while (victim_ < lanes_.size() && lanes_[victim_].preferred.empty()) ++victim_;

@@ -17,7 +17,7 @@ class TaskQueue {
   /// Unless the stage pins the task, it goes to `rank`, or for kAnyRank to where the stage would have it.
   void add(int partition, int rank = Placement::kAnyRank);
 
-  /// The lowest partition that is meant for `rank` or for anyone. Failing that, one that would rather be elsewhere.
+  /// The first partition that is meant for `rank` or for anyone. Failing that, one that would rather be elsewhere.
   [[nodiscard]] std::optional<int> take(int rank);
 
   [[nodiscard]] std::size_t size() const { return size_; }
@@ -27,6 +27,8 @@ class TaskQueue {
     std::deque<int> pinned;
     std::deque<int> preferred;
   };
+
+  [[nodiscard]] bool goes_before(int one, int other) const;
 
   const Stage& stage_;
   std::vector<Lane> lanes_;

@@ -96,6 +96,27 @@ void IndexShuffleBlockResolver::remove(ShuffleId shuffle, IdRange maps) {
   for (const auto& [key, output] : removed) remove_files(key, output);
 }
 
+void IndexShuffleBlockResolver::cut_short(ShuffleId shuffle, int partitions) {
+  if (scratch_.keeps_files() || is_shared()) return;
+  std::unique_lock lock(mutex_);
+  std::vector<std::pair<Key, std::string>> files;
+  for (auto next = outputs_.lower_bound({shuffle, 0}); next != outputs_.end() && next->first.first == shuffle; ++next) {
+    files.emplace_back(next->first, path(next->first, next->second, Part::kData));
+  }
+  lock.unlock();
+  for (const auto& [key, data_path] : files) {
+    try {
+      const std::uint64_t kept_bytes = read_extent(*open(key, Part::kIndex), {0, partitions}).size_bytes;
+      if (kept_bytes >= scratch_.files().status(data_path).size_bytes) continue;
+      scratch_.files().truncate(data_path, kept_bytes);
+      const std::lock_guard relock(mutex_);
+      if (Output* const output = find(key)) output->kept_bytes = kept_bytes;
+    } catch (const Error&) {
+      // Whoever needs this output will find it damaged.
+    }
+  }
+}
+
 bool IndexShuffleBlockResolver::is_broken(ShuffleId shuffle, int map) {
   const std::lock_guard lock(mutex_);
   const Output* const output = find({shuffle, map});
@@ -155,7 +176,7 @@ std::optional<std::vector<std::uint64_t>> IndexShuffleBlockResolver::sizes_if_wh
     std::vector<std::uint64_t> sizes =
         read_index(*scratch_.files().open(path(key, output, Part::kIndex), FileSystem::Mode::kRead));
     const std::uint64_t data_bytes = scratch_.files().status(path(key, output, Part::kData)).size_bytes;
-    if (std::reduce(sizes.begin(), sizes.end()) == data_bytes) return sizes;
+    if (output.kept_bytes.value_or(std::reduce(sizes.begin(), sizes.end())) == data_bytes) return sizes;
     return std::nullopt;
   } catch (const Error&) {
     return std::nullopt;

@@ -43,6 +43,9 @@ class IndexShuffleBlockResolver {
   /// For outputs that are needed no more. Their files stay under a checkpoint, and if scratch is kept.
   void remove(ShuffleId shuffle, IdRange maps);
 
+  /// The same, for all but the first `partitions` of each output, as far as it can. One thread at a time.
+  void cut_short(ShuffleId shuffle, int partitions);
+
   /// Whether it should have the output, and its files are missing or of the wrong size.
   [[nodiscard]] bool is_broken(ShuffleId shuffle, int map);
   /// For a damaged output, whose files always go.
@@ -57,6 +60,8 @@ class IndexShuffleBlockResolver {
     const std::string* directory = nullptr;
     OutputKind kind = OutputKind::kShuffle;
     bool stays_open = false;
+    /// The data file's size, once it has been cut short.
+    std::optional<std::uint64_t> kept_bytes;
     /// Zero unless it is read ahead.
     std::size_t data_window_bytes = 0;
     std::shared_ptr<RandomAccess> data;

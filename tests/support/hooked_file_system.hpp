@@ -36,6 +36,7 @@ class HookedFileSystem final : public detail::FileSystem {
     real("chmod", path).set_permissions(path, mode);
   }
   void rename(const std::string& from, const std::string& to) override { real("rename", to).rename(from, to); }
+  void truncate(const std::string& path, std::uint64_t size) override { real("truncate", path).truncate(path, size); }
   std::string follow_links(const std::string& path) override { return real("readlink", path).follow_links(path); }
   std::uint64_t free_bytes(const std::string& path) override { return real("statvfs", path).free_bytes(path); }
 

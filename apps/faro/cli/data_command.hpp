@@ -63,7 +63,7 @@ class DataCommand : public Command {
   /// The options that shape the result, a line each.
   std::string job_;
   std::optional<std::string> output_;
-  WriteOptions write_options_;
+  WriteOptions write_options_{.is_last_use = true};
   bool has_output_options_ = false;
   std::optional<std::string> difference_;
   mutable std::atomic<bool> has_warned_ = false;

@@ -88,6 +88,8 @@ class Node : public std::enable_shared_from_this<Node> {
   [[nodiscard]] bool is_source() const { return parents_.empty() && !is_stored_; }
   /// Throws Error if a file that the node reads is not as it was planned.
   virtual void check_input() const {}
+  /// From any thread, after prepare(): no rank will read the partitions from `first` on again.
+  virtual void release_from(int /*first*/) {}
 
  protected:
   [[nodiscard]] virtual Layout plan(Engine& engine, int multiple) = 0;

@@ -115,6 +115,7 @@ class Narrow final : public Producer<T> {
       : Producer<T>({parent}, traits), parent_(std::move(parent)), keeps_keys_(keeps_keys), step_(std::move(step)) {}
 
   void compute(Task& task, int partition, Sink<T> sink) const override { step_(*parent_, task, partition, sink); }
+  void release_from(int first) override { parent_->release_from(first); }
 
  private:
   Layout plan(Engine& engine, int multiple) override {
