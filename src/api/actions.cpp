@@ -251,6 +251,8 @@ void run_locally(Engine& engine, Movable data, const std::function<void(int, int
   });
 }
 
+void prefer_huge_pages(void* data, std::size_t size_bytes) { Mapping::advise_huge_pages(data, size_bytes); }
+
 std::optional<std::string> search(Engine& engine, Movable data,
                                   const std::function<bool(Task&, int, std::string*)>& task) {
   std::optional<std::string> found;

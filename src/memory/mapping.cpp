@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstdint>
+#include <memory>
 #include <new>
 
 #include "base/sizes.hpp"
@@ -28,6 +29,11 @@ Mapping::Mapping(std::size_t size_bytes) : size_(size_bytes) {
   data_ += lead;
   munmap(data_ + size_bytes, slack - lead);
   madvise(data_, size_bytes, MADV_HUGEPAGE);
+}
+
+void Mapping::advise_huge_pages(void* data, std::size_t size_bytes) {
+  if (std::align(kHugePageBytes, kHugePageBytes, data, size_bytes) == nullptr) return;
+  madvise(data, size_bytes - size_bytes % kHugePageBytes, MADV_HUGEPAGE);
 }
 
 Mapping::~Mapping() {

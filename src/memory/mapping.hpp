@@ -31,6 +31,9 @@ class Mapping {
   /// What to map for `bytes` and kRecordPadding. Sizes come in steps of 3%, so that freed mappings get reused.
   [[nodiscard]] static std::size_t size_for(std::size_t bytes);
 
+  /// Asks for huge pages, as a mapping has, for as much of other memory as they can cover.
+  static void advise_huge_pages(void* data, std::size_t size_bytes);
+
  private:
   char* data_ = nullptr;
   std::size_t size_ = 0;

@@ -4,12 +4,17 @@
 #include <array>
 #include <bit>
 #include <limits>
+#include <numeric>
 #include <utility>
 
 #include "base/keys.hpp"
 
 namespace faro::detail {
 namespace {
+
+/// There are more cells than bounds, since text leaves many empty, but few enough to stay in the first-level cache.
+constexpr int kSpareCellBits = 3;
+constexpr int kMostCellBits = 12;
 
 bool comes_before(std::string_view key, Position position, const KeySample& other) {
   const int order = key.compare(other.key);
@@ -63,11 +68,26 @@ RangeBounds::RangeBounds(std::vector<KeySample> bounds) : bounds_(std::move(boun
     tie_ends_[index] =
         static_cast<std::uint32_t>(std::ranges::upper_bound(prefixes_, prefixes_[index]) - prefixes_.begin());
   }
-  prefixes_.resize(std::bit_ceil(bounds_.size() + 1), std::numeric_limits<std::uint64_t>::max());
+  index_prefixes();
+}
+
+void RangeBounds::index_prefixes() {
+  if (!prefixes_.empty()) {
+    least_prefix_ = prefixes_.front();
+    const int bits = std::min(kMostCellBits, static_cast<int>(std::bit_width(prefixes_.size())) + kSpareCellBits);
+    cell_shift_ = std::max(0, static_cast<int>(std::bit_width(prefixes_.back() - least_prefix_)) - bits);
+    last_cell_ = (prefixes_.back() - least_prefix_) >> cell_shift_;
+  }
+  cell_starts_.resize(last_cell_ + 1);
+  for (const std::uint64_t prefix : prefixes_) ++cell_starts_[cell_of(prefix)];
+  search_size_ = std::bit_ceil(std::ranges::max(cell_starts_) + 1);
+  std::exclusive_scan(cell_starts_.begin(), cell_starts_.end(), cell_starts_.begin(), std::uint32_t{0});
+  prefixes_.resize(prefixes_.size() + search_size_, std::numeric_limits<std::uint64_t>::max());
 }
 
 void RangeBounds::assign(RecordBatch batch, Position first) const {
   std::array<std::uint64_t, kBatchRecords> prefixes;
+  std::array<std::size_t, kBatchRecords> below;
   for (std::size_t index = 0; index < batch.size(); ++index) {
     const std::string_view key = batch[index].key();
     if (key.size() >= shared_size_ && common_prefix_size(key.data(), shared_.data(), shared_size_) == shared_size_) {
@@ -76,10 +96,10 @@ void RangeBounds::assign(RecordBatch batch, Position first) const {
       // It is outside all the bounds. If that makes its prefix tie with one, the whole key is compared.
       prefixes[index] = key < bounds_.front().key ? 0 : std::numeric_limits<std::uint64_t>::max();
     }
+    below[index] = cell_starts_[cell_of(prefixes[index])];
   }
   // Each step is taken for the whole batch, so that the searches overlap.
-  std::array<std::size_t, kBatchRecords> below{};
-  for (std::size_t step = prefixes_.size() / 2; step > 0; step /= 2) {
+  for (std::size_t step = search_size_ / 2; step > 0; step /= 2) {
     const std::uint64_t* const probes = prefixes_.data() + step - 1;
     for (std::size_t index = 0; index < batch.size(); ++index) {
       below[index] += step & -static_cast<std::size_t>(probes[below[index]] < prefixes[index]);

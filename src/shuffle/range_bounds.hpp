@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -49,14 +50,25 @@ class RangeBounds {
   void assign(RecordBatch batch, Position first) const;
 
  private:
+  void index_prefixes();
+  [[nodiscard]] std::size_t cell_of(std::uint64_t prefix) const {
+    return std::min((std::max(prefix, least_prefix_) - least_prefix_) >> cell_shift_, last_cell_);
+  }
   [[nodiscard]] std::size_t search_tied(std::size_t first_tied, std::string_view key, Position position) const;
 
   std::vector<KeySample> bounds_;
   /// What all the bounds start with, padded. The prefixes are taken from after it.
   std::string shared_;
   std::size_t shared_size_ = 0;
-  /// Filled up to a power of two, for a search without branches.
+  /// Filled up, so that a search from any of them needs no branch.
   std::vector<std::uint64_t> prefixes_;
+  /// The range of the prefixes is cut into equal cells, and a search starts at the first bound of its key's cell.
+  std::vector<std::uint32_t> cell_starts_;
+  std::uint64_t least_prefix_ = 0;
+  int cell_shift_ = 0;
+  std::uint64_t last_cell_ = 0;
+  /// A power of two, above the most bounds in a cell.
+  std::size_t search_size_ = 1;
   /// For each bound, where the run of bounds with its prefix ends.
   std::vector<std::uint32_t> tie_ends_;
 };

@@ -29,7 +29,9 @@ bool has_few_keys(RecordBatch batch) {
 }
 
 std::unique_ptr<SortableBuffer> make_buffer(const ExternalSorter::Options& options) {
-  if (options.aggregator == nullptr) return std::make_unique<PartitionedPairBuffer>();
+  if (options.aggregator == nullptr) {
+    return std::make_unique<PartitionedPairBuffer>(options.partitioner == nullptr && options.order == Order::kKey);
+  }
   return std::make_unique<PartitionedAppendOnlyMap>(*options.aggregator, options.partitioner);
 }
 

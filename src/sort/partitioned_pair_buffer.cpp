@@ -15,15 +15,20 @@ std::size_t PartitionedPairBuffer::insert(RecordBatch batch, const Growth& growt
     char* const stored = pages_.take(stored_size(record), growth);
     if (stored == nullptr) break;
     store_record(stored, record);
-    entries[taken++] = {record.route, stored};
+    if (sorts_one_partition_ && !loader_) loader_.emplace(load_record(stored).key(), 0);
+    entries[taken++] = loader_ ? loader_->load(stored, record.key()) : SortEntry(record.route, stored);
   }
   count_ += taken;
   return taken;
 }
 
 std::unique_ptr<SortedRecords> PartitionedPairBuffer::take_sorted(Order order) {
-  return std::make_unique<SortedRecords>(std::exchange(pages_, {}), std::move(entries_), std::exchange(count_, 0),
-                                         order);
+  const auto take = [this](const auto& how) {
+    return std::make_unique<SortedRecords>(std::exchange(pages_, {}), std::move(entries_), std::exchange(count_, 0),
+                                           how);
+  };
+  const std::optional<PrefixLoader> loader = std::exchange(loader_, std::nullopt);
+  return loader ? take(*loader) : take(order);
 }
 
 bool PartitionedPairBuffer::grow_entries(const Growth& growth) {

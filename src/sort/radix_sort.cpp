@@ -5,146 +5,127 @@
 #include <bit>
 #include <utility>
 
-#include "base/keys.hpp"
-#include "storage/stored_record.hpp"
-
 namespace faro::detail {
 namespace {
 
 using Entries = std::span<SortEntry>;
 
+constexpr std::size_t kInsertionLimit = 24;
+/// This many entries and their spares stay in the second-level cache.
+constexpr std::size_t kCachedEntries = 16 * 1024;
 /// 2,048 counters and their write positions stay in the caches.
 constexpr int kMostDigitBits = 11;
-constexpr std::size_t kInsertionLimit = 24;
-constexpr std::size_t kPrefixBytes = 8;
-/// An entry's tag is how many bytes of its prefix are real, or this if the key goes on.
-constexpr std::uint8_t kKeyContinues = kPrefixBytes + 1;
+constexpr int kMostCachedDigitBits = 10;
+/// A large range is cut into buckets of about this many bits' worth of entries, if its prefixes are dense.
+constexpr int kBucketBits = 8;
+/// Two digits have this many more bits than the count, so that few entries share both, even in text.
+constexpr int kSpareBits = 7;
+constexpr std::size_t kEntriesInCacheLine = 4;
 
-/// `to` is `from`, or does not overlap it.
-void insertion_sort(const SortEntry* from, SortEntry* to, std::size_t count) {
-  for (std::size_t next = 0; next < count; ++next) {
-    const SortEntry entry = from[next];
+void insertion_sort(Entries entries) {
+  for (std::size_t next = 1; next < entries.size(); ++next) {
+    const SortEntry entry = entries[next];
     std::size_t at = next;
-    for (; at > 0 && to[at - 1].prefix > entry.prefix; --at) to[at] = to[at - 1];
-    to[at] = entry;
+    for (; at > 0 && entries[at - 1].prefix > entry.prefix; --at) entries[at] = entries[at - 1];
+    entries[at] = entry;
   }
 }
 
-/// Sorts `from` into `result`, which is `from` or `other`. The digit is the top of the range that the prefixes span,
-/// so that no pass is spent on bits that they share.
-void radix_sort(SortEntry* from, SortEntry* other, SortEntry* result, std::size_t count) {
-  std::uint64_t least = from->prefix;
-  std::uint64_t most = least;
-  for (const SortEntry& entry : Entries(from, count)) {
-    least = std::min(least, entry.prefix);
-    most = std::max(most, entry.prefix);
-  }
-  if (least == most || count <= kInsertionLimit) return insertion_sort(from, result, count);
-
-  const int bits = std::min(kMostDigitBits, static_cast<int>(std::bit_width(count)));
-  const int shift = std::max(0, static_cast<int>(std::bit_width(most - least)) - bits);
-  const auto digit = [=](const SortEntry& entry) { return (entry.prefix - least) >> shift; };
-
-  std::array<std::uint32_t, 1 << kMostDigitBits> counters;
-  const std::span<std::uint32_t> ends(counters.data(), ((most - least) >> shift) + 1);
-  std::fill(ends.begin(), ends.end(), 0);
-  for (const SortEntry& entry : Entries(from, count)) ++ends[digit(entry)];
-  std::uint32_t total = 0;
-  for (std::uint32_t& end : ends) total += std::exchange(end, total);
-  for (const SortEntry& entry : Entries(from, count)) other[ends[digit(entry)]++] = entry;
-
-  // Neighbouring small buckets share one insertion sort, in which no entry leaves its bucket.
-  std::size_t unsorted = 0;
-  std::size_t begin = 0;
-  for (const std::size_t end : ends) {
-    if (end - begin > kInsertionLimit) {
-      insertion_sort(other + unsorted, result + unsorted, begin - unsorted);
-      radix_sort(other + begin, from + begin, result + begin, end - begin);
-      unsorted = end;
+/// Digits are taken from the top of the range that the prefixes span, so that no pass is spent on bits that they share.
+struct PrefixRange {
+  explicit PrefixRange(Entries entries) : least(entries.front().prefix) {
+    std::uint64_t most = least;
+    for (const SortEntry& entry : entries) {
+      least = std::min(least, entry.prefix);
+      most = std::max(most, entry.prefix);
     }
+    bits = static_cast<int>(std::bit_width(most - least));
+  }
+
+  std::uint64_t least;
+  int bits;
+};
+
+template <class Counter>
+void turn_counts_into_starts(std::span<Counter> counters) {
+  Counter total = 0;
+  for (Counter& counter : counters) total += std::exchange(counter, total);
+}
+
+/// Orders by the two top digits, the lower first, and then mends what they leave. Sorting each bucket of one digit
+/// instead would mispredict a branch for most entries.
+void sort_in_cache(Entries entries, SortEntry* spare) {
+  if (entries.size() <= kInsertionLimit) return insertion_sort(entries);
+  const PrefixRange range(entries);
+  if (range.bits == 0) return;
+  const int bits = std::min({kMostCachedDigitBits, (static_cast<int>(std::bit_width(entries.size())) + kSpareBits) / 2,
+                             (range.bits + 1) / 2});
+  const int shift = std::max(0, range.bits - 2 * bits);
+  const std::size_t values = std::size_t{1} << bits;
+  const auto digits = [least = range.least, shift](const SortEntry& entry) { return (entry.prefix - least) >> shift; };
+
+  std::array<std::uint16_t, 2 << kMostCachedDigitBits> counters;
+  std::fill_n(counters.begin(), 2 * values, 0);
+  const std::span<std::uint16_t> low(counters.data(), values);
+  const std::span<std::uint16_t> high(counters.data() + values, values);
+  for (const SortEntry& entry : entries) {
+    ++low[digits(entry) & (values - 1)];
+    ++high[digits(entry) >> bits];
+  }
+  turn_counts_into_starts(low);
+  turn_counts_into_starts(high);
+  for (const SortEntry& entry : entries) spare[low[digits(entry) & (values - 1)]++] = entry;
+  for (const SortEntry& entry : Entries(spare, entries.size())) entries[high[digits(entry) >> bits]++] = entry;
+
+  for (std::size_t end = 1; end < entries.size(); ++end) {
+    if (entries[end - 1].prefix <= entries[end].prefix) continue;
+    const std::uint64_t shared = digits(entries[end]);
+    std::size_t begin = end - 1;
+    while (begin > 0 && digits(entries[begin - 1]) == shared) --begin;
+    while (end < entries.size() && digits(entries[end]) == shared) ++end;
+    sort_in_cache(entries.subspan(begin, end - begin), spare);
+  }
+}
+
+/// Sorts `from` into `result`, which is `from` or `other`.
+void radix_sort(Entries from, SortEntry* other, SortEntry* result) {
+  const auto move_to_result = [&] {
+    if (result != from.data()) std::ranges::copy(from, result);
+  };
+  if (from.size() <= kCachedEntries) {
+    // The move comes first, since it brings both into the cache in order.
+    move_to_result();
+    return sort_in_cache({result, from.size()}, result == other ? from.data() : other);
+  }
+  const PrefixRange range(from);
+  if (range.bits == 0) return move_to_result();
+
+  const int bits = std::min({kMostDigitBits, static_cast<int>(std::bit_width(from.size())) - kBucketBits, range.bits});
+  const auto digit = [least = range.least, shift = range.bits - bits](const SortEntry& entry) {
+    return (entry.prefix - least) >> shift;
+  };
+
+  std::array<std::uint32_t, 1 << kMostDigitBits> counters{};
+  const std::span<std::uint32_t> ends(counters.data(), std::size_t{1} << bits);
+  for (const SortEntry& entry : from) ++ends[digit(entry)];
+  turn_counts_into_starts(ends);
+  for (const SortEntry& entry : from) {
+    SortEntry* const to = other + ends[digit(entry)]++;
+    *to = entry;
+    // The processor follows too few streams to do this by itself.
+    __builtin_prefetch(reinterpret_cast<const char*>(to) + kEntriesInCacheLine * sizeof entry, 1);
+  }
+  for (std::size_t begin = 0; const std::size_t end : ends) {
+    if (end != begin) radix_sort({other + begin, end - begin}, from.data() + begin, result + begin);
     begin = end;
-  }
-  insertion_sort(other + unsorted, result + unsorted, count - unsorted);
-}
-
-std::string_view key_after(const SortEntry& entry, std::size_t depth) {
-  const RecordView record = load_record(entry.stored_record());
-  return {record.data + depth, record.key_size - depth};
-}
-
-void load_prefix(SortEntry& entry, std::string_view key, std::size_t skipped) {
-  key.remove_prefix(skipped);
-  entry = {prefix64(key), entry.stored_record(),
-           static_cast<std::uint8_t>(std::min<std::size_t>(key.size(), kKeyContinues))};
-}
-
-/// The keys agree in their first `depth` bytes. Loads each prefix from where they start to differ, and returns that
-/// depth. One pass finds it and loads, and only the entries before its last change are loaded again.
-std::size_t load_prefixes(Entries entries, std::size_t depth) {
-  const std::string_view last = key_after(entries.back(), depth);
-  std::size_t shared = last.size();
-  std::size_t stale = 0;
-  for (std::size_t index = 0; index < entries.size(); ++index) {
-    if (index + kPrefetchDistance < entries.size()) {
-      __builtin_prefetch(entries[index + kPrefetchDistance].stored_record() + depth);
-    }
-    const std::string_view key = key_after(entries[index], depth);
-    if (const std::size_t alike = common_prefix_size(last.data(), key.data(), std::min(shared, key.size()));
-        alike != shared) {
-      shared = alike;
-      stale = index;
-    }
-    load_prefix(entries[index], key, shared);
-  }
-  for (SortEntry& entry : entries.first(stale)) load_prefix(entry, key_after(entry, depth), shared);
-  return depth + shared;
-}
-
-/// Among equal prefixes, keys that have ended come first, the shorter before the longer, as "a" before "a\0".
-/// Returns those that go on.
-Entries order_ended_keys(Entries tied, SortEntry* spare) {
-  const std::uint8_t first_tag = tied.front().tag();
-  if (std::all_of(tied.begin(), tied.end(), [=](const SortEntry& entry) { return entry.tag() == first_tag; })) {
-    return first_tag == kKeyContinues ? tied : Entries();
-  }
-  for (SortEntry& entry : tied) entry.prefix = entry.tag();
-  sort_by_prefix(tied, spare);
-  return {std::partition_point(tied.begin(), tied.end(), [](const SortEntry& e) { return e.tag() != kKeyContinues; }),
-          tied.end()};
-}
-
-void sort_from_depth(Entries entries, SortEntry* spare, std::size_t depth) {
-  // The loop takes the tie that has most of the entries, if one has, so that recursion stays shallow.
-  while (entries.size() > 1) {
-    depth = load_prefixes(entries, depth) + kPrefixBytes;
-    sort_by_prefix(entries, spare);
-
-    Entries largest;
-    for (std::size_t begin = 0, end = 1, prefetched = 0; end < entries.size(); begin = end++) {
-      while (end < entries.size() && entries[end].prefix == entries[begin].prefix) ++end;
-      if (end - begin == 1) continue;
-      // Ties come in crowds, and each one's records are a cache miss.
-      for (prefetched = std::max(prefetched, end); prefetched < std::min(end + kPrefetchDistance, entries.size());) {
-        __builtin_prefetch(entries[prefetched++].stored_record() + depth);
-      }
-      const Entries unsettled = order_ended_keys(entries.subspan(begin, end - begin), spare);
-      if (unsettled.size() > entries.size() / 2) {
-        largest = unsettled;
-      } else {
-        sort_from_depth(unsettled, spare, depth);
-      }
-    }
-    entries = largest;
   }
 }
 
 }  // namespace
 
 void sort_by_prefix(Entries entries, SortEntry* spare) {
-  if (entries.size() <= kInsertionLimit) return insertion_sort(entries.data(), entries.data(), entries.size());
-  radix_sort(entries.data(), spare, entries.data(), entries.size());
+  if (entries.size() <= kCachedEntries) return sort_in_cache(entries, spare);
+  radix_sort(entries, spare, entries.data());
 }
-
-void sort_by_key(Entries entries, SortEntry* spare) { sort_from_depth(entries, spare, 0); }
 
 }  // namespace faro::detail

@@ -27,10 +27,7 @@ class SortEntry {
 /// The sorts count in 32 bits.
 constexpr std::size_t kMostSortEntries = std::size_t{1} << 31;
 
-/// Both sorts are stable, and need as many `spare` entries as they sort.
+/// It is stable, and needs as many `spare` entries as it sorts.
 void sort_by_prefix(std::span<SortEntry> entries, SortEntry* spare);
-
-/// Orders by the records' keys, and overwrites the prefixes.
-void sort_by_key(std::span<SortEntry> entries, SortEntry* spare);
 
 }  // namespace faro::detail

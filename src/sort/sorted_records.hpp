@@ -6,16 +6,19 @@
 #include <span>
 
 #include "memory/page_list.hpp"
-#include "sort/radix_sort.hpp"
+#include "sort/key_sort.hpp"
 #include "sort/record_buffer.hpp"
 
 namespace faro::detail {
 
-/// Records in pages, read in sorted order where they lie.
+/// Records in pages, read in sorted order where they lie. Ties are ordered a batch at a time, so that a record
+/// which has to be compared is still in the cache when it is read.
 class SortedRecords final : public RecordStream {
  public:
   /// The first `count` entries of `entries` give each record's partition as their prefix. Its second half is spare.
   SortedRecords(PageList pages, Buffer entries, std::size_t count, Order order);
+  /// The same, for entries of partition 0 that `loader` has given their prefixes. They are read in key order.
+  SortedRecords(PageList pages, Buffer entries, std::size_t count, const PrefixLoader& loader);
 
   RecordBatch next() override;
 
@@ -26,10 +29,19 @@ class SortedRecords final : public RecordStream {
   [[nodiscard]] Buffer detach_page(const char* address) { return pages_.detach_page(address); }
 
  private:
+  [[nodiscard]] SortEntry* spare() const { return entries_.data() + entries_.size(); }
+  void start_partition();
+  void order_ties_until(std::size_t end);
+
   PageList pages_;
   Buffer buffer_;
   std::span<SortEntry> entries_;
+  const Order order_;
   std::size_t position_ = 0;
+  std::size_t ordered_end_ = 0;
+  std::uint32_t partition_ = 0;
+  std::size_t partition_end_ = 0;
+  std::size_t depth_ = 0;
   std::array<RecordView, kBatchRecords> batch_{};
 };
 

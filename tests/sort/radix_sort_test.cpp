@@ -26,7 +26,7 @@ void expect_sorted_in_memory(std::size_t count, const std::function<std::string(
 
 TEST(RadixSort, IsStableOnAwkwardKeysAtEverySize) {
   std::mt19937 random(1);
-  for (const std::size_t count : {0UL, 1UL, 2UL, 24UL, 25UL, 257UL, 2049UL, 50000UL}) {
+  for (const std::size_t count : {0UL, 1UL, 2UL, 24UL, 25UL, 257UL, 2049UL, 16384UL, 16385UL, 50000UL}) {
     expect_sorted_in_memory(count, [&](std::size_t) { return test::awkward_key(random); });
   }
 }

@@ -38,6 +38,9 @@ struct Movable {
 void run_locally(Engine& engine, Movable data, const std::function<void(int, int, std::size_t)>& begin,
                  const std::function<void(Task&, int)>& task);
 
+/// For a large block that is about to be filled: faulting it in page by page would cost more than filling it.
+void prefer_huge_pages(void* data, std::size_t size_bytes);
+
 /// `task` says whether a partition has what is sought, and may read later ones too. The first that has it is run again
 /// to fill in a description, which may be slow to make.
 [[nodiscard]] std::optional<std::string> search(Engine& engine, Movable data,

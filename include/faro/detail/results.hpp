@@ -81,6 +81,7 @@ class LocalShare {
     early_.resize(static_cast<std::size_t>(count));
     // Pages that are never touched cost nothing.
     records_.reserve(likely_records + likely_records / 4);
+    if constexpr (!std::is_same_v<T, bool>) prefer_huge_pages(records_.data(), likely_records * sizeof(T));
   }
 
   void compute(const Producer<T>& node, Task& task, int partition) {
