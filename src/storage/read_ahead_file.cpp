@@ -10,13 +10,17 @@ ReadAheadFile::ReadAheadFile(FileSystem& files, std::string path, std::size_t wi
 
 std::size_t ReadAheadFile::read_at(std::uint64_t offset, std::span<char> into) {
   const std::lock_guard lock(mutex_);
-  if (offset < begin_ || offset + into.size() > end_) {
+  const std::uint64_t end = offset + into.size();
+  if (offset < begin_ || end > end_) {
+    const bool is_below = offset < begin_;
     // A reader that is just behind the others must not take the window from them.
-    const bool lags = offset < begin_ && begin_ - offset < window_.size();
+    const bool lags = is_below != is_falling_ && (is_below ? begin_ - offset : end - end_) < window_.size();
     if (lags || into.size() > window_.size() / 2) return read_file(offset, into);
-    begin_ = end_ = offset;
-    end_ += read_file(offset, {window_.data(), window_.size()});
+    is_falling_ = is_below;
+    begin_ = end_ = is_falling_ ? end - std::min(end, window_.size()) : offset;
+    end_ += read_file(begin_, {window_.data(), window_.size()});
   }
+  if (offset >= end_) return 0;
   const std::size_t size = std::min(into.size(), end_ - offset);
   std::copy_n(window_.data() + (offset - begin_), size, into.data());
   return size;

@@ -44,6 +44,16 @@ TEST_F(ReadAhead, ReadsEachWindowOnce) {
   EXPECT_EQ(opens, 10);
 }
 
+TEST_F(ReadAhead, ReadsEachWindowOnceInReverse) {
+  expect_read(10 * window, 1);
+  opens = 0;
+  for (std::size_t end = 8 * window; end != 0; end -= 64) expect_read(end - 64, 64);
+  EXPECT_EQ(opens, 8);
+  expect_read(window, 64);
+  expect_read(0, 64);
+  EXPECT_EQ(opens, 9) << "a lagging reader took the window";
+}
+
 TEST_F(ReadAhead, ALaggingReaderLeavesTheWindowToTheOthers) {
   expect_read(window, 64);
   expect_read(window - 64, 64);
