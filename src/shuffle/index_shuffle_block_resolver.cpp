@@ -14,7 +14,7 @@ namespace {
 constexpr std::uint64_t kTinyBlockBytes = 4 * kKiB;
 constexpr std::size_t kBlocksInWindow = 16;
 constexpr std::size_t kFewestBlocksToReadAhead = 4 * kBlocksInWindow;
-constexpr std::size_t kPoolPerWindowByte = 16;
+constexpr std::size_t kPoolPerWindowByte = 8;
 
 /// A page, which holds the offsets of hundreds of blocks.
 std::size_t index_window_bytes() { return Mapping::size_for(1); }

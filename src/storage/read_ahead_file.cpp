@@ -10,14 +10,12 @@ ReadAheadFile::ReadAheadFile(FileSystem& files, std::string path, std::size_t wi
 
 std::size_t ReadAheadFile::read_at(std::uint64_t offset, std::span<char> into) {
   const std::lock_guard lock(mutex_);
-  const std::uint64_t end = offset + into.size();
-  if (offset < begin_ || end > end_) {
-    const bool is_below = offset < begin_;
-    // A reader that is just behind the others must not take the window from them.
-    const bool lags = is_below != is_falling_ && (is_below ? begin_ - offset : end - end_) < window_.size();
-    if (lags || into.size() > window_.size() / 2) return read_file(offset, into);
-    is_falling_ = is_below;
-    begin_ = end_ = is_falling_ ? end - std::min(end, window_.size()) : offset;
+  if (offset < begin_ || offset + into.size() > end_) {
+    if (into.size() > window_.size() / 2) return read_file(offset, into);
+    // The window moves the way that the readers go, and keeps a quarter for those that are just behind.
+    const std::size_t behind = window_.size() / 4;
+    const std::size_t below = offset < begin_ ? window_.size() - behind - into.size() : behind;
+    begin_ = end_ = offset - std::min(offset, below);
     end_ += read_file(begin_, {window_.data(), window_.size()});
   }
   if (offset >= end_) return 0;

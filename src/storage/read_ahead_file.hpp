@@ -11,8 +11,8 @@
 
 namespace faro::detail {
 
-/// A file that never changes, and that many readers go through in small steps, roughly in order or in reverse. One system
-/// call then serves many of them. It holds no descriptor between calls. Thread-safe.
+/// A file that never changes, and that many readers go through in small steps, roughly in order or in reverse. One
+/// system call then serves many of them. It holds no descriptor between calls. Thread-safe.
 class ReadAheadFile final : public RandomAccess {
  public:
   /// The owner accounts for the window, which is whole pages.
@@ -30,8 +30,6 @@ class ReadAheadFile final : public RandomAccess {
   /// The part of the file that is in the window.
   std::uint64_t begin_ = 0;
   std::uint64_t end_ = 0;
-  /// Whether the window last moved towards the file's start.
-  bool is_falling_ = false;
 };
 
 }  // namespace faro::detail

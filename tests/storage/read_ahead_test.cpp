@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include <random>
+#include <utility>
 
 #include "storage/read_ahead_file.hpp"
 #include "support/hooked_file_system.hpp"
@@ -39,26 +40,18 @@ TEST_F(ReadAhead, GivesTheFilesBytesInAnyOrderAndUpToItsEnd) {
   }
 }
 
-TEST_F(ReadAhead, ReadsEachWindowOnce) {
-  for (std::size_t offset = 0; offset < 10 * window; offset += 64) expect_read(offset, 64);
-  EXPECT_EQ(opens, 10);
-}
-
-TEST_F(ReadAhead, ReadsEachWindowOnceInReverse) {
-  expect_read(10 * window, 1);
-  opens = 0;
-  for (std::size_t end = 8 * window; end != 0; end -= 64) expect_read(end - 64, 64);
-  EXPECT_EQ(opens, 8);
-  expect_read(window, 64);
-  expect_read(0, 64);
-  EXPECT_EQ(opens, 9) << "a lagging reader took the window";
-}
-
-TEST_F(ReadAhead, ALaggingReaderLeavesTheWindowToTheOthers) {
-  expect_read(window, 64);
-  expect_read(window - 64, 64);
-  expect_read(2 * window - 64, 64);
-  EXPECT_EQ(opens, 2);
+TEST_F(ReadAhead, EachReadServesThreeQuartersOfAWindowInEitherDirectionThoughAReaderLags) {
+  const std::size_t lag = window / 8;
+  for (std::size_t offset = lag; offset < 9 * window; offset += 64) {
+    expect_read(offset, 64);
+    expect_read(offset - lag, 64);
+  }
+  EXPECT_EQ(std::exchange(opens, 0), 12);
+  for (std::size_t offset = 9 * window - lag; offset != 0; offset -= 64) {
+    expect_read(offset - 64, 64);
+    expect_read(offset - 64 + lag, 64);
+  }
+  EXPECT_EQ(opens, 11);
 }
 
 }  // namespace
