@@ -15,8 +15,9 @@ namespace ondemand = simdjson::ondemand;
 /// On Demand checks only what it is asked for, so this asks for everything.
 class JsonWalk {
  public:
-  JsonWalk(ondemand::document& document, std::string_view text, const char* copy, std::vector<JsonChild>& children)
-      : document_(document), text_(text), copy_(copy), children_(children) {}
+  JsonWalk(ondemand::document& document, std::string_view text, const char* copy, bool has_escapes,
+           std::vector<JsonChild>& children)
+      : document_(document), text_(text), copy_(copy), has_escapes_(has_escapes), children_(children) {}
 
   bool check_document() {
     ondemand::value root;
@@ -33,7 +34,7 @@ class JsonWalk {
       case '[':
         return depth < Format::kDeepestJson && check_elements(value, depth + 1);
       case '"':
-        return value.get_string().error() == simdjson::SUCCESS;
+        return (has_escapes_ ? value.get_string().error() : value.get_raw_json_string().error()) == simdjson::SUCCESS;
       case 't':
       case 'f':
         return value.get_bool().error() == simdjson::SUCCESS;
@@ -51,7 +52,8 @@ class JsonWalk {
       if (member.error() != simdjson::SUCCESS) return false;
       ondemand::field& field = member.value_unsafe();
       const char* const name = field.key().raw() - 1;
-      if (field.unescaped_key().error() != simdjson::SUCCESS || !check_child(name, field.value(), depth)) return false;
+      if (has_escapes_ && field.unescaped_key().error() != simdjson::SUCCESS) return false;
+      if (!check_child(name, field.value(), depth)) return false;
     }
     return true;
   }
@@ -91,12 +93,14 @@ class JsonWalk {
   ondemand::document& document_;
   std::string_view text_;
   const char* copy_;
+  /// Without any, simdjson's first pass has checked all that there is to a string.
+  bool has_escapes_;
   std::vector<JsonChild>& children_;
 };
 
 }  // namespace
 
-bool index_json(std::string_view text, std::vector<JsonChild>& children) {
+bool index_json(std::string_view text, bool has_escapes, std::vector<JsonChild>& children) {
   if (text.size() > kMostIndexedJsonBytes) return false;
   thread_local struct {
     ondemand::parser parser;
@@ -108,7 +112,7 @@ bool index_json(std::string_view text, std::vector<JsonChild>& children) {
   ondemand::document document;
   return thread.parser.iterate(thread.copy.data(), text.size(), thread.copy.size()).get(document) ==
              simdjson::SUCCESS &&
-         JsonWalk(document, text, thread.copy.data(), children).check_document();
+         JsonWalk(document, text, thread.copy.data(), has_escapes, children).check_document();
 }
 
 }  // namespace faro::detail

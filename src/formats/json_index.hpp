@@ -20,6 +20,6 @@ constexpr std::size_t kMostJsonChildren = 2048;
 
 /// Checks an object or an array with simdjson, and appends its children. False is no verdict: simdjson also turns down
 /// what faro accepts, such as bytes that are not UTF-8, half a surrogate pair and 1e999, and has the limits above.
-[[nodiscard]] bool index_json(std::string_view text, std::vector<JsonChild>& children);
+[[nodiscard]] bool index_json(std::string_view text, bool has_escapes, std::vector<JsonChild>& children);
 
 }  // namespace faro::detail

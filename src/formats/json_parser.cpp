@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <deque>
 #include <span>
 #include <vector>
@@ -11,6 +12,9 @@
 namespace faro::detail {
 namespace {
 
+/// On a shorter record, starting simdjson costs more than it saves.
+constexpr std::size_t kFewestIndexedBytes = 256;
+
 /// Checks the whole record, and notes where its children are. A longer path walks only its own child. What simdjson
 /// does not index is judged by a JsonScanner, which needs no memory and says where a fault is.
 class JsonParser final : public FieldParser {
@@ -19,6 +23,7 @@ class JsonParser final : public FieldParser {
     if (field.index()) return child_of_record({"", field.index()});
     const std::span<const PathStep> path = FieldAccess::name(field).path();
     if (path.empty()) return JsonScanner(text()).take_value();
+    if (path.size() == 1) return child_of_record(path.front());
     std::optional<std::string_view> value = child_of_record(path.front());
     for (const PathStep& step : path.subspan(1)) {
       if (value) value = child_of(*value, step);
@@ -81,7 +86,7 @@ class JsonParser final : public FieldParser {
     JsonScanner json(text());
     opener_ = json.peek();
     children_.clear();
-    if (index_json(text(), children_)) {
+    if (text().size() >= kFewestIndexedBytes && index_json(text(), has_escapes_, children_)) {
       child_count_ = children_.size();
     } else {
       judge(json);
@@ -108,7 +113,7 @@ class JsonParser final : public FieldParser {
     if (opener_ != opener_for(step)) return std::nullopt;
     if (step.index) return *step.index < child_count_ ? std::optional(children_[*step.index].value) : std::nullopt;
     for (auto child = children_.rbegin(); child != children_.rend(); ++child) {
-      if (decode(child->name) == step.member) return child->value;
+      if (is_named(child->name, step.member)) return child->value;
     }
     return std::nullopt;
   }
@@ -120,9 +125,15 @@ class JsonParser final : public FieldParser {
     std::size_t index = 0;
     json.take_children([&](std::string_view name) {
       const std::string_view value = json.take_value();
-      if (step.index ? index++ == *step.index : decode(name) == step.member) found = value;
+      if (step.index ? index++ == *step.index : is_named(name, step.member)) found = value;
     });
     return found;
+  }
+
+  bool is_named(std::string_view quoted, std::string_view name) {
+    if (has_escapes_) return decode(quoted) == name;
+    // Names are short, and a call to memcmp would cost more than the loop.
+    return quoted.size() == name.size() + 2 && std::ranges::mismatch(name, quoted.substr(1)).in1 == name.end();
   }
 
   static char opener_for(const PathStep& step) { return step.index ? '[' : '{'; }

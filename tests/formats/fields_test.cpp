@@ -200,6 +200,8 @@ TEST(Json, DamagedTextIsJudgedAsAnotherParserJudgesIt) {
     for (auto edits = 1 + random() % 2; edits != 0; --edits) {
       text.replace(random() % text.size(), random() % 2, random() % 2, alphabet[random() % alphabet.size()]);
     }
+    // Only a long record goes to simdjson.
+    if (round % 2 == 0) text.insert(0, 300, ' ');
     const bool is_valid = nlohmann::json::accept(text);
     ASSERT_EQ(json.fault(text, ".").starts_with("no fault"), is_valid) << text;
     if (is_valid) {
@@ -220,7 +222,7 @@ TEST(Json, TheIndexAcceptsOnlyWhatTheScannerDoesAndFindsTheSameChildren) {
       text.replace(random() % (text.size() + 1), random() % 2, random() % 2, alphabet[random() % alphabet.size()]);
     }
     std::vector<detail::JsonChild> children;
-    if (!detail::index_json(text, children)) continue;
+    if (!detail::index_json(text, text.find('\\') != std::string_view::npos, children)) continue;
     ++indexed;
     std::size_t count = 0;
     detail::JsonScanner scanner(text);
@@ -239,7 +241,7 @@ TEST(Json, WhatTheIndexTurnsDownMayStillBeARecord) {
   Reader json(Format::jsonl());
   const std::string long_text = '"' + std::string(detail::kMostIndexedJsonBytes, 'x') + '"';
   for (const std::string& value : std::vector<std::string>{"\"caf\xe9\"", R"("\ud83d")", "1e999", long_text}) {
-    EXPECT_EQ(json(R"({"a": )" + value + "}").raw_field(".a"), value);
+    EXPECT_EQ(json(R"({"a": )" + value + std::string(300, ' ') + "}").raw_field(".a"), value);
   }
 }
 

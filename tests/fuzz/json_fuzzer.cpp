@@ -14,7 +14,7 @@ namespace {
 
 void compare_index_with_scanner(std::string_view text) {
   std::vector<detail::JsonChild> children;
-  if (!detail::index_json(text, children)) return;
+  if (!detail::index_json(text, text.find('\\') != std::string_view::npos, children)) return;
   detail::JsonScanner scanner(text);
   require(scanner.peek() == '{' || scanner.peek() == '[');
   std::size_t count = 0;
