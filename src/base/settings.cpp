@@ -134,7 +134,7 @@ constexpr std::array kSettings = {
                                                                        {"serialized", WriterKind::kSerialized},
                                                                        {"sort", WriterKind::kSort}});
             }},
-    Setting{{"shuffle.bypass_threshold", "200", "the most partitions for which auto takes the bypass writer",
+    Setting{{"shuffle.bypass_threshold", "1024", "the most partitions for which auto takes the bypass writer",
              "spark.shuffle.sort.bypassMergeThreshold"},
             [](Config& config, Text text) { config.bypass_threshold = whole_number(text, 0); }},
     Setting{{"shuffle.compress", "auto", "auto, zstd or none, for map outputs", "spark.shuffle.compress"},

@@ -14,9 +14,10 @@ constexpr std::size_t kUsefulLinkBytes = 8 * kKiB;
 /// The processor follows too few streams to prefetch the chains by itself.
 constexpr std::size_t kPrefetchAheadBytes = 128;
 
+/// Every chain ends in a link that is part empty. Those take a sixteenth of the share, or a quarter to stay useful.
 std::size_t link_bytes_for(int partitions, std::size_t share_bytes) {
-  return std::clamp(std::bit_floor(share_bytes / 4 / static_cast<std::size_t>(partitions)), kSmallestLinkBytes,
-                    kFrameBytes);
+  const std::size_t each = std::bit_floor(share_bytes / static_cast<std::size_t>(partitions));
+  return std::clamp(std::max(each / 16, std::min(each / 4, kUsefulLinkBytes)), kSmallestLinkBytes, kFrameBytes);
 }
 
 }  // namespace
