@@ -21,7 +21,8 @@ class Field {
 
   /// A column's number, from 0. In JSONL, an element of a record that is an array.
   template <std::integral Number>
-  Field(Number index) : index_(static_cast<std::size_t>(index)) {}
+  requires(!std::same_as<Number, char> && !std::same_as<Number, bool>) Field(Number index)
+      : index_(static_cast<std::size_t>(index)) {}
 
   /// A column's name. It matches exactly, or else ignoring ASCII case and outer spaces, if only one column does.
   ///

@@ -14,7 +14,7 @@ enum class Compression {
 struct WriteOptions {
   /// The number of part files in a directory. Zero gives one for each partition.
   int parts = 0;
-  /// Replaces the parts of a directory that has content, which is otherwise refused.
+  /// Replaces the parts of a directory that has content, which is otherwise refused. One file is always replaced.
   bool overwrite = false;
   /// Ends each line of `write_lines`.
   char terminator = '\n';
@@ -22,8 +22,9 @@ struct WriteOptions {
   /// Unless it is empty, a line that comes first in the file, and in each part. It has no terminator. For
   /// `write_records` it replaces the source's header.
   std::string header{};
-  /// Gives up the shuffle that the dataset is read from, so that it may be removed while a directory's parts are
-  /// written, and the two never take their full room at once. An action that needs it afterwards throws.
+  /// Promises that no later action needs this dataset, or the shuffle that it is read from. faro may then remove that
+  /// shuffle while a directory's parts are written, so that the two never take their full room at once. An action that
+  /// breaks the promise throws if the shuffle is gone, as it may be even when the write has failed.
   bool is_last_use = false;
 };
 

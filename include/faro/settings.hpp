@@ -20,10 +20,12 @@ class Settings {
 
   /// Throws Error for an unknown name or a bad value. A later value replaces an earlier one, except that each
   /// `scratch` adds a directory.
-  Settings& set(std::string_view name, std::string_view value);
+  Settings& set(std::string_view name, std::string_view value) &;
+  Settings set(std::string_view name, std::string_view value) && { return std::move(set(name, value)); }
 
   /// The same, from `NAME=VALUE`.
-  Settings& set(std::string_view assignment);
+  Settings& set(std::string_view assignment) &;
+  Settings set(std::string_view assignment) && { return std::move(set(assignment)); }
 
   /// What was set, in order.
   [[nodiscard]] const std::vector<std::pair<std::string, std::string>>& assignments() const { return assignments_; }

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <iterator>
+#include <optional>
 #include <string_view>
 #include <type_traits>
 #include <utility>
@@ -64,7 +65,12 @@ class Values {
       values_->advance();
       return *this;
     }
-    void operator++(int) { values_->advance(); }
+    /// For `*iterator++`. It copies the value, which `++iterator` does not.
+    std::optional<T> operator++(int) {
+      std::optional<T> passed = values_->current();
+      values_->advance();
+      return passed;
+    }
     bool operator==(const Iterator& other) const { return is_at_end() == other.is_at_end(); }
 
    private:

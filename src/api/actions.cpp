@@ -135,6 +135,7 @@ TextFraming framing_of(const WriteOptions& options) {
 }
 
 TextFraming framing_of(const Schema& schema, const WriteOptions& options) {
+  require_argument(options.terminator == WriteOptions{}.terminator, "write_records keeps the source's terminator");
   if (schema.format().kind == Format::Kind::kFixed) return {"", options.header};
   const char terminator = schema.format().terminator;
   const std::optional<std::string> header = options.header.empty() ? schema.head().header : options.header;
@@ -303,9 +304,15 @@ void write(Engine& engine, Movable data, const std::string& path, const WriteOpt
     };
     std::function<void(int)> release_from;
     if (options.is_last_use) release_from = [&](int first) { data.node->release_from(first); };
-    output.write_and_commit({layout.count(), layout.size_bytes(), placements_of(layout), write_partition,
-                             schema != nullptr ? engine.schemas().comments(layout.schema) : nullptr, framing.header,
-                             check_inputs, release_from});
+    try {
+      output.write_and_commit({layout.count(), layout.size_bytes(), placements_of(layout), write_partition,
+                               schema != nullptr ? engine.schemas().comments(layout.schema) : nullptr, framing.header,
+                               check_inputs, release_from});
+    } catch (...) {
+      // What has been cut short would otherwise pass for damage.
+      if (release_from) release_from(0);
+      throw;
+    }
     if (release_from) release_from(0);
   });
 }

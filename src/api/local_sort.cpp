@@ -15,6 +15,8 @@ class LocalSortNode final : public Exchange {
                                            [&](RecordSink& sorter) { write_feed(*feed_, task, partition, sorter); });
   }
 
+  void release_from(int first) override { feed_->node()->release_from(first); }
+
  private:
   Layout plan(Engine& engine, int multiple) override {
     Layout layout = feed_->node()->prepare(engine, multiple);

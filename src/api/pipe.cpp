@@ -110,6 +110,8 @@ class PipeNode final : public Producer<std::string> {
     if (!errors.empty()) runtime_->log().write(LogLevel::kWarning, "`{}` said: {}", command_, errors);
   }
 
+  void release_from(int first) override { lines_->release_from(first); }
+
  private:
   Layout plan(Engine& engine, int multiple) override {
     runtime_ = &engine.runtime();

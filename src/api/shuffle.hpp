@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <mutex>
 
@@ -21,7 +22,7 @@ class Shuffle {
   [[nodiscard]] std::unique_ptr<RecordStream> open(const TaskResources& task, IdRange partitions,
                                                    std::optional<IdRange> maps = {}) const;
 
-  /// As Node::release_from(), for this rank's files. Zero is only for when no task is running.
+  /// As Node::release_from(), for this rank's files. Zero gives the whole shuffle up.
   void release_from(int first);
 
   /// Lets go of the feed. From now on a lost map output is an error.
@@ -43,7 +44,7 @@ class Shuffle {
   std::mutex release_mutex_;
   int kept_partitions_ = 0;
   int release_step_ = 0;
-  bool is_spent_ = false;
+  std::atomic<bool> is_spent_ = false;
 };
 
 /// Collective. Sizing::partition_count(), or what a checkpoint has in its place.

@@ -200,14 +200,14 @@ Config Config::from(const Settings& settings) {
 
 }  // namespace detail
 
-Settings& Settings::set(std::string_view name, std::string_view value) {
+Settings& Settings::set(std::string_view name, std::string_view value) & {
   detail::Config checked;
   detail::apply(checked, name, value);
   assignments_.emplace_back(name, value);
   return *this;
 }
 
-Settings& Settings::set(std::string_view assignment) {
+Settings& Settings::set(std::string_view assignment) & {
   const std::size_t equals = assignment.find('=');
   if (equals == std::string_view::npos) detail::fail("the setting '{}' is not of the form NAME=VALUE", assignment);
   return set(assignment.substr(0, equals), assignment.substr(equals + 1));

@@ -5,9 +5,11 @@
 #include <algorithm>
 #include <charconv>
 #include <cstdint>
+#include <forward_list>
 #include <vector>
 
 #include "base/errors.hpp"
+#include "base/sizes.hpp"
 #include "faro/record.hpp"
 #include "formats/json_syntax.hpp"
 #include "formats/text_rules.hpp"
@@ -17,6 +19,8 @@ namespace {
 
 /// A number whose point is further than this from its first digit gets an exponent.
 constexpr std::int64_t kMostPlainDigits = 40;
+constexpr std::size_t kMostGrowthBytes = 256 * kKiB;
+constexpr std::size_t kMostOpenMembers = 32768;
 
 void append_string(std::string_view quoted, std::string& out) {
   constexpr std::string_view kEscaped = "\"\\\b\f\n\r\t";
@@ -87,64 +91,83 @@ void append_number(std::string_view number, std::string& out) {
   place_point(out, start, point);
 }
 
-void append_value(JsonScanner& json, std::string& out);
+/// What it needs beyond the value's own size is bounded, since the pool does not know of it.
+class Respeller {
+ public:
+  explicit Respeller(std::string& out) : out_(out) {}
 
-void append_array(JsonScanner& json, std::string& out) {
-  const std::size_t start = out.size();
-  out += '[';
-  json.take_children([&](std::string_view) {
-    if (out.size() != start + 1) out += ',';
-    append_value(json, out);
-  });
-  out += ']';
-}
+  void append_value(JsonScanner& json) {
+    const char first = json.peek();
+    if (first == '[') return append_array(json);
+    if (first == '{') return append_object(json);
+    const std::string_view value = json.take_value();
+    if (is_plainly_canonical(value)) {
+      out_ += value;
+    } else if (first == '"') {
+      append_string(value, out_);
+    } else {
+      const std::size_t start = out_.size();
+      append_number(value, out_);
+      growth_bytes_ += std::max(out_.size() - start, value.size()) - value.size();
+      if (growth_bytes_ > kMostGrowthBytes) {
+        throw BadRecord(
+            fmt::format("a key's numbers may add {} to it when they are written without exponents, and "
+                        "these add more",
+                        describe_size(kMostGrowthBytes)));
+      }
+    }
+  }
 
-/// Of members that share a name, the last counts.
-void append_object(JsonScanner& json, std::string& out) {
+ private:
   struct Member {
-    std::uint32_t begin;
-    std::uint32_t name_end;
-    std::uint32_t end;
+    std::string_view name;
+    std::string_view value;
   };
-  std::string text;
-  std::vector<Member> members;
-  const auto size = [&] { return static_cast<std::uint32_t>(text.size()); };
-  json.take_children([&](std::string_view name) {
-    const std::uint32_t begin = size();
-    append_string(name, text);
-    const std::uint32_t name_end = size();
-    append_value(json, text += ':');
-    members.push_back({begin, name_end, size()});
-  });
-  const auto name_of = [&](const Member& member) {
-    return std::string_view(text).substr(member.begin, member.name_end - member.begin);
-  };
-  std::ranges::sort(members, {}, [&](const Member& member) { return std::pair(name_of(member), member.begin); });
 
-  out += '{';
-  for (std::size_t index = 0; index < members.size(); ++index) {
-    const Member& member = members[index];
-    const bool is_last = index + 1 == members.size();
-    if (!is_last && name_of(member) == name_of(members[index + 1])) continue;
-    out.append(text, member.begin, member.end - member.begin);
-    if (!is_last) out += ',';
+  void append_array(JsonScanner& json) {
+    const std::size_t start = out_.size();
+    out_ += '[';
+    json.take_children([&](std::string_view) {
+      if (out_.size() != start + 1) out_ += ',';
+      append_value(json);
+    });
+    out_ += ']';
   }
-  out += '}';
-}
 
-void append_value(JsonScanner& json, std::string& out) {
-  const char first = json.peek();
-  if (first == '[') return append_array(json, out);
-  if (first == '{') return append_object(json, out);
-  const std::string_view value = json.take_value();
-  if (is_plainly_canonical(value)) {
-    out += value;
-  } else if (first == '"') {
-    append_string(value, out);
-  } else {
-    append_number(value, out);
+  /// Of members that share a name, the last counts.
+  void append_object(JsonScanner& json) {
+    std::vector<Member> members;
+    std::forward_list<std::string> respelt_names;
+    json.take_children([&](std::string_view name) {
+      if (++open_members_ > kMostOpenMembers) {
+        throw BadRecord(fmt::format("an object in a key has more than {} members", kMostOpenMembers));
+      }
+      if (!is_plainly_canonical(name)) {
+        append_string(name, respelt_names.emplace_front());
+        name = respelt_names.front();
+      }
+      members.push_back({name, json.take_value()});
+    });
+    std::ranges::sort(members, {}, [](const Member& member) { return std::pair(member.name, member.value.data()); });
+
+    out_ += '{';
+    for (std::size_t index = 0; index < members.size(); ++index) {
+      const bool is_last = index + 1 == members.size();
+      if (!is_last && members[index].name == members[index + 1].name) continue;
+      out_.append(members[index].name) += ':';
+      JsonScanner value(members[index].value);
+      append_value(value);
+      if (!is_last) out_ += ',';
+    }
+    out_ += '}';
+    open_members_ -= members.size();
   }
-}
+
+  std::string& out_;
+  std::size_t growth_bytes_ = 0;
+  /// Of the object that is being written, and those around it.
+  std::size_t open_members_ = 0;
+};
 
 }  // namespace
 
@@ -158,8 +181,9 @@ bool is_plainly_canonical(std::string_view value) {
 
 void append_canonical_json(std::string_view value, std::string& out) {
   JsonScanner json(value);
-  out.reserve(out.size() + value.size());
-  append_value(json, out);
+  // Growing would hold a large value twice.
+  out.reserve(out.size() + value.size() + (value.size() > kMostGrowthBytes ? 2 * kMostGrowthBytes : 0));
+  Respeller(out).append_value(json);
 }
 
 }  // namespace faro::detail

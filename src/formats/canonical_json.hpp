@@ -10,6 +10,7 @@ namespace faro::detail {
 /// A quick test. It is true for most strings and integers, and never for a value that would change.
 [[nodiscard]] bool is_plainly_canonical(std::string_view value);
 
+/// Throws BadRecord for a value whose spelling would take much more memory than the value does.
 void append_canonical_json(std::string_view value, std::string& out);
 
 }  // namespace faro::detail

@@ -28,6 +28,7 @@ class JsonWalk {
  private:
   bool check(ondemand::value& value, int depth) {
     const std::string_view token = value.raw_json_token();
+    if (token.empty()) return false;
     switch (token.front()) {
       case '{':
         return depth < Format::kDeepestJson && check_members(value, depth + 1);

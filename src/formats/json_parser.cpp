@@ -53,6 +53,11 @@ class JsonParser final : public FieldParser {
     return value.text;
   }
 
+  std::string hint() override {
+    const bool lists_objects = opener_ == '[' && !children_.empty() && children_.front().value.starts_with('{');
+    return lists_objects ? std::string(kOneArrayHint) : "";
+  }
+
   [[nodiscard]] FieldType type(std::string_view raw) const override {
     switch (raw.front()) {
       case '"':

@@ -152,7 +152,7 @@ void JsonScanner::refuse(std::string_view expected) const {
   const bool opens_array = at_ == end_ && std::string_view(begin_, end_).starts_with('[');
   throw BadRecord(fmt::format("the line is not JSON: byte {} should start {}, but {}{}", at_ - begin_ + 1, expected,
                               at_ == end_ ? "the line ends" : "is " + excerpt({at_, end_}),
-                              opens_array ? "; if the file is one array, pipe it through jq -c '.[]'" : ""));
+                              opens_array ? kOneArrayHint : ""));
 }
 
 void JsonScanner::refuse_depth() {

@@ -19,6 +19,8 @@ namespace faro::detail {
   return text;
 }
 
+constexpr std::string_view kOneArrayHint = "; if the file is one array, pipe it through jq -c '.[]'";
+
 /// Walks JSON text from its start, and throws BadRecord at the first fault. Bytes above ASCII pass as they are.
 class JsonScanner {
  public:

@@ -1,8 +1,15 @@
 #include "formats/probe_scanner.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace faro::detail {
+namespace {
+
+/// Each costs as much as mapping the record. One that is long enough for more is given too little weight.
+constexpr int kMostTakes = 4;
+
+}  // namespace
 
 ProbeScanner::ProbeScanner(const TaskResources& task, const ScannedFiles& files, const Format& format, ByteRange range,
                            std::size_t count, bool can_seek)
@@ -26,7 +33,10 @@ std::span<const RawRecord> ProbeScanner::next() {
     // A record is taken again for each target that it reaches, since samples weigh alike.
     while (unseen_.front().position + unseen_.front().bytes.size() < wanted) unseen_ = unseen_.subspan(1);
     ++probe_;
-    return unseen_.first(1);
+    const std::uint64_t position = unseen_.front().position;
+    takes_ = std::exchange(taken_position_, position) == position ? takes_ + 1 : 1;
+    if (takes_ <= kMostTakes) return unseen_.first(1);
+    wanted = target();
   }
   return {};
 }

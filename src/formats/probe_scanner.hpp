@@ -26,6 +26,9 @@ class ProbeScanner final : public RecordScanner {
   const bool can_seek_;
   std::uint64_t probe_ = 0;
   std::span<const RawRecord> unseen_;
+  /// The last record that a target fell in, and how many did.
+  std::uint64_t taken_position_ = 0;
+  int takes_ = 0;
 };
 
 }  // namespace faro::detail

@@ -109,6 +109,39 @@ TEST_P(Jobs, CountsAreRightWithAndWithoutMapSideCombining) {
   }
 }
 
+TEST_P(Jobs, SamplingBuildsTheKeyOfALongRecordOnlyAFewTimes) {
+  const std::string path = directory.write("long", std::string(500'000, 'b') + '\n' + std::string(500'000, 'a') + '\n');
+  std::atomic<int> keys = 0;
+  test::run_ranks(GetParam(), Settings{}.set("shuffle.partitions=4"), [&](Context& context) {
+    const auto first_byte = [&](std::string_view line) {
+      ++keys;
+      return line.substr(0, 1);
+    };
+    EXPECT_EQ(context.read_lines(path).sort_by(first_byte).take(1).at(0).front(), 'a');
+  });
+  EXPECT_LE(keys, 10);
+}
+
+TEST_P(Jobs, ValuesMayBeReadByPostfixIncrement) {
+  test::run_ranks(GetParam(), {}, [](Context& context) {
+    const auto add_two = [](Values<std::int64_t>& values, Emit<std::int64_t>& emit) {
+      auto next = values.begin();
+      const std::int64_t first = *next++;
+      emit(first + *next);
+    };
+    EXPECT_THAT(context.range(2).repartition(1).map_partitions<std::int64_t>(add_two).collect(),
+                testing::ElementsAre(1));
+  });
+}
+
+TEST_P(Jobs, RecordsRefuseAnotherTerminator) {
+  test::run_ranks(GetParam(), {}, [&](Context& context) {
+    const Dataset<Record> records = context.read_records(directory.path("in"), Format::lines());
+    EXPECT_THAT(test::error_of([&] { records.write_records(directory.path("out"), {.terminator = ';'}); }),
+                testing::HasSubstr("keeps the source's terminator"));
+  });
+}
+
 TEST_P(Jobs, NoInputGivesAnEmptyOutput) {
   directory.write("in", "");
   test::run_ranks(GetParam(), {}, [&](Context& context) { sort_into(context, "out"); });

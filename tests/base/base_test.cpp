@@ -150,9 +150,9 @@ TEST(Sizes, AreShownForPeople) {
   EXPECT_EQ(memory_option(200 * kMiB + 1), "201M");
 }
 
-TEST(Settings, DefaultToSparksNumbers) {
+TEST(Settings, DefaultToSparksNumbersButForTheBypassWriter) {
   const Config config = Config::from({});
-  EXPECT_EQ(config.bypass_threshold, 200);
+  EXPECT_EQ(config.bypass_threshold, 1024);
   EXPECT_EQ(config.detailed_status_limit, 2000);
   EXPECT_EQ(config.spill_batch_records, 10000);
   EXPECT_EQ(config.fetch_max_bytes, 48 * kMiB);

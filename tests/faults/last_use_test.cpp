@@ -74,6 +74,19 @@ TEST_F(LastUse, FilesShrinkAsThePartsAreWrittenAndGoWithTheLast) {
   expect_every_row(written());
 }
 
+TEST_F(LastUse, AWriteThatFailsHalfWayHasSpentTheShuffleToo) {
+  run(many_parts, [&](const Context& context) {
+    const Dataset<std::string> sorted = sorted_lines(context);
+    const auto refuse_first = [](std::string_view line) {
+      if (line == line_of(0)) throw Error("refused");
+      return std::string(line);
+    };
+    EXPECT_THAT(error_of([&] { write(sorted.map(refuse_first)); }), testing::HasSubstr("refused"));
+    EXPECT_THAT(error_of([&] { write(sorted); }), testing::HasSubstr("is_last_use has given up"));
+  });
+  EXPECT_GT(cuts, 0);
+}
+
 TEST_F(LastUse, WithoutItTheShuffleStaysWhole) {
   run(many_parts, [&](const Context& context) {
     const Dataset<std::string> sorted = sorted_lines(context);

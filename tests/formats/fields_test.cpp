@@ -182,6 +182,28 @@ TEST(Json, EqualValuesHaveOneSpelling) {
   }
 }
 
+TEST(Json, ASpellingThatWouldOutgrowItsValueIsRefused) {
+  const auto repeated = [](std::string text, std::string_view piece, int count) {
+    while (count-- != 0) text += piece;
+    return text;
+  };
+  Reader json(Format::jsonl());
+  const auto fault_in = [&](const std::string& text) {
+    return error_of([&] { std::ignore = json(text).canonical_field("."); });
+  };
+  EXPECT_EQ(json(repeated("[", "1e39,", 7000) + "0]").canonical_field(".").size(), 7000 * 41 + 3);
+  EXPECT_THAT(fault_in(repeated("[", "1e39,", 7300) + "0]"), HasSubstr("without exponents"));
+  EXPECT_EQ(json(repeated("{", R"("":0,)", 32767) + R"("":1})").canonical_field("."), R"({"":1})");
+  EXPECT_THAT(fault_in(repeated("{", R"("":0,)", 32768) + R"("":1})"), HasSubstr("32768 members"));
+}
+
+TEST(Json, AFileThatIsOneArrayIsToldHowToSplitIt) {
+  Reader json(Format::jsonl());
+  EXPECT_THAT(json.fault(R"([{"a": 1}, {"a": 2}])", ".a"), HasSubstr("jq -c"));
+}
+
+static_assert(std::is_constructible_v<Field, int> && !std::is_constructible_v<Field, char>);
+
 TEST(Json, DepthHasAStatedLimit) {
   const auto nested = [](std::size_t depth) { return std::string(depth, '[') + std::string(depth, ']'); };
   Reader json(Format::jsonl());
@@ -221,6 +243,7 @@ TEST(Json, TheIndexAcceptsOnlyWhatTheScannerDoesAndFindsTheSameChildren) {
     for (auto edits = random() % 3; edits != 0; --edits) {
       text.replace(random() % (text.size() + 1), random() % 2, random() % 2, alphabet[random() % alphabet.size()]);
     }
+    if (round % 16 == 0) text.resize(random() % text.size());
     std::vector<detail::JsonChild> children;
     if (!detail::index_json(text, text.find('\\') != std::string_view::npos, children)) continue;
     ++indexed;

@@ -86,7 +86,7 @@ Field FormatOptions::field(std::string_view text) const {
     if (text == "0") refuse("there is no field 0: fields count from 1");
     return parse_number(text, 1, kMostCount) - 1;
   }
-  if (!has_names()) refuse("the field '{}' is not a number; names need --header, --csv or --jsonl", text);
+  if (!has_names()) refuse("'{}' is a field's name, and names need --header, --csv or --jsonl", text);
   return text;
 }
 
