@@ -243,6 +243,16 @@ TEST_F(Tables, WarnOfWhatLooksMisread) {
   EXPECT_EQ(warning("faro distinct --csv -k 'a;b' semi"), "");
 }
 
+TEST_F(Tables, TextForANumberSuggestsAHeaderOnlyInTheFirstLineOfATable) {
+  directory_.write("headed", "city\tamount\nOslo\t2\n");
+  expect_refusal(directory_, "faro group -g 1 --agg sum:2 headed", {"headed:1", "give --header"});
+  expect_refusal(directory_, "faro sort --csv --no-header -t '\\t' -k 2n headed", {"headed:1", "give --header"});
+  directory_.write("later", "Oslo\t2\nRome\tmany\n");
+  expect_refusal(directory_, "faro group -g 1 --agg sum:2 later", {"later:2", "not a number; --skip-bad"});
+  directory_.write("json", "{\"amount\":\"many\"}\n");
+  expect_refusal(directory_, "faro group --jsonl --agg sum:.amount json", {"json:1", "not a number; --skip-bad"});
+}
+
 TEST_F(Tables, AQuoteThatSwallowsRowsIsNeitherCountedNorSkipped) {
   directory_.write("in", "id,name\n1,\"abc\n2,n\n3,\"x\"\n4,y\n");
   for (const std::string command : {"group --agg count", "group --agg count:id", "distinct", "shuffle", "sort -k id"}) {

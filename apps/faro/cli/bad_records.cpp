@@ -30,8 +30,11 @@ void BadRecords::reject(const Record& record, const BadRecord& error) const {
     throw BadRecord(fmt::format("{}; its quotes span {} lines, which may be other rows, so it cannot be skipped",
                                 error.what(), std::ranges::count(record.bytes(), '\n') + 1));
   }
-  if (!are_skipped_) throw BadRecord(fmt::format("{}; --skip-bad skips such records", error.what()));
-  count_skipped_record();
+  if (are_skipped_) return count_skipped_record();
+  const bool may_be_header =
+      dynamic_cast<const TextInNumberColumn*>(&error) != nullptr && record.origin().ends_with(":1");
+  throw BadRecord(fmt::format("{}; {}--skip-bad skips such records", error.what(),
+                              may_be_header ? "if this line names the columns, give --header; " : ""));
 }
 
 std::string excerpt(std::string_view text) {

@@ -8,6 +8,12 @@
 
 namespace faro::tool {
 
+/// A numbered column has text in place of a number, as it does in a header that is read as data.
+class TextInNumberColumn : public BadRecord {
+ public:
+  using BadRecord::BadRecord;
+};
+
 /// `--skip-bad`. A job's functions may each keep a copy. DataCommand reports the count, over all ranks, at the end.
 class BadRecords {
  public:

@@ -100,8 +100,10 @@ std::optional<NumberText> read_number(std::string_view field) { return read_stri
 
 void refuse_number(const Field& field, std::string_view text) {
   const bool has_comma = text.find(',') != std::string_view::npos;
-  throw BadRecord(fmt::format("field {} is {}, which is not a number{}", field.label(), excerpt(text),
-                              has_comma ? " (a number has a decimal point, and no commas)" : ""));
+  const std::string message = fmt::format("field {} is {}, which is not a number{}", field.label(), excerpt(text),
+                                          has_comma ? " (a number has a decimal point, and no commas)" : "");
+  if (field.index()) throw TextInNumberColumn(message);
+  throw BadRecord(message);
 }
 
 bool is_number_or_empty(std::string_view field, const KeyFlags& flags) {
