@@ -2,9 +2,6 @@ find_package(GTest REQUIRED)
 find_package(fmt CONFIG REQUIRED)
 include(GoogleTest)
 
-# Tests spend their time inside the library, and compile in half the time this way.
-add_compile_options(-O0)
-
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(faro_test_support STATIC ${support_sources})
 faro_compile_by_folder(faro_test_support)
@@ -13,6 +10,9 @@ target_link_libraries(faro_test_support PUBLIC faro::faro fmt::fmt GTest::gmock)
 target_compile_definitions(faro_test_support PUBLIC FARO_SOURCE_DIRECTORY="${PROJECT_SOURCE_DIR}")
 set_property(SOURCE support/shell.cpp PROPERTY COMPILE_DEFINITIONS
              FARO_BINARY_DIRECTORY="${PROJECT_BINARY_DIR}" FARO_MPIEXEC="${MPIEXEC_EXECUTABLE}")
+
+# Tests spend their time inside the two libraries, and compile in half the time this way.
+add_compile_options(-O0)
 
 # Each folder is one program, test_FOLDER, made of its *_test.cpp files and labelled with its name. A folder that needs
 # more than that adds it in a CMakeLists.txt of its own.
