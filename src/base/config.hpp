@@ -1,8 +1,11 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/log.hpp"
@@ -18,6 +21,10 @@ enum class WriterKind { kBypass, kSerialized, kSort };
 }
 
 enum class Codec : std::uint8_t { kNone = 0, kZstd = 1 };
+
+/// These may differ between ranks. Each rank plans for itself, so any other that differed could give a wrong result.
+constexpr std::array<std::string_view, 5> kSettingsOfOneRank = {"memory", "threads", "scratch", "scratch.keep",
+                                                                "log.level"};
 
 /// Settings, parsed. An empty optional is `auto`. The defaults and meanings are in settings.cpp.
 struct Config {
@@ -57,6 +64,9 @@ struct Config {
   std::uint64_t fetch_max_bytes = 0;
   int fetch_max_requests = 0;
   int fetch_max_blocks = 0;
+
+  /// The text of every setting that the ranks must share, by name.
+  std::map<std::string, std::string> shared_settings;
 
   [[nodiscard]] bool records_run() const {
     return !metrics_path.empty() || !report_path.empty() || !trace_path.empty();

@@ -175,6 +175,7 @@ void apply(Config& config, Text name, Text value) {
   } catch (const Error& error) {
     fail("bad value for {}: {}", name, error.what());
   }
+  if (std::ranges::count(kSettingsOfOneRank, name) == 0) config.shared_settings[std::string(name)] = value;
 }
 
 }  // namespace
@@ -188,7 +189,8 @@ void Config::require_no_run_file(const std::string& path, const char* role) cons
 
 Config Config::from(const Settings& settings) {
   Config config;
-  for (const Setting& setting : kSettings) setting.apply(config, setting.description.default_value);
+  for (const Setting& setting : kSettings)
+    detail::apply(config, setting.description.name, setting.description.default_value);
   for (const auto& [name, value] : settings.assignments()) detail::apply(config, name, value);
   if (config.dry_run) {
     // It leaves nothing behind.

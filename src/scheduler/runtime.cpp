@@ -88,6 +88,7 @@ Runtime::Runtime(Config config, Surroundings surroundings)
 Runtime::~Runtime() { close(); }
 
 void Runtime::start(bool owns_process) {
+  require_same_settings(coordinator_, config_);
   scratch_ = std::make_unique<Scratch>(files_, config_.scratch_directories, config_.keep_scratch,
                                        has_checkpoint() ? config_.checkpoint_path : "");
   if (has_checkpoint()) open_checkpoint();

@@ -1,11 +1,17 @@
 #include "scheduler/survey.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
+#include <cstdint>
 #include <filesystem>
+#include <iterator>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "base/checksum.hpp"
+#include "base/errors.hpp"
 #include "base/ids.hpp"
 #include "net/link_probe.hpp"
 #include "net/message.hpp"
@@ -22,6 +28,24 @@ int farthest_rank(const Cluster& cluster) {
 }
 
 }  // namespace
+
+void require_same_settings(Coordinator& coordinator, const Config& config) {
+  // Hashes, since the tool's checkpoint.version holds its whole command line.
+  using Hashes = std::vector<std::uint64_t>;
+  Hashes own;
+  for (const auto& [name, text] : config.shared_settings) own.push_back(checksum(0, text));
+  coordinator.agree("the settings", encode(own), [&](std::vector<std::string> encoded) {
+    for (int rank = 0; const Hashes& theirs : decode_each<Hashes>(std::move(encoded))) {
+      if (const auto differing = std::ranges::mismatch(own, theirs).in1; differing != own.end()) {
+        fail("ranks {} and {} differ in the setting {}. Every rank needs the same command and settings, but for {}",
+             kDriverRank, rank, std::next(config.shared_settings.begin(), differing - own.begin())->first,
+             fmt::join(kSettingsOfOneRank, ", "));
+      }
+      ++rank;
+    }
+    return "";
+  });
+}
 
 RankFacts survey_rank(const Config& config, const Scratch& scratch, bool owns_process) {
   RankFacts facts{.host = host_name(),

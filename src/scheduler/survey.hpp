@@ -9,6 +9,9 @@
 
 namespace faro::detail {
 
+/// Collective. Fails on every rank, naming the setting, if one that they must share differs.
+void require_same_settings(Coordinator& coordinator, const Config& config);
+
 /// What this rank's allocation gives it. `owns_process` is as in Surroundings.
 [[nodiscard]] RankFacts survey_rank(const Config& config, const Scratch& scratch, bool owns_process);
 

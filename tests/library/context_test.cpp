@@ -16,6 +16,7 @@ namespace faro::test {
 namespace {
 
 using testing::AllOf;
+using testing::Each;
 using testing::HasSubstr;
 using testing::IsEmpty;
 using testing::ThrowsMessage;
@@ -123,6 +124,36 @@ TEST(Errors, RanksWithDifferentGraphsOrActionsAreTold) {
     EXPECT_THAT([&] { return strays ? numbers.collect().size() : numbers.count(); }, told);
     expect_usable(context);
   });
+}
+
+TEST(Errors, RanksWithDifferentSettingsAreTold) {
+  const std::map<std::string, std::string> strays = {
+      {"shuffle.partitions", "3"},  {"input.split_size", "4K"}, {"shuffle.partition_size", "1M"},
+      {"join.broadcast_size", "0"}, {"lineage.depth", "0"},     {"checkpoint.version", "2"},
+      {"dry_run", "true"}};
+  for (const auto& [name, value] : strays) {
+    const Settings stray = Settings{}.set(name, value);
+    const auto job = [](Context&) { ADD_FAILURE() << "the job ran"; };
+    EXPECT_THAT(try_ranks({{}, {}, stray}, job), Each(HasSubstr("ranks 0 and 2 differ in the setting " + name)));
+    EXPECT_THAT(try_ranks({stray, {}}, job), Each(HasSubstr("ranks 0 and 1 differ in the setting " + name)));
+  }
+}
+
+TEST(Ranks, MayDifferInTheirMeans) {
+  const TemporaryDirectory scratch;
+  const Settings larger =
+      Settings{}.set("memory=1G").set("threads=3").set("log.level=error").set("scratch", scratch.path());
+  const Settings spelled_out = Settings{}.set("shuffle.partitions=7").set("shuffle.partitions=auto");
+  const auto job = [](Context& context) {
+    std::vector<std::int64_t> descending(99'999);
+    std::iota(descending.rbegin(), descending.rend(), 0);
+    const Integers numbers = context.range(99'999);
+    EXPECT_EQ(numbers.sort_by(std::negate<std::int64_t>{}).collect(), descending);
+    const auto ones = numbers.map([](std::int64_t number) { return Counter(number % 1000, 1); });
+    EXPECT_EQ(ones.join(ones.reduce_by_key(std::plus<>{})).count(), 99'999U);
+  };
+  EXPECT_THAT(try_ranks({larger, spelled_out, {}}, job), Each(IsEmpty()));
+  EXPECT_THAT(try_ranks({{}, larger}, job), Each(IsEmpty()));
 }
 
 TEST(Errors, ARankThatLeavesEarlyFailsTheOthersActions) {

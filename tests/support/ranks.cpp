@@ -14,24 +14,34 @@ namespace faro::test {
 
 void run_ranks(int ranks, const Settings& settings, const std::function<void(Context&)>& job,
                detail::FileSystem& files) {
-  const TemporaryDirectory scratch;
-  Settings all = Settings{}.set("memory", "64M").set("threads", "2");
-  for (const auto& [name, value] : settings.assignments()) all.set(name, value);
-  if (detail::Config::from(all).scratch_directories.empty()) all.set("scratch", scratch.path());
+  for (const std::string& error : try_ranks(std::vector(static_cast<std::size_t>(ranks), settings), job, files)) {
+    if (!error.empty()) ADD_FAILURE() << "a rank " << error;
+  }
+}
 
+std::vector<std::string> try_ranks(const std::vector<Settings>& settings, const std::function<void(Context&)>& job,
+                                   detail::FileSystem& files) {
+  const TemporaryDirectory scratch;
+  auto transports = detail::make_local_transports(static_cast<int>(settings.size()));
+  std::vector<std::string> errors(settings.size());
   std::vector<std::thread> threads;
-  for (std::unique_ptr<detail::Transport>& transport : detail::make_local_transports(ranks)) {
-    threads.emplace_back([&, transport = std::move(transport)]() mutable {
+  for (std::size_t rank = 0; rank < settings.size(); ++rank) {
+    Settings all = Settings{}.set("memory", "64M").set("threads", "2");
+    for (const auto& [name, value] : settings[rank].assignments()) all.set(name, value);
+    if (detail::Config::from(all).scratch_directories.empty()) all.set("scratch", scratch.path());
+    threads.emplace_back([&, rank, all] {
       try {
-        Context context(std::make_shared<detail::Engine>(all, detail::Surroundings{std::move(transport), files}));
+        Context context(
+            std::make_shared<detail::Engine>(all, detail::Surroundings{std::move(transports[rank]), files}));
         job(context);
       } catch (const std::exception& error) {
-        ADD_FAILURE() << "a rank threw: " << error.what();
+        errors[rank] = std::string("threw: ") + error.what();
       }
     });
   }
   for (std::thread& thread : threads) thread.join();
   EXPECT_THAT(scratch.files(), testing::IsEmpty());
+  return errors;
 }
 
 Settings tight_settings() {
