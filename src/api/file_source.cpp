@@ -19,6 +19,20 @@ std::uint64_t arguments_of(const std::vector<std::string>& paths, const Format& 
   return hash;
 }
 
+/// Tells a task's steps where a batch lies, for as long as it does.
+class InputInUse {
+ public:
+  InputInUse(Task& task, std::span<const RawRecord> batch) : task_(task) {
+    task.input = {batch.front().bytes.data(), batch.back().bytes.data() + batch.back().bytes.size()};
+  }
+  InputInUse(const InputInUse&) = delete;
+  InputInUse& operator=(const InputInUse&) = delete;
+  ~InputInUse() { task_.input = {}; }
+
+ private:
+  Task& task_;
+};
+
 /// Gives lines as strings, or Records.
 template <class T>
 class FileSource final : public Producer<T> {
@@ -66,6 +80,7 @@ class FileSource final : public Producer<T> {
     RecordAccess::set_schema(record, task.schemas, this->layout().schema);
     RecordAccess::set_origin(record, &scanner);
     for (std::span<const RawRecord> batch = scanner.next(); !batch.empty(); batch = scanner.next()) {
+      const InputInUse in_use(task, batch);
       for (const RawRecord& raw : batch) {
         task.position = raw.position;
         try {

@@ -24,7 +24,7 @@ class Origin {
 
 class RecordScanner : public Origin {
  public:
-  /// The next records, which last until the next call. Empty at the end.
+  /// The next records, which last until the next call and lie in order in one padded buffer. Empty at the end.
   virtual std::span<const RawRecord> next() = 0;
 };
 

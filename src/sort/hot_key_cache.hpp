@@ -10,14 +10,15 @@ namespace faro::detail {
 /// Combines the values of short keys before they reach a table, at one memory access each. A key has one slot, which
 /// holds it and its combiner. The first key to come keeps a slot, and that is most often the hottest.
 ///
-/// Its memory is small and fixed, so it never has to be made to spill.
+/// It starts near the processor's cache, and grows once keys crowd it. It never passes an eighth of a share, so it
+/// never has to be made to spill.
 class HotKeyCache {
  public:
   [[nodiscard]] static bool suits(const Aggregator& aggregator, const TaskMemory& memory);
 
   HotKeyCache(const Aggregator& aggregator, TaskMemory& memory);
 
-  /// Takes values, and no combiners. Returns the records that have no slot, in their order.
+  /// Takes values, and no combiners. Returns the records that have no slot, in their order. It may ask for memory.
   [[nodiscard]] RecordBatch combine(RecordBatch batch);
 
   /// Whether most records have lately found no slot.
@@ -28,11 +29,16 @@ class HotKeyCache {
 
  private:
   void review(std::size_t records, std::size_t misses);
+  void grow();
 
   const Aggregator& aggregator_;
+  TaskMemory& memory_;
   const std::size_t slot_bytes_;
-  const Buffer slots_;
-  const std::size_t slot_count_;
+  const std::size_t most_bytes_;
+  Buffer slots_;
+  std::size_t slot_count_ = 0;
+  std::size_t keys_ = 0;
+  std::size_t reviewed_records_ = 0;
   /// Since the last review.
   std::size_t records_ = 0;
   std::size_t misses_ = 0;

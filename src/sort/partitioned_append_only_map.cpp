@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "base/hashing.hpp"
-#include "sort/batch_indexes.hpp"
+#include "sort/batch_matches.hpp"
 #include "storage/stored_record.hpp"
 
 namespace faro::detail {
@@ -41,6 +41,9 @@ const char* likely_record(std::span<const std::uint64_t> table, std::uint64_t ha
   return record_in(pick(table[hash & mask], pick(table[(hash + 1) & mask], make_slot(kNoRecord.data(), hash))));
 }
 
+/// The pages are the table's own, though a view says const.
+char* combiner_in(const RecordView& held) { return const_cast<char*>(held.value().data()); }
+
 using Hashes = std::array<std::uint64_t, kBatchRecords>;
 
 }  // namespace
@@ -68,19 +71,15 @@ std::size_t PartitionedAppendOnlyMap::insert(RecordBatch batch, const Growth& gr
     __builtin_prefetch(likely[index] + last_byte + batch[index].key_size);
   }
   // All the records of one key end up in the same list, so they are combined in their order.
-  BatchIndexes found;
-  BatchIndexes others;
-  for (std::size_t index = 0; index < batch.size(); ++index) {
+  const BatchMatches matches(batch, [&](std::size_t index, char*& combiner) {
     const RecordView held = load_record(likely[index]);
     const bool is_record = holds_combiner(held);
-    const bool is_found = same_key(batch[index].key(), held.key()) & is_record;
-    likely[index] = held.value().data();
-    found.add_if(is_found, index);
-    others.add_if(!is_found, index);
-  }
+    combiner = combiner_in(held);
+    return same_key(batch[index].key(), held.key()) & is_record;
+  });
 
   std::size_t done = batch.size();
-  for (const std::size_t index : others.all()) {
+  for (const std::size_t index : matches.others()) {
     Slot* const empty = combine(batch[index], hashes[index], table);
     if (empty == nullptr) continue;
     const char* const added = add_record(batch[index], growth);
@@ -90,9 +89,9 @@ std::size_t PartitionedAppendOnlyMap::insert(RecordBatch batch, const Growth& gr
     }
     *empty = make_slot(added, hashes[index]);
   }
-  for (const std::size_t index : found.all()) {
-    if (index < done) merge(likely[index], batch[index]);
-  }
+  const auto found = matches.found();
+  aggregator_.merge_all(
+      {found.begin(), std::ranges::lower_bound(found, batch.data() + done, {}, &Aggregator::Match::record)});
   return done;
 }
 
@@ -104,18 +103,11 @@ std::size_t PartitionedAppendOnlyMap::insert(RecordBatch batch, const Growth& gr
     if (!has_salt(table[at], hash)) continue;
     const RecordView held = load_record(record_in(table[at]));
     if (!same_key(record.key(), held.key())) continue;
-    merge(held.value().data(), record);
+    const Aggregator::Match match{combiner_in(held), &record};
+    aggregator_.merge_all({&match, 1});
     return nullptr;
   }
   return &table[at];
-}
-
-inline void PartitionedAppendOnlyMap::merge(const char* combiner, const RecordView& record) const {
-  if (!holds_combiner(record)) {
-    aggregator_.merge_value(const_cast<char*>(combiner), record.value());
-  } else {
-    aggregator_.merge_combiners(const_cast<char*>(combiner), record.value().data());
-  }
 }
 
 const char* PartitionedAppendOnlyMap::add_record(const RecordView& record, const Growth& growth) {

@@ -9,10 +9,6 @@
 
 namespace faro::detail {
 
-/// A record that holds a combiner, and not a raw value, has spare bytes between its key and its value. So one stream
-/// can carry both, and values that a map task passes on uncombined stay as small as they are.
-[[nodiscard]] inline bool holds_combiner(const RecordView& record) { return record.value_offset > record.key_size; }
-
 /// Keeps one combiner for each key, in an open-addressing table that is probed a batch at a time.
 ///
 /// A key is partitioned only when it leaves, so once however often it came.
@@ -37,7 +33,6 @@ class PartitionedAppendOnlyMap final : public SortableBuffer {
   bool grow_table(const Growth& growth);
   /// Returns the empty slot where the key would go, or null if it was there.
   [[nodiscard]] Slot* combine(const RecordView& record, std::uint64_t hash, std::span<Slot> table);
-  void merge(const char* combiner, const RecordView& record) const;
   [[nodiscard]] const char* add_record(const RecordView& record, const Growth& growth);
   /// Calls `visit(batch, stored_records)` for the records in the pages.
   template <class Visit>

@@ -8,6 +8,10 @@
 #include <string_view>
 #include <utility>
 
+#if defined(__SSE2__)
+#include <emmintrin.h>
+#endif
+
 #include "cli/data_command.hpp"
 #include "commands/commands.hpp"
 #include "faro/faro.hpp"
@@ -19,33 +23,44 @@ using WordCount = std::pair<std::string, std::uint64_t>;
 
 constexpr std::size_t kWindowBytes = 64;
 
-using Window = std::array<std::uint8_t, kWindowBytes>;
+using Block [[gnu::vector_size(16)]] = std::uint8_t;
 
-/// A bit for each byte that is part of a word. The compiler vectorises the test.
-std::uint64_t word_bits(Window bytes) {
-  for (std::uint8_t& byte : bytes) byte = byte != ' ' && static_cast<std::uint8_t>(byte - '\t') > '\r' - '\t' ? 1 : 0;
+/// A bit for each byte that is white space.
+std::uint64_t space_bits(Block bytes) {
+  const auto spaces = (bytes == ' ') | (bytes - '\t' <= '\r' - '\t');
+#if defined(__SSE2__)
+  return static_cast<unsigned>(_mm_movemask_epi8(std::bit_cast<__m128i>(spaces)));
+#else
+  // The product gathers the high bit of each byte in its top byte.
+  const auto gather = [](std::uint64_t eight) { return (eight & 0x8080808080808080) * 0x0002040810204081 >> 56; };
+  const auto [low, high] = std::bit_cast<std::array<std::uint64_t, 2> >(spaces);
+  return gather(low) | gather(high) << 8;
+#endif
+}
 
-  std::uint64_t bits = 0;
-  for (const std::uint64_t eight : std::bit_cast<std::array<std::uint64_t, kWindowBytes / 8>>(bytes)) {
-    // The product gathers the low bit of each byte in its top byte.
-    bits = bits >> 8 | (eight * 0x0102040810204080 & 0xFF00000000000000);
+/// A bit for each of the kWindowBytes at `window` that is part of a word.
+std::uint64_t word_bits(const char* window) {
+  std::uint64_t spaces = 0;
+  for (std::size_t at = 0; at < kWindowBytes; at += sizeof(Block)) {
+    Block bytes;
+    std::memcpy(&bytes, window + at, sizeof bytes);
+    spaces |= space_bits(bytes) << at;
   }
-  return bits;
+  return ~spaces;
 }
 
 /// The same, for the window at `offset`. A copy of varying length is slow, so the last window is moved back to end
 /// with the line, if the line is that long.
 std::uint64_t word_bits(std::string_view line, std::size_t offset) {
   if (offset == line.size()) return 0;
-  Window bytes;
   if (line.size() < kWindowBytes) {
-    bytes.fill(' ');
-    std::memcpy(bytes.data(), line.data(), line.size());
-    return word_bits(bytes);
+    std::array<char, kWindowBytes> window;
+    window.fill(' ');
+    line.copy(window.data(), line.size());
+    return word_bits(window.data());
   }
   const std::size_t start = std::min(offset, line.size() - kWindowBytes);
-  std::memcpy(bytes.data(), line.data() + start, kWindowBytes);
-  return word_bits(bytes) >> (offset - start);
+  return word_bits(line.data() + start) >> (offset - start);
 }
 
 /// Finds the words' edges by their bits, since a loop over bytes mispredicts at the end of every word.

@@ -108,9 +108,10 @@ class ByteWriter {
  private:
   void append_slowly(std::string_view bytes);
 
+  // Side by side, the first and the last would be set through a vector register, which the next record waits for.
   char* begin_ = nullptr;
-  char* cursor_ = nullptr;
   char* end_ = nullptr;
+  char* cursor_ = nullptr;
 };
 
 /// A ByteWriter on the heap, for small results.

@@ -23,6 +23,8 @@ struct Task {
   const Schemas* schemas;
   /// Of the record that is passing, where its node has Positions.
   std::uint64_t position = 0;
+  /// Where that record lies, if it comes straight from a file. Keys are often views into it.
+  PaddedRange input{};
 };
 
 struct Partition {

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -26,11 +27,11 @@ template <class K, class V, class RouteOf>
 FeedPtr pair_feed(const ProducerPtr<std::pair<K, V>>& node, RouteOf route_of) {
   require_key<K>();
   require_value<V>();
-  auto encode = [route_of = std::move(route_of)](Ref<K> key, Ref<V> value, RecordWriter& out) {
+  auto encode = [route_of = std::move(route_of)](Ref<K> key, Ref<V> value, Task& task, RecordWriter& out) {
     if constexpr (Text<K> && Text<V>) {
-      out.write_record(key, std::string_view(value), route_of(key, key.size()));
+      out.write_record(key, std::string_view(value), route_of(key, key.size()), task.input);
     } else if constexpr (Text<K> && std::is_arithmetic_v<V>) {
-      out.write_record(key, value, route_of(key, key.size()));
+      out.write_record(key, value, route_of(key, key.size()), task.input);
     } else {
       write_key<true>(out, key);
       const std::size_t key_size = out.size();
@@ -105,7 +106,7 @@ Grouping group_by_key(const ProducerPtr<std::pair<K, V>>& node, int partitions) 
 template <class K, class V, class Function>
 Grouping group_and_sort(const ProducerPtr<std::pair<K, V>>& node, int partitions, Function order_of) {
   FeedPtr keyed = stateful_feed<std::pair<K, V>>(node, [order_of = std::move(order_of)] {
-    return [call = Caller<V, Function>(order_of)](Ref<K> key, Ref<V> value, RecordWriter& out) mutable {
+    return [call = Caller<V, Function>(order_of)](Ref<K> key, Ref<V> value, Task&, RecordWriter& out) mutable {
       write_key<false>(out, key);
       write_ordered<V>(call, value, out, out.size());
     };
@@ -169,6 +170,8 @@ class FlatAggregator final : public Aggregator {
   void merge_combiners(char* combiner, const char* other) const override {
     update(combiner, merge_combiners_, loaded(other));
   }
+
+  void merge_all(std::span<const Match> matches) const override { merge_each(*this, matches); }
 
  private:
   static constexpr bool kMergesView = requires(const MergeValue& merge, Combiner& combiner, std::string_view view) {

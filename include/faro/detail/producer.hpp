@@ -150,14 +150,15 @@ ProducerPtr<T> narrow(std::shared_ptr<Parent> parent, Keeps keeps, Step step) {
 template <class T, class Encode>
 struct PartEncoder : TakesParts {
   Encode& encode;
+  Task& task;
   RecordWriter& out;
 
-  void operator()(const T& pair) const { encode(pair.first, pair.second, out); }
-  void operator()(Ref<KeyOf<T>> key, Ref<ValueOf<T>> value) const { encode(key, value, out); }
+  void operator()(const T& pair) const { encode(pair.first, pair.second, task, out); }
+  void operator()(Ref<KeyOf<T>> key, Ref<ValueOf<T>> value) const { encode(key, value, task, out); }
 };
 
 /// `MakeEncoder` gives each task a function that is called as encode(record, task, out), or for a pair as
-/// encode(key, value, out).
+/// encode(key, value, task, out).
 template <class T, class MakeEncoder>
 class TypedFeed final : public Feed {
  public:
@@ -180,7 +181,7 @@ class TypedFeed final : public Feed {
     if constexpr (std::is_invocable_v<Encode&, Ref<T>, Task&, RecordWriter&>) {
       return [&](Ref<T> record) { encode(record, task, out); };
     } else {
-      return PartEncoder<T, Encode>{{}, encode, out};
+      return PartEncoder<T, Encode>{{}, encode, task, out};
     }
   }
 

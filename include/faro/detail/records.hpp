@@ -5,6 +5,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <span>
 #include <string_view>
 #include <type_traits>
@@ -29,6 +30,25 @@ struct RecordView {
   [[nodiscard]] std::string_view bytes() const { return {data, size}; }
   [[nodiscard]] std::string_view key() const { return {data, key_size}; }
   [[nodiscard]] std::string_view value() const { return {data + value_offset, size - value_offset}; }
+};
+
+/// A record that holds a combiner, and not a raw value, has spare bytes between its key and its value. So one stream
+/// can carry both, and values that a map task passes on uncombined stay as small as they are.
+[[nodiscard]] inline bool holds_combiner(const RecordView& record) { return record.value_offset > record.key_size; }
+
+/// Memory that is followed by kRecordPadding readable bytes. A short view into it is copied whole in one move.
+class PaddedRange {
+ public:
+  PaddedRange() = default;
+  PaddedRange(const char* begin, const char* end) : begin_(address(begin)), size_(address(end) - begin_) {}
+
+  [[nodiscard]] bool contains(const char* at) const { return address(at) - begin_ < size_; }
+
+ private:
+  static std::uintptr_t address(const char* at) { return reinterpret_cast<std::uintptr_t>(at); }
+
+  std::uintptr_t begin_ = 0;
+  std::uintptr_t size_ = 0;
 };
 
 /// Enough to hide a cache miss behind prefetches, and few enough to stay in the first-level cache.
@@ -58,12 +78,11 @@ class ReplayBuffer : public RecordSink, public RecordStream {
   virtual void clear() = 0;
 };
 
-/// Gathers encoded records into batches. Append a record's bytes, then end it.
+/// Gathers encoded records into batches. Append a record's bytes, then end it. Its buffer is padded.
 class RecordWriter : public ByteWriter {
  public:
   void end_record(std::size_t key_size, std::size_t value_offset, std::size_t route) {
-    batch_[count_++] = {data(), static_cast<std::uint32_t>(size()), static_cast<std::uint32_t>(key_size),
-                        static_cast<std::uint32_t>(value_offset), static_cast<std::uint32_t>(route)};
+    add_view(data(), size(), key_size, value_offset, route);
     start_item();
     if (count_ == kBatchRecords) flush();
   }
@@ -71,13 +90,14 @@ class RecordWriter : public ByteWriter {
   /// A whole record at once, whose value is a view or a number. Bytes that are stored may be any member's, so appends
   /// would load them all anew.
   template <class Value>
-  [[gnu::always_inline]] void write_record(std::string_view key, Value value, std::size_t route) {
+  [[gnu::always_inline]] void write_record(std::string_view key, Value value, std::size_t route,
+                                           const PaddedRange& input) {
     // Most records need no call, and so no register saved.
     const std::size_t bytes = key.size() + size_of(value);
     if (std::max(key.size(), size_of(value)) > kShortCopyBytes || bytes >= room() || count_ + 1 == kBatchRecords) {
       return write_any_record(key, value, route);
     }
-    put_record(key, value, route);
+    put_record(key, value, route, input.contains(key.data()));
   }
 
   /// Passes on the records that have ended.
@@ -100,22 +120,34 @@ class RecordWriter : public ByteWriter {
   template <class Value>
   [[gnu::noinline]] void write_any_record(std::string_view key, Value value, std::size_t route) {
     if (const std::size_t bytes = key.size() + size_of(value); bytes >= room()) make_room(bytes + 1);
-    put_record(key, value, route);
+    put_record(key, value, route, false);
     if (count_ == kBatchRecords) flush();
   }
 
   template <class Value>
-  [[gnu::always_inline]] void put_record(std::string_view key, Value value, std::size_t route) {
+  [[gnu::always_inline]] void put_record(std::string_view key, Value value, std::size_t route, bool is_key_padded) {
     const std::size_t bytes = key.size() + size_of(value);
     char* const to = take_item(bytes);
-    const auto key_size = static_cast<std::uint32_t>(key.size());
-    batch_[count_++] = {to, static_cast<std::uint32_t>(bytes), key_size, key_size, static_cast<std::uint32_t>(route)};
-    copy_bytes(to, key);
+    if (is_key_padded) {
+      std::memcpy(to, key.data(), kShortCopyBytes);
+    } else {
+      copy_bytes(to, key);
+    }
     if constexpr (std::is_arithmetic_v<Value>) {
       store(to + key.size(), value);
     } else {
       copy_bytes(to + key.size(), value);
     }
+    add_view(to, bytes, key.size(), key.size(), route);
+  }
+
+  /// Two fields at a time, since compilers gather four in a vector register, at three times the instructions.
+  [[gnu::always_inline]] void add_view(const char* data, std::uint64_t size, std::uint64_t key_size,
+                                       std::uint64_t value_offset, std::uint64_t route) {
+    RecordView& view = batch_[count_++];
+    store(reinterpret_cast<char*>(&view) + offsetof(RecordView, size), size | key_size << 32);
+    view.data = data;
+    store(reinterpret_cast<char*>(&view) + offsetof(RecordView, value_offset), value_offset | route << 32);
   }
 
   std::array<RecordView, kBatchRecords> batch_{};
@@ -125,11 +157,31 @@ class RecordWriter : public ByteWriter {
 /// Combines the values of a key into a state of fixed size, in place. Task threads share it. States are not aligned.
 class Aggregator {
  public:
+  /// A record, and the combiner of its key.
+  struct Match {
+    char* combiner;
+    const RecordView* record;
+  };
+
   virtual ~Aggregator() = default;
   [[nodiscard]] virtual std::size_t combiner_size() const = 0;
   virtual void create_combiner(char* combiner, std::string_view value) const = 0;
   virtual void merge_value(char* combiner, std::string_view value) const = 0;
   virtual void merge_combiners(char* combiner, const char* other) const = 0;
+  /// Merges each record's value or combiner, in order. A final class overrides it alike, and so spares a call for each.
+  virtual void merge_all(std::span<const Match> matches) const { merge_each(*this, matches); }
+
+ protected:
+  template <class Self>
+  static void merge_each(const Self& self, std::span<const Match> matches) {
+    for (const auto [combiner, record] : matches) {
+      if (holds_combiner(*record)) {
+        self.merge_combiners(combiner, record->value().data());
+      } else {
+        self.merge_value(combiner, record->value());
+      }
+    }
+  }
 };
 
 /// Steps through a stream a record at a time.
