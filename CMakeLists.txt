@@ -23,6 +23,10 @@ endif()
 set(CMAKE_CXX_EXTENSIONS OFF)
 add_compile_options(-Wall -Wextra -Wpedantic -Wconversion -Wsign-conversion -Wno-missing-field-initializers
                     $<$<BOOL:${FARO_WERROR}>:-Werror>)
+# Intel's Skylake family decodes a loop anew at every turn if a jump in it touches a 32-byte boundary.
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  add_compile_options(-Wa,-mbranches-within-32B-boundaries)
+endif()
 if(FARO_SANITIZE)
   add_compile_options(-fsanitize=${FARO_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_compile_definitions(_GLIBCXX_ASSERTIONS)

@@ -13,6 +13,7 @@
 #include "net/message.hpp"
 #include "scheduler/dry_run.hpp"
 #include "scheduler/shuffle_map_task.hpp"
+#include "shuffle/band_cache.hpp"
 #include "shuffle/partitioners.hpp"
 
 namespace faro::detail {
@@ -151,6 +152,7 @@ Shuffle::Shuffle(Engine& engine, const FeedPtr& feed, const ShuffleSpec& spec, i
     coalesce(plan_partition_count(
                  runtime, reduced_bytes(spec, layout_.size_bytes() + layout_.records * kBytesPerRecord), multiple),
              multiple);
+  plan_bands();
   kept_partitions_ = layout_.count();
   const std::uint64_t output_bytes = layout_.size_bytes() / static_cast<std::uint64_t>(std::max(input.count(), 1));
   release_step_ = kept_partitions_ /
@@ -168,6 +170,33 @@ void Shuffle::coalesce(int wanted, int multiple) {
     (*partitions)[static_cast<std::size_t>(partition / coalesced_)].size_bytes += layout_.at(partition).size_bytes;
   }
   layout_.partitions = std::move(partitions);
+}
+
+/// Deals the partitions to the ranks in rows, so that a task can fetch for those that follow it.
+void Shuffle::plan_bands() {
+  Runtime& runtime = files_.runtime();
+  const int row = runtime.sizing().tasks_in_row(layout_.size_bytes(), handle_.dependency.maps, layout_.count());
+  if (row == 1) return;
+  runtime.shuffles().store().bands.add_shuffle(id());
+  has_bands_ = true;
+  auto partitions = std::make_shared<std::vector<Partition>>(*layout_.partitions);
+  for (int index = 0; Partition & partition : *partitions) partition.placement.rank = index++ / row % runtime.size();
+  layout_.partitions = std::move(partitions);
+}
+
+/// The partition, and as many of its neighbours as should fit in a band.
+IdRange Shuffle::band_from(int partition, int neighbours) const {
+  const std::uint64_t room = BandCache::band_bytes(files_.runtime().pool().capacity_bytes());
+  const std::uint64_t overhead_bytes = Band::kBytesPerBlock * static_cast<std::uint64_t>(handle_.dependency.maps);
+  const int goal = std::clamp(partition + neighbours, 0, layout_.count() - 1);
+  int last = partition;
+  for (std::uint64_t bytes = layout_.at(last).size_bytes + overhead_bytes; last != goal;) {
+    const int next = last < goal ? last + 1 : last - 1;
+    bytes += layout_.at(next).size_bytes + overhead_bytes;
+    if (bytes > room) break;
+    last = next;
+  }
+  return {std::min(partition, last), std::max(partition, last) + 1};
 }
 
 void Shuffle::run_map_stage(Engine& engine, const FeedPtr& feed, const Spool* spool) {
@@ -212,8 +241,10 @@ void Shuffle::run_map_stage(Engine& engine, const FeedPtr& feed, const Spool* sp
 std::unique_ptr<RecordStream> Shuffle::open(const TaskResources& task, IdRange partitions,
                                             std::optional<IdRange> maps) const {
   if (is_spent_) fail("the dataset needs a shuffle that a write with is_last_use has given up");
-  return files_.runtime().shuffles().get_reader(task, handle_,
-                                                {partitions.first * coalesced_, partitions.end * coalesced_}, maps);
+  const auto as_written = [this](IdRange range) { return IdRange{range.first * coalesced_, range.end * coalesced_}; };
+  std::optional<IdRange> band;
+  if (has_bands_ && partitions.size() == 1) band = as_written(band_from(partitions.first, task.neighbours));
+  return files_.runtime().shuffles().get_reader(task, handle_, as_written(partitions), maps, band);
 }
 
 void Shuffle::release_from(int first) {

@@ -30,6 +30,8 @@ class Shuffle {
 
  private:
   void coalesce(int wanted, int multiple);
+  void plan_bands();
+  [[nodiscard]] IdRange band_from(int partition, int neighbours) const;
   void run_map_stage(Engine& engine, const FeedPtr& feed, const Spool* spool);
 
   ShuffleFiles files_;
@@ -39,6 +41,7 @@ class Shuffle {
   Layout layout_;
   /// How many of the partitions that were written make one of the layout's.
   int coalesced_ = 1;
+  bool has_bands_ = false;
   std::optional<Recipe> recipe_;
 
   std::mutex release_mutex_;

@@ -30,6 +30,7 @@ struct IdRange {
   int end = 0;
 
   [[nodiscard]] static IdRange only(int id) { return {id, id + 1}; }
+  [[nodiscard]] int size() const { return end - first; }
   [[nodiscard]] bool contains(int id) const { return id >= first && id < end; }
 
   template <class Archive>

@@ -6,6 +6,7 @@
 
 namespace faro::detail {
 
+constexpr std::uint64_t kCacheLineBytes = 64;
 constexpr std::uint64_t kKiB = 1024;
 constexpr std::uint64_t kMiB = 1024 * kKiB;
 constexpr std::uint64_t kGiB = 1024 * kMiB;

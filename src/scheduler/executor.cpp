@@ -98,6 +98,7 @@ TaskReport Executor::run(const LaunchTask& work, int thread) {
     const Stage* const stage = means_.stages.find(work.id.stage);
     ensure(stage != nullptr, "every rank has the stage of a task");
     task.must_repeat_order = stage->shuffle.has_value();
+    task.neighbours = work.neighbours;
     task.throw_if_cancelled();
     if (stage->release_from) stage->release_from(work.finished_from);
     TaskOutput output = stage->run(task);

@@ -12,6 +12,7 @@
 #include "scheduler/survey.hpp"
 #include "scheduler/task_scheduler.hpp"
 #include "scheduler/visibility.hpp"
+#include "shuffle/band_cache.hpp"
 #include "shuffle/block_server.hpp"
 
 namespace faro::detail {
@@ -54,11 +55,12 @@ SpillLimits spill_limits(const Config& config, int merge_fan_in) {
 struct Runtime::Services {
   Services(Runtime& runtime, int threads, DescriptorBudget descriptors)
       : tracker(runtime.endpoint_, *runtime.pool_),
-        resolver(*runtime.scratch_, *runtime.pool_, descriptors.open_outputs),
+        resolver(*runtime.scratch_, descriptors.open_outputs),
         server(runtime.endpoint_, resolver, runtime.log_, runtime.cluster_.chunk_bytes()),
         client(runtime.endpoint_, runtime.config_.fetch_max_requests, runtime.cluster_.chunks_to_one_peer()),
+        bands(*runtime.pool_),
         shuffles(runtime.config_, runtime.log_,
-                 {tracker, resolver, client, fetch_limits(runtime.config_, runtime.cluster_, *runtime.pool_)},
+                 {tracker, resolver, client, bands, fetch_limits(runtime.config_, runtime.cluster_, *runtime.pool_)},
                  runtime.cluster_.share_bytes()),
         executor(runtime.endpoint_, {*runtime.pool_, *runtime.scratch_, tracker, resolver, runtime.stages_,
                                      spill_limits(runtime.config_, descriptors.merge_fan_in), threads}),
@@ -70,6 +72,7 @@ struct Runtime::Services {
   IndexShuffleBlockResolver resolver;
   BlockServer server;
   BlockClient client;
+  BandCache bands;
   SortShuffleManager shuffles;
   Executor executor;
   TaskScheduler scheduler;

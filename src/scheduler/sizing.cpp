@@ -6,6 +6,7 @@
 
 #include "base/ids.hpp"
 #include "base/sizes.hpp"
+#include "shuffle/band_cache.hpp"
 
 namespace faro::detail {
 namespace {
@@ -18,6 +19,11 @@ constexpr std::uint64_t kMostSmallPartitions = 1024;
 /// Every rank keeps a status for each map and an entry for each partition, so the pool bounds their numbers.
 constexpr std::uint64_t kPoolBytesPerMap = 32 * kKiB;
 constexpr std::uint64_t kPoolBytesPerPartition = 4 * kKiB;
+/// Up to this size, the calls and messages that fetch a block cost more than copying it once more.
+constexpr std::uint64_t kTinyBlockBytes = 8 * kKiB;
+constexpr int kFewestMapsForBands = 32;
+constexpr std::uint64_t kFewestTasksInBand = 3;
+constexpr std::uint64_t kMostTasksInRow = 32;
 /// Enough for a few partitions to come out within a few percent of each other.
 constexpr double kFewestSamples = 2000;
 /// The driver holds all samples on its heap, inside the reserve.
@@ -61,6 +67,15 @@ int Sizing::partition_count(std::uint64_t shuffle_bytes, int multiple) const {
   const std::uint64_t even_step = std::lcm(step, cluster_.ranks.size());
   return static_cast<int>(
       std::min<std::uint64_t>(round_up(count, even_step <= count ? even_step : step), kMaxPartitions));
+}
+
+int Sizing::tasks_in_row(std::uint64_t shuffle_bytes, int maps, int tasks) const {
+  const std::uint64_t task_bytes = shuffle_bytes / static_cast<std::uint64_t>(tasks);
+  // Each thread gets several rows, so that they end together.
+  const std::uint64_t row = std::min(static_cast<std::uint64_t>(tasks) / (4 * threads_), kMostTasksInRow);
+  const bool pays = maps >= kFewestMapsForBands && task_bytes <= kTinyBlockBytes * static_cast<std::uint64_t>(maps) &&
+                    row >= kFewestTasksInBand && kFewestTasksInBand * task_bytes <= BandCache::band_bytes(pool_bytes_);
+  return pays ? static_cast<int>(row) : 1;
 }
 
 KeySampler::Limits Sizing::sample_limits(int partitions, double fraction) const {

@@ -136,10 +136,12 @@ struct LaunchTask {
   std::string saved_result = {};
   /// For Stage::release_from.
   int finished_from = 0;
+  /// As in TaskResources.
+  int neighbours = 0;
 
   template <class Archive>
   void serialize(Archive& archive, unsigned) {
-    archive& id& epoch& saved_result& finished_from;
+    archive& id& epoch& saved_result& finished_from& neighbours;
   }
 };
 

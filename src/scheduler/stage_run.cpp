@@ -112,6 +112,7 @@ void StageRun::launch(int rank, StageId stage, int partition) {
   LaunchTask task{{stage, partition, earlier != scheduler_.earlier_attempts_.end() ? earlier->second : 0},
                   means_.tracker.epoch()};
   task.finished_from = finished_from_;
+  if (stage == main_.id) task.neighbours = queue_.neighbours(rank, partition);
   if (auto saved = saved_results_.extract(partition)) task.saved_result = std::move(saved.mapped());
   scheduler_.endpoint_.send(rank, MessageType::kLaunchTask, encode(task));
   running_[{stage, partition}] = task.id.attempt;

@@ -40,4 +40,16 @@ std::optional<int> TaskQueue::take(int rank) {
   return partition;
 }
 
+int TaskQueue::neighbours(int rank, int partition) const {
+  constexpr int kMost = 64;
+  const int step = goes_before(0, 1) ? 1 : -1;
+  const Lane& lane = lanes_[static_cast<std::size_t>(rank)];
+  int offset = 0;
+  for (const int next : lane.pinned.empty() ? lane.preferred : lane.pinned) {
+    if (next != partition + offset + step || offset * step == kMost) break;
+    offset += step;
+  }
+  return offset;
+}
+
 }  // namespace faro::detail

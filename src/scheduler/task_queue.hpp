@@ -20,6 +20,9 @@ class TaskQueue {
   /// The first partition that is meant for `rank` or for anyone. Failing that, one that would rather be elsewhere.
   [[nodiscard]] std::optional<int> take(int rank);
 
+  /// How many partitions in a row after one that was taken are still meant for `rank`. Negative if they are below it.
+  [[nodiscard]] int neighbours(int rank, int partition) const;
+
   [[nodiscard]] std::size_t size() const { return size_; }
 
  private:

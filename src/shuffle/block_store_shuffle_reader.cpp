@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "shuffle/band_cache.hpp"
 #include "shuffle/fetch_failed.hpp"
 #include "sort/key_run_streams.hpp"
 
@@ -13,7 +14,7 @@ RecordBatch BlockStream::next() {
     RecordBatch batch = next_in_block();
     while (batch.empty() && (block_ = fetcher_->next_block()) != nullptr) {
       skipped_bytes_ = 0;
-      frames_.start(*fetcher_, block_->extent.size_bytes);
+      start_block();
       batch = next_in_block();
     }
     // A damaged index can point at frames that are whole, but another reducer's.
@@ -35,8 +36,13 @@ RecordBatch BlockStream::next_in_block() {
   }
   const BlockRange rest{range_.shuffle, {block_->map, range_.maps.end}, range_.partitions};
   block_ = fetcher_.emplace(task_, store_, rest, skipped_bytes_).next_block();
-  frames_.start(*fetcher_, block_->extent.size_bytes);
+  start_block();
   return frames_.next();
+}
+
+void BlockStream::start_block() {
+  count_fetch(task_, store_.client, range_.shuffle, block_->rank, block_->extent.size_bytes);
+  frames_.start(*fetcher_, block_->extent.size_bytes);
 }
 
 ReducedStream::ReducedStream(const TaskResources& task, const Reduction& reduction, Codec spill_codec, const Fill& fill)
@@ -47,18 +53,20 @@ ReducedStream::ReducedStream(const TaskResources& task, const Reduction& reducti
 }
 
 BlockStoreShuffleReader::BlockStoreShuffleReader(const TaskResources& task, const BlockStore& store,
-                                                 const ShuffleHandle& handle, IdRange partitions, IdRange maps) {
+                                                 const ShuffleHandle& handle, IdRange partitions, IdRange maps,
+                                                 std::optional<IdRange> band) {
   const ShuffleDependency& dependency = handle.dependency;
   const BlockRange range{dependency.id, maps, partitions};
+  const auto open_blocks = [&]() -> std::unique_ptr<RecordStream> {
+    std::unique_ptr<RecordStream> banded = band ? store.bands.open(task, store, range, *band) : nullptr;
+    return banded ? std::move(banded) : std::make_unique<BlockStream>(task, store, range);
+  };
   if (!dependency.reduction.aggregator && dependency.reduction.order == Order::kArrival) {
-    records_ = std::make_unique<BlockStream>(task, store, range);
+    records_ = open_blocks();
     return;
   }
-  records_ =
-      std::make_unique<ReducedStream>(task, dependency.reduction, dependency.spill_codec, [&](RecordSink& sorter) {
-        BlockStream blocks(task, store, range);
-        copy_records(blocks, sorter);
-      });
+  records_ = std::make_unique<ReducedStream>(task, dependency.reduction, dependency.spill_codec,
+                                             [&](RecordSink& sorter) { copy_records(*open_blocks(), sorter); });
 }
 
 }  // namespace faro::detail

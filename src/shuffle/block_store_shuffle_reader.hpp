@@ -22,6 +22,7 @@ class BlockStream final : public RecordStream {
 
  private:
   [[nodiscard]] RecordBatch next_in_block();
+  void start_block();
 
   const TaskResources& task_;
   const BlockStore& store_;
@@ -52,7 +53,7 @@ class ReducedStream final : public RecordStream {
 class BlockStoreShuffleReader final : public RecordStream {
  public:
   BlockStoreShuffleReader(const TaskResources& task, const BlockStore& store, const ShuffleHandle& handle,
-                          IdRange partitions, IdRange maps);
+                          IdRange partitions, IdRange maps, std::optional<IdRange> band);
 
   RecordBatch next() override { return records_->next(); }
 

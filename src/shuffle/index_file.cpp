@@ -14,6 +14,7 @@ namespace faro::detail {
 namespace {
 
 constexpr std::size_t kOffsetBytes = sizeof(std::uint64_t);
+constexpr std::size_t kMostOffsetsAtOnce = 128;
 
 std::uint64_t size_between(std::uint64_t begin, std::uint64_t end) {
   if (end < begin || end > std::numeric_limits<std::int64_t>::max())
@@ -21,7 +22,7 @@ std::uint64_t size_between(std::uint64_t begin, std::uint64_t end) {
   return end - begin;
 }
 
-void read_offsets(RandomAccess& index, std::size_t first, std::span<std::uint64_t> offsets) {
+void read_offsets(File& index, std::size_t first, std::span<std::uint64_t> offsets) {
   const std::span<char> bytes(reinterpret_cast<char*>(offsets.data()), offsets.size_bytes());
   if (index.read_at(first * kOffsetBytes, bytes) != bytes.size()) throw CorruptData("the index is cut short");
   for (std::uint64_t& offset : offsets) offset = swap_bytes(offset);
@@ -54,13 +55,15 @@ std::vector<std::uint64_t> read_index(File& index) {
   return sizes;
 }
 
-Extent read_extent(RandomAccess& index, IdRange partitions) {
-  std::array<std::uint64_t, 2> offsets{};
-  read_offsets(index, static_cast<std::size_t>(partitions.first), offsets);
-  if (partitions.end != partitions.first + 1) {
-    read_offsets(index, static_cast<std::size_t>(partitions.end), std::span(offsets).last(1));
-  }
-  return {offsets[0], size_between(offsets[0], offsets[1])};
+Extent read_extent(File& index, IdRange partitions) {
+  // Offsets that are near each other are read at once, since the call is most of the cost.
+  std::array<std::uint64_t, kMostOffsetsAtOnce> offsets;
+  const auto first = static_cast<std::size_t>(partitions.first);
+  const auto count = static_cast<std::size_t>(partitions.size()) + 1;
+  const std::span<std::uint64_t> read = std::span(offsets).first(count <= offsets.size() ? count : 2);
+  read_offsets(index, first, read);
+  if (count > offsets.size()) read_offsets(index, first + count - 1, read.last(1));
+  return {read.front(), size_between(read.front(), read.back())};
 }
 
 }  // namespace faro::detail

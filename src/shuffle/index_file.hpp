@@ -27,6 +27,6 @@ void write_index(File& index, std::span<const std::uint64_t> partition_bytes);
 [[nodiscard]] std::vector<std::uint64_t> read_index(File& index);
 
 /// Adjacent partitions are one extent. Reads only the two offsets.
-[[nodiscard]] Extent read_extent(RandomAccess& index, IdRange partitions);
+[[nodiscard]] Extent read_extent(File& index, IdRange partitions);
 
 }  // namespace faro::detail

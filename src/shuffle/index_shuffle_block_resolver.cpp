@@ -1,31 +1,13 @@
 #include "shuffle/index_shuffle_block_resolver.hpp"
 
-#include <algorithm>
 #include <numeric>
 
 #include "base/errors.hpp"
-#include "base/sizes.hpp"
-#include "storage/read_ahead_file.hpp"
 
 namespace faro::detail {
-namespace {
 
-/// A system call costs more than copying a block of this size.
-constexpr std::uint64_t kTinyBlockBytes = 4 * kKiB;
-constexpr std::size_t kBlocksInWindow = 16;
-constexpr std::size_t kFewestBlocksToReadAhead = 4 * kBlocksInWindow;
-constexpr std::size_t kPoolPerWindowByte = 8;
-
-/// A page, which holds the offsets of hundreds of blocks.
-std::size_t index_window_bytes() { return Mapping::size_for(1); }
-
-}  // namespace
-
-IndexShuffleBlockResolver::IndexShuffleBlockResolver(Scratch& scratch, MemoryPool& pool, int most_open_outputs)
-    : scratch_(scratch),
-      spare_open_outputs_(most_open_outputs),
-      most_window_bytes_(pool.capacity_bytes() / kPoolPerWindowByte),
-      windows_(pool, "reading map outputs ahead") {}
+IndexShuffleBlockResolver::IndexShuffleBlockResolver(Scratch& scratch, int most_open_outputs)
+    : scratch_(scratch), spare_open_outputs_(most_open_outputs) {}
 
 std::vector<std::uint64_t> IndexShuffleBlockResolver::commit(ShuffleId shuffle, int map, ScratchFile data,
                                                              std::vector<std::uint64_t> partition_bytes,
@@ -48,28 +30,14 @@ std::vector<std::uint64_t> IndexShuffleBlockResolver::commit(ShuffleId shuffle, 
   if (!is_first || is_shared()) remove_files(key, output);
   release(output);
   output = {&data.directory(), is_shared() ? OutputKind::kShuffle : kind};
-  plan_read_ahead(output, partition_bytes);
   data.rename_to(path(key, output, Part::kData));
   index.rename_to(path(key, output, Part::kIndex));
   return partition_bytes;
 }
 
-void IndexShuffleBlockResolver::plan_read_ahead(Output& output, std::span<const std::uint64_t> partition_bytes) {
-  const auto blocks =
-      static_cast<std::size_t>(std::ranges::count_if(partition_bytes, [](std::uint64_t bytes) { return bytes != 0; }));
-  const std::uint64_t bytes = std::reduce(partition_bytes.begin(), partition_bytes.end());
-  if (blocks < kFewestBlocksToReadAhead || bytes > blocks * kTinyBlockBytes) return;
-  const std::size_t window_bytes = Mapping::size_for(bytes * kBlocksInWindow / blocks);
-  const std::size_t total = windows_.size() + window_bytes + index_window_bytes();
-  if (total > most_window_bytes_) return;
-  windows_.resize(total);
-  output.data_window_bytes = window_bytes;
-}
-
 void IndexShuffleBlockResolver::release(Output& output) {
   output.data = output.index = nullptr;
   if (output.stays_open) ++spare_open_outputs_;
-  if (output.data_window_bytes != 0) windows_.resize(windows_.size() - output.data_window_bytes - index_window_bytes());
 }
 
 Extent IndexShuffleBlockResolver::locate(ShuffleId shuffle, int map, IdRange partitions) {
@@ -78,7 +46,7 @@ Extent IndexShuffleBlockResolver::locate(ShuffleId shuffle, int map, IdRange par
   return extent;
 }
 
-std::shared_ptr<RandomAccess> IndexShuffleBlockResolver::open_data(ShuffleId shuffle, int map) {
+std::shared_ptr<File> IndexShuffleBlockResolver::open_data(ShuffleId shuffle, int map) {
   return open({shuffle, map}, Part::kData);
 }
 
@@ -149,16 +117,12 @@ std::string IndexShuffleBlockResolver::path(Key key, const Output& output, Part 
   return fmt::format("{}/{}_{}_{}_0.{}", *output.directory, prefix, key.first, key.second, suffix);
 }
 
-std::shared_ptr<RandomAccess> IndexShuffleBlockResolver::open(Key key, Part part) {
+std::shared_ptr<File> IndexShuffleBlockResolver::open(Key key, Part part) {
   const std::lock_guard lock(mutex_);
   Output* const found = find(key);
   if (found == nullptr) fail("this rank does not have it");
   Output& output = *found;
-  std::shared_ptr<RandomAccess>& kept = part == Part::kData ? output.data : output.index;
-  if (!kept && output.data_window_bytes != 0) {
-    kept = std::make_shared<ReadAheadFile>(scratch_.files(), path(key, output, part),
-                                           part == Part::kData ? output.data_window_bytes : index_window_bytes());
-  }
+  std::shared_ptr<File>& kept = part == Part::kData ? output.data : output.index;
   if (kept) return kept;
 
   std::shared_ptr<File> opened = scratch_.files().open(path(key, output, part), FileSystem::Mode::kRead);

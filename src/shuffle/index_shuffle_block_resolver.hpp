@@ -5,13 +5,11 @@
 #include <memory>
 #include <mutex>
 #include <optional>
-#include <span>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "base/ids.hpp"
-#include "memory/memory_pool.hpp"
 #include "shuffle/index_file.hpp"
 #include "storage/scratch.hpp"
 
@@ -24,9 +22,8 @@ enum class OutputKind { kShuffle, kSpool };
 /// directory, where it finds those of other ranks and earlier runs too. Thread-safe.
 class IndexShuffleBlockResolver {
  public:
-  /// Up to `most_open_outputs` stay open between reads, at two descriptors each. Outputs of many tiny blocks are read
-  /// ahead instead, in a small part of the pool.
-  IndexShuffleBlockResolver(Scratch& scratch, MemoryPool& pool, int most_open_outputs);
+  /// Up to `most_open_outputs` stay open between reads, at two descriptors each.
+  IndexShuffleBlockResolver(Scratch& scratch, int most_open_outputs);
 
   [[nodiscard]] bool is_shared() const { return !scratch_.shared_directory().empty(); }
 
@@ -38,7 +35,7 @@ class IndexShuffleBlockResolver {
 
   /// Both throw Error if the output is missing or damaged. The blocks must not be empty.
   [[nodiscard]] Extent locate(ShuffleId shuffle, int map, IdRange partitions);
-  [[nodiscard]] std::shared_ptr<RandomAccess> open_data(ShuffleId shuffle, int map);
+  [[nodiscard]] std::shared_ptr<File> open_data(ShuffleId shuffle, int map);
 
   /// For outputs that are needed no more. Their files stay under a checkpoint, and if scratch is kept.
   void remove(ShuffleId shuffle, IdRange maps);
@@ -62,10 +59,8 @@ class IndexShuffleBlockResolver {
     bool stays_open = false;
     /// The data file's size, once it has been cut short.
     std::optional<std::uint64_t> kept_bytes;
-    /// Zero unless it is read ahead.
-    std::size_t data_window_bytes = 0;
-    std::shared_ptr<RandomAccess> data;
-    std::shared_ptr<RandomAccess> index;
+    std::shared_ptr<File> data;
+    std::shared_ptr<File> index;
   };
 
   enum class Part { kData, kIndex };
@@ -73,9 +68,8 @@ class IndexShuffleBlockResolver {
   /// Null if this rank has no such output. The mutex must be held.
   [[nodiscard]] Output* find(Key key);
   [[nodiscard]] static std::string path(Key key, const Output& output, Part part);
-  [[nodiscard]] std::shared_ptr<RandomAccess> open(Key key, Part part);
-  /// These two keep count of descriptors and windows. The mutex must be held.
-  void plan_read_ahead(Output& output, std::span<const std::uint64_t> partition_bytes);
+  [[nodiscard]] std::shared_ptr<File> open(Key key, Part part);
+  /// Closes its files. The mutex must be held.
   void release(Output& output);
   [[nodiscard]] std::optional<std::vector<std::uint64_t>> sizes_if_whole(Key key, const Output& output) const;
   void remove_files(Key key, const Output& output) const;
@@ -85,8 +79,6 @@ class IndexShuffleBlockResolver {
   std::map<Key, Output> outputs_;
   // Reducers read the outputs in a cycle, which would defeat eviction, so the first to be read keep their places.
   int spare_open_outputs_;
-  const std::size_t most_window_bytes_;
-  MemoryPool::SetAside windows_;
 };
 
 }  // namespace faro::detail

@@ -1,7 +1,5 @@
 #include "shuffle/partitioners.hpp"
 
-#include <array>
-#include <span>
 #include <utility>
 
 #include "base/hashing.hpp"
@@ -33,16 +31,7 @@ std::uint32_t scale(std::uint64_t bits, int partitions) {
 
 std::unique_ptr<Partitioner> make_hash_partitioner(int partitions) {
   return partitioner_of([partitions](RecordBatch batch) {
-    // XXH3 branches on whether a key is over 8 bytes, which words do at random. So each kind is hashed in a row.
-    std::array<RecordView*, kBatchRecords> by_size;
-    std::size_t short_keys = 0;
-    for (std::size_t index = 0; index < batch.size(); ++index) {
-      by_size[short_keys] = by_size[batch.size() - 1 - (index - short_keys)] = &batch[index];
-      short_keys += static_cast<std::size_t>(batch[index].route <= 8);
-    }
-    for (RecordView* const record : std::span(by_size).first(batch.size())) {
-      record->route = scale(partition_hash({record->data, record->route}), partitions);
-    }
+    for (RecordView& record : batch) record.route = scale(partition_hash({record.data, record.route}), partitions);
   });
 }
 

@@ -39,6 +39,12 @@ auto wait_for(Future& future, Metrics& metrics) {
 
 }  // namespace
 
+void count_fetch(const TaskResources& task, const BlockClient& client, ShuffleId shuffle, int rank,
+                 std::uint64_t bytes) {
+  (rank == client.rank() ? task.metrics.local_bytes_read : task.metrics.remote_bytes_read) += bytes;
+  if (task.fetches != nullptr) task.fetches->add(shuffle, rank, client.ranks(), bytes);
+}
+
 ShuffleBlockFetcher::Wave::~Wave() {
   for (const Request& request : requests) request.received.wait();
 }
@@ -142,18 +148,12 @@ const ShuffleBlockFetcher::Block* ShuffleBlockFetcher::next_block() {
   local_.reset();
   if (next_block_ == blocks_.size()) return nullptr;
   const Block& block = blocks_[next_block_++];
-  if (task_.fetches != nullptr)
-    task_.fetches->add(range_.shuffle, block.rank, store_.client.ranks(), block.extent.size_bytes);
-  if (block.rank != store_.client.rank()) {
-    task_.metrics.remote_bytes_read += block.extent.size_bytes;
-    return &block;
-  }
+  if (block.rank != store_.client.rank()) return &block;
   try {
     local_.emplace(store_.resolver.open_data(range_.shuffle, block.map), block.extent.offset, block.extent.size_bytes);
   } catch (const Error& error) {
     throw FetchFailed(range_.shuffle, block.map, error.what());
   }
-  task_.metrics.local_bytes_read += block.extent.size_bytes;
   return &block;
 }
 

@@ -25,11 +25,14 @@ struct FetchLimits {
   std::size_t requests = 0;
 };
 
+class BandCache;
+
 /// A rank's way to every map output.
 struct BlockStore {
   MapOutputTracker& tracker;
   IndexShuffleBlockResolver& resolver;
   BlockClient& client;
+  BandCache& bands;
   FetchLimits limits;
 };
 
@@ -39,6 +42,10 @@ struct BlockRange {
   IdRange maps;
   IdRange partitions;
 };
+
+/// Notes in a task's metrics that it has been given so many bytes of a shuffle from `rank`.
+void count_fetch(const TaskResources& task, const BlockClient& client, ShuffleId shuffle, int rank,
+                 std::uint64_t bytes);
 
 /// Delivers the blocks of a range in map order, as bytes, however large they are.
 ///

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <utility>
 
+#include "shuffle/band_cache.hpp"
 #include "sort/partitioned_frame_buffer.hpp"
 
 namespace faro::detail {
@@ -42,6 +43,7 @@ ShuffleHandle SortShuffleManager::register_shuffle(ShuffleDependency dependency)
 
 void SortShuffleManager::unregister_shuffle(ShuffleId shuffle) const {
   store_.tracker.unregister_shuffle(shuffle);
+  store_.bands.remove_shuffle(shuffle);
   store_.resolver.remove(shuffle, {0, std::numeric_limits<int>::max()});
 }
 
@@ -59,9 +61,10 @@ MapStatus SortShuffleManager::commit(const TaskResources& task, ShuffleWriter& w
 }
 
 std::unique_ptr<RecordStream> SortShuffleManager::get_reader(const TaskResources& task, const ShuffleHandle& handle,
-                                                             IdRange partitions, std::optional<IdRange> maps) const {
-  return std::make_unique<BlockStoreShuffleReader>(task, store_, handle, partitions,
-                                                   maps.value_or(IdRange{0, handle.dependency.maps}));
+                                                             IdRange partitions, std::optional<IdRange> maps,
+                                                             std::optional<IdRange> band) const {
+  return std::make_unique<BlockStoreShuffleReader>(
+      task, store_, handle, partitions, maps.value_or(IdRange{0, handle.dependency.maps}), maps ? std::nullopt : band);
 }
 
 std::unique_ptr<RecordStream> SortShuffleManager::read_blocks(const TaskResources& task,

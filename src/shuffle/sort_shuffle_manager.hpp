@@ -27,9 +27,10 @@ class SortShuffleManager {
   [[nodiscard]] MapStatus commit(const TaskResources& task, ShuffleWriter& writer, ShuffleId shuffle, int map,
                                  int partitions) const;
 
-  /// Without `maps`, it reads from all.
+  /// Without `maps`, it reads from all, and may then read through a `band`: see BandCache::open().
   [[nodiscard]] std::unique_ptr<RecordStream> get_reader(const TaskResources& task, const ShuffleHandle& handle,
-                                                         IdRange partitions, std::optional<IdRange> maps = {}) const;
+                                                         IdRange partitions, std::optional<IdRange> maps = {},
+                                                         std::optional<IdRange> band = {}) const;
 
   /// Reads blocks as they were written.
   [[nodiscard]] std::unique_ptr<RecordStream> read_blocks(const TaskResources& task, const BlockRange& range) const;

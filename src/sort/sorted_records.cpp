@@ -3,14 +3,10 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/sizes.hpp"
 #include "storage/stored_record.hpp"
 
 namespace faro::detail {
-namespace {
-
-constexpr std::size_t kCacheLineBytes = 64;
-
-}  // namespace
 
 SortedRecords::SortedRecords(PageList pages, Buffer entries, std::size_t count, Order order)
     : pages_(std::move(pages)),

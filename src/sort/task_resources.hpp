@@ -32,6 +32,8 @@ struct TaskResources {
   /// The task's output may be lost when some of it has been read. To give the same again, the order of its records
   /// must not depend on whether it spills.
   bool must_repeat_order = false;
+  /// How many tasks in a row above this one will probably run on its rank next. Negative for those below.
+  int neighbours = 0;
 
   void throw_if_cancelled() const {
     if (cancelled.load(std::memory_order_relaxed)) throw TaskCancelled{};

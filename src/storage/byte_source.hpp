@@ -24,7 +24,7 @@ class FileRange final : public ByteSource {
  public:
   static constexpr std::size_t kReadAheadBytes = 4096;
 
-  FileRange(std::shared_ptr<RandomAccess> file, std::uint64_t offset, std::uint64_t size_bytes)
+  FileRange(std::shared_ptr<File> file, std::uint64_t offset, std::uint64_t size_bytes)
       : file_(std::move(file)), offset_(offset), end_(offset + size_bytes) {}
 
   std::size_t read(std::span<char> into) override;
@@ -32,7 +32,7 @@ class FileRange final : public ByteSource {
  private:
   std::size_t read_file(std::span<char> into);
 
-  std::shared_ptr<RandomAccess> file_;
+  std::shared_ptr<File> file_;
   std::uint64_t offset_;
   std::uint64_t end_;
   std::string ahead_;

@@ -19,17 +19,12 @@ struct FileStatus {
   unsigned permissions = 0;
 };
 
-/// Bytes that any thread may read, at any offset.
-class RandomAccess {
- public:
-  virtual ~RandomAccess() = default;
-  /// Fills `into`, unless the bytes end first, and returns what it read.
-  [[nodiscard]] virtual std::size_t read_at(std::uint64_t offset, std::span<char> into) = 0;
-};
-
 /// An open file, for one thread at a time, but for read_at() and status(). Failures are IoErrors that name it.
-class File : public RandomAccess {
+class File {
  public:
+  virtual ~File() = default;
+  /// Fills `into`, unless the file ends first, and returns what it read.
+  [[nodiscard]] virtual std::size_t read_at(std::uint64_t offset, std::span<char> into) = 0;
   /// As read_at(), from where the last one ended.
   [[nodiscard]] virtual std::size_t read(std::span<char> into) = 0;
   virtual void write(std::span<const std::string_view> pieces) = 0;

@@ -12,13 +12,21 @@ namespace {
 
 /// A header sizes a buffer before its checksum can be checked, so its fields must at least agree with each other.
 bool is_plausible(const FrameHeader& header) {
-  if (header.records == 0 || header.stored_bytes == 0) return false;
+  if (header.version != kFrameVersion || header.records == 0 || header.stored_bytes == 0) return false;
   if (header.codec == Codec::kZstd) return header.stored_bytes < header.raw_bytes && header.raw_bytes <= kFrameBytes;
   return header.codec == Codec::kNone && header.stored_bytes == header.raw_bytes &&
          (header.raw_bytes <= kFrameBytes || header.records == 1);
 }
 
 }  // namespace
+
+std::optional<FrameHeader> verify_first_frame(std::string_view bytes) {
+  if (bytes.size() < sizeof(FrameHeader)) return std::nullopt;
+  const auto header = load<FrameHeader>(bytes.data());
+  const std::string_view stored = bytes.substr(sizeof header, header.stored_bytes);
+  const bool is_whole = is_plausible(header) && stored.size() == header.stored_bytes;
+  return is_whole && header.compute_checksum(stored) == header.checksum ? std::optional(header) : std::nullopt;
+}
 
 FrameReader::FrameReader(TaskMemory& memory) : memory_(memory), buffer_(memory.allocate(kFrameBytes)), batch_() {}
 
@@ -27,6 +35,13 @@ void FrameReader::start(ByteSource& source, std::uint64_t size_bytes) {
   unread_bytes_ = unverified_bytes_ = size_bytes;
   peeked_ = false;
   undecoded_records_ = 0;
+}
+
+void FrameReader::start_verified(std::string_view frame) {
+  unread_bytes_ = unverified_bytes_ = 0;
+  peeked_ = false;
+  header_ = load<FrameHeader>(frame.data());
+  unpack(frame.substr(sizeof header_));
 }
 
 RecordBatch FrameReader::next() {
@@ -54,7 +69,7 @@ const FrameHeader* FrameReader::peek() {
   fit_buffer(kFrameBytes);
   if (unread_bytes_ == 0) return nullptr;
   read_exactly({reinterpret_cast<char*>(&header_), sizeof header_});
-  if (header_.version != kFrameVersion || !is_plausible(header_) || header_.stored_bytes > unread_bytes_) {
+  if (!is_plausible(header_) || header_.stored_bytes > unread_bytes_) {
     throw DamagedFrame("a frame's header is damaged, or is not of a version that this faro reads");
   }
   peeked_ = true;
@@ -85,11 +100,17 @@ void FrameReader::fit_buffer(std::size_t bytes) {
 
 bool FrameReader::load_frame() {
   if (peek() == nullptr) return false;
-  const std::string_view stored = read_stored();
-  if (header_.codec == Codec::kZstd) decompress_frame(stored, {buffer_.data(), header_.raw_bytes});
-  undecoded_ = {buffer_.data(), header_.raw_bytes};
-  undecoded_records_ = header_.records;
+  unpack(read_stored());
   return true;
+}
+
+void FrameReader::unpack(std::string_view stored) {
+  undecoded_ = stored;
+  if (header_.codec == Codec::kZstd) {
+    decompress_frame(stored, {buffer_.data(), header_.raw_bytes});
+    undecoded_ = {buffer_.data(), header_.raw_bytes};
+  }
+  undecoded_records_ = header_.records;
 }
 
 FrameFileReader::FrameFileReader(TaskMemory& memory, FileSystem& files, std::string path, std::uint64_t size_bytes)

@@ -21,6 +21,9 @@ class DamagedFrame : public CorruptData {
   using CorruptData::CorruptData;
 };
 
+/// The header of the frame that `bytes` start with, if all of that frame is there and as it was written.
+[[nodiscard]] std::optional<FrameHeader> verify_first_frame(std::string_view bytes);
+
 /// Reads and verifies frames. Each record's route is its frame's partition. Damage throws CorruptData.
 class FrameReader final : public RecordStream {
  public:
@@ -28,6 +31,9 @@ class FrameReader final : public RecordStream {
 
   /// The next `size_bytes` of `source` are whole frames.
   void start(ByteSource& source, std::uint64_t size_bytes);
+
+  /// Instead, one frame that has been verified. It is decoded where it lies, so it must be padded, and must stay.
+  void start_verified(std::string_view frame);
 
   RecordBatch next() override;
 
@@ -45,6 +51,7 @@ class FrameReader final : public RecordStream {
   void read_exactly(std::span<char> into);
   void fit_buffer(std::size_t bytes);
   bool load_frame();
+  void unpack(std::string_view stored);
 
   TaskMemory& memory_;
   Buffer buffer_;

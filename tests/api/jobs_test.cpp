@@ -109,6 +109,23 @@ TEST_P(Jobs, CountsAreRightWithAndWithoutMapSideCombining) {
   }
 }
 
+TEST_P(Jobs, TinyBlocksGiveTheSameResults) {
+  std::map<std::string, std::int64_t> counts;
+  for (const std::string& line : lines) ++counts[std::string(first_word(line))];
+  test::run_ranks(GetParam(), Settings{}.set("input.split_size=512").set("shuffle.partitions=200"),
+                  [&](Context& context) {
+                    sort_into(context, "parts/");
+                    const auto ones = context.read_lines(directory.path("in")).map([](std::string_view line) {
+                      return Tally(first_word(line), 1);
+                    });
+                    const auto as_tally = [](const auto& row) { return Tally(row.first, row.second.second); };
+                    std::vector<Tally> tallies = add_up(ones.join(add_up(ones)).map(as_tally)).collect();
+                    EXPECT_EQ(tallies.size(), counts.size());
+                    for (const auto& [word, sum] : tallies) EXPECT_EQ(sum, counts.at(word) * counts.at(word));
+                  });
+  EXPECT_TRUE(directory.read("parts") == sorted_text);
+}
+
 TEST_P(Jobs, SamplingBuildsTheKeyOfALongRecordOnlyAFewTimes) {
   const std::string path = directory.write("long", std::string(500'000, 'b') + '\n' + std::string(500'000, 'a') + '\n');
   std::atomic<int> keys = 0;

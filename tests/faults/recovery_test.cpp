@@ -68,6 +68,15 @@ class Recovery : public testing::Test {
   const FaultyJob job;
 };
 
+TEST_F(Recovery, DamageAmongTinyBlocksIsRecomputed) {
+  std::once_flag once;
+  HookedFileSystem files([&](const std::string& path, Mode mode) {
+    if (mode == Mode::kRead && path.ends_with("shuffle_0_5_0.data")) std::call_once(once, flip_bit, path);
+  });
+  const Settings tiny_blocks = Settings{}.set("input.split_size=16").set("shuffle.partitions=48");
+  EXPECT_EQ(run_right({.settings = tiny_blocks, .files = &files}).recomputed_map_tasks, 1);
+}
+
 TEST_F(Recovery, Spark4085ADeletedFileCostsItsMapTask) {
   for (const char* name : {"shuffle_1_1_0.data", "shuffle_1_1_0.index", "spool_3_0_0.data"}) {
     EXPECT_EQ(run_with_damage(name, [](const std::string& path) { fs::remove(path); }).recomputed_map_tasks, 1) << name;

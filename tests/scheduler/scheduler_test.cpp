@@ -88,6 +88,32 @@ TEST(Sizing, SettingsOverrideIt) {
   EXPECT_EQ(sizing.spill_codec(1), Codec::kNone);
 }
 
+TEST(Sizing, OnlyManyTinyBlocksAreDealtInRows) {
+  const Config config = Config::from({});
+  const Cluster cluster = Cluster::divide({2, rank_on("a", {0, 1}, 256 * kMiB)});
+  const Sizing sizing(config, cluster);
+  EXPECT_EQ(sizing.tasks_in_row(kGiB, 1000, 1000), 32);
+  EXPECT_EQ(sizing.tasks_in_row(kMiB, 100, 40), 5);
+  EXPECT_EQ(sizing.tasks_in_row(kGiB, 100, 1000), 1) << "large blocks";
+  EXPECT_EQ(sizing.tasks_in_row(kMiB, 8, 1000), 1) << "few maps";
+  EXPECT_EQ(sizing.tasks_in_row(kMiB, 100, 16), 1) << "few tasks";
+  EXPECT_EQ(sizing.tasks_in_row(8 * kGiB, 8000, 1000), 1) << "partitions too large for a band";
+}
+
+TEST(TaskQueue, CountsTheNeighboursThatFollowOnARankInEitherDirection) {
+  Stage stage{.tasks = 12, .place = [](int task) { return Placement{task / 3 % 2}; }};
+  const auto neighbours_on_rank_0 = [&] {
+    TaskQueue queue(stage, 2);
+    for (int task = 0; task < stage.tasks; ++task) queue.add(task);
+    std::vector<int> counts;
+    while (const std::optional<int> task = queue.take(0)) counts.push_back(queue.neighbours(0, *task));
+    return counts;
+  };
+  EXPECT_THAT(neighbours_on_rank_0(), ElementsAre(2, 1, 0, 2, 1, 0, 0, 0, 0, 0, 0, 0));
+  stage.release_from = [](int) {};
+  EXPECT_THAT(neighbours_on_rank_0(), ElementsAre(-2, -1, 0, -2, -1, 0, 0, 0, 0, 0, 0, 0));
+}
+
 TEST(TaskQueue, ARankTakesItsOwnThenStealsButNeverWhatIsPinned) {
   const std::vector<Placement> places = {{1, true}, {1, false}, {}, {0, false}, {0, true}};
   const Stage stage{.tasks = 5, .place = [&](int task) { return places.at(static_cast<std::size_t>(task)); }};

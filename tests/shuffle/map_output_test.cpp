@@ -160,7 +160,7 @@ class Resolver : public testing::Test {
   }
 
   test::LoneTask task;
-  IndexShuffleBlockResolver resolver{task.scratch, task.pool, 0};
+  IndexShuffleBlockResolver resolver{task.scratch, 0};
 };
 
 TEST_F(Resolver, WritesSparksIndex) {
@@ -184,28 +184,10 @@ TEST_F(Resolver, AnIndexOfManyPartitionsReadsBack) {
   for (std::size_t index = 0; index < sizes.size(); ++index) sizes[index] = index % 5 * index;
   commit("", sizes);
   EXPECT_EQ(read_index(*posix_file_system().open(task.directory.path(name(".index")), FileSystem::Mode::kRead)), sizes);
-}
-
-TEST_F(Resolver, ReadsTinyBlocksAheadInMemoryThatThePoolGetsBack) {
-  const auto read_block = [&](int partition) {
-    const Extent extent = resolver.locate(3, 7, IdRange::only(partition));
-    std::string block(extent.size_bytes, '\0');
-    block.resize(resolver.open_data(3, 7)->read_at(extent.offset, block));
-    return block;
-  };
-  const auto set_aside_the_most = [&] {
-    return test::error_of([&] { MemoryPool::SetAside(task.pool, "a plan").resize(task.pool.capacity_bytes() / 2); });
-  };
-  // The second output replaces the first, as after damage.
-  for (const int first : {1000, 5000}) {
-    std::string bytes;
-    for (int partition = 0; partition < 2000; ++partition) bytes += std::to_string(first + partition);
-    commit(bytes, Sizes(2000, 4));
-    EXPECT_THAT(set_aside_the_most(), HasSubstr("a plan"));
-    for (int partition = 0; partition < 2000; ++partition)
-      ASSERT_EQ(read_block(partition), std::to_string(first + partition));
-    resolver.discard(3, 7);
-    EXPECT_EQ(set_aside_the_most(), "no error");
+  for (int end = 12; end < 300; ++end) {
+    const auto bytes_before = [&](int partition) { return std::reduce(sizes.begin(), sizes.begin() + partition); };
+    EXPECT_THAT(resolver.locate(3, 7, {11, end}),
+                testing::FieldsAre(bytes_before(11), bytes_before(end) - bytes_before(11)));
   }
 }
 

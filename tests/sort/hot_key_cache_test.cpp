@@ -73,6 +73,27 @@ TEST(HotKeyCache, AShortKeyIsWhollyCombinedOrWhollyPassedOn) {
   EXPECT_EQ(hashes_by_key(out.rows), hashes_by_key(rows));
 }
 
+TEST(HotKeyCache, GrowsWhenCrowdedWithinAnEighthOfAShareAndLosesNothing) {
+  constexpr std::size_t kKeys = 40'000;
+  test::Rows rows = test::random_rows(3, 12 * kKeys);
+  for (std::size_t index = 0; index < rows.size(); ++index) rows[index].key = std::to_string(mix(index % kKeys) >> 24);
+  test::LoneTask task(32 * kMiB);
+  const SequenceHasher hasher;
+  HotKeyCache cache(hasher, task.memory);
+  RowCollector out;
+  std::vector<std::size_t> passed;
+  for (auto next = rows.begin(); next != rows.end(); next += kKeys) {
+    const std::size_t before = out.rows.size();
+    test::for_each_batch({next, next + kKeys}, [&](RecordBatch batch) { out.write(cache.combine(batch)); });
+    passed.push_back(out.rows.size() - before);
+  }
+  cache.write_to(out);
+
+  EXPECT_LT(passed.back(), passed.front() / 2);
+  EXPECT_LT(task.memory.peak_bytes(), (4 + 1) * kMiB + 64 * kKiB) << "the last cache, and the one before it";
+  EXPECT_TRUE(hashes_by_key(out.rows) == hashes_by_key(rows));
+}
+
 TEST(HotKeyCache, AMapTaskKeepsEachKeysOrderAsTheCacheComesAndGoes) {
   // A few hot keys, then those among enough rare ones to close the table, then mostly keys that are too long.
   test::Rows rows = test::random_rows(2, 520'000);

@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "net/local_transport.hpp"
+#include "shuffle/band_cache.hpp"
 #include "shuffle/block_server.hpp"
 #include "shuffle/sort_shuffle_manager.hpp"
 #include "support/lone_task.hpp"
@@ -65,7 +66,7 @@ struct ShuffleRank {
         endpoint(std::make_unique<WatchedTransport>(std::move(transport), peaks)),
         server(endpoint, resolver, log, setup.fetches.chunk_bytes),
         client(endpoint, static_cast<int>(setup.fetches.requests), 2),
-        manager(config, log, {tracker, resolver, client, setup.fetches}, setup.pool_bytes) {}
+        manager(config, log, {tracker, resolver, client, bands, setup.fetches}, setup.pool_bytes) {}
 
   ~ShuffleRank() {
     endpoint.post([this] { stopping = true; });
@@ -77,9 +78,10 @@ struct ShuffleRank {
   WatchedTransport::Peaks peaks;
   detail::Endpoint endpoint;
   detail::MapOutputTracker tracker{endpoint, task.pool};
-  detail::IndexShuffleBlockResolver resolver{task.scratch, task.pool, 2};
+  detail::IndexShuffleBlockResolver resolver{task.scratch, 2};
   detail::BlockServer server;
   detail::BlockClient client;
+  detail::BandCache bands{task.pool};
   detail::SortShuffleManager manager;
   bool stopping = false;
   std::jthread loop{[this] { endpoint.run_until([this] { return stopping; }); }};

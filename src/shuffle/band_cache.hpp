@@ -1,0 +1,62 @@
+#pragma once
+
+#include <array>
+#include <condition_variable>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <set>
+
+#include "memory/memory_pool.hpp"
+#include "shuffle/band.hpp"
+
+namespace faro::detail {
+
+/// A rank's bands, for shuffles of tiny blocks. The first task that needs one loads it. Thread-safe.
+class BandCache {
+ public:
+  explicit BandCache(MemoryPool& pool);
+
+  [[nodiscard]] static std::size_t band_bytes(std::size_t pool_bytes);
+
+  /// The cache takes its part of the pool from the first of these, when no task may be running, until every shuffle
+  /// that was added has been removed.
+  void add_shuffle(ShuffleId shuffle);
+  void remove_shuffle(ShuffleId shuffle);
+
+  /// The records of `range`, from a band that has them, or else from a new one of as much of `wanted` as no other has.
+  /// Null where the task should fetch them itself. All of a shuffle's tasks must ask for ranges of one size.
+  [[nodiscard]] std::unique_ptr<RecordStream> open(const TaskResources& task, const BlockStore& store,
+                                                   const BlockRange& range, IdRange wanted);
+
+ private:
+  class Use;
+
+  /// For a join's two sides, or for threads that are not yet all in the next band.
+  static constexpr std::size_t kSlots = 2;
+
+  struct Slot {
+    enum class State { kLoading, kLoaded, kFailed };
+
+    std::optional<Band> band;
+    BlockRange range;
+    State state = State::kFailed;
+    int users = 0;
+    std::uint64_t last_open = 0;
+  };
+
+  /// The mutex must be held. Null if there is none, or if `wanted` shrinks to no more than `range`.
+  [[nodiscard]] Slot* claim_slot(const BlockRange& range, IdRange wanted);
+
+  const std::size_t band_bytes_;
+  std::mutex mutex_;
+  std::condition_variable loaded_;
+  MemoryPool::SetAside memory_;
+  std::set<ShuffleId> shuffles_;
+  std::array<Slot, kSlots> slots_;
+  std::uint64_t opens_ = 0;
+};
+
+}  // namespace faro::detail
