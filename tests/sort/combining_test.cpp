@@ -60,8 +60,9 @@ TEST(MapSideCombining, TheTableIsGivenUpOnlyWhileTheCacheTakesMostRecords) {
     return written.size();
   };
   // Two records in three have one key. Of 220,000 others, the last 20,000 come twice each, too late for the table.
+  // They are too long for the cache.
   EXPECT_GT(records_written([](std::size_t index) {
-              return index % 3 != 0 ? 0 : index < 600'000 ? index : index / 6 * 6;
+              return index % 3 != 0 ? 0 : 1'000'000'000'000'000 + (index < 600'000 ? index : index / 6 * 6);
             }),
             235'000);
   EXPECT_LT(records_written([](std::size_t index) { return index / 3; }), kRecords / 2);
