@@ -177,8 +177,7 @@ void Shuffle::plan_bands() {
   Runtime& runtime = files_.runtime();
   const int row = runtime.sizing().tasks_in_row(layout_.size_bytes(), handle_.dependency.maps, layout_.count());
   if (row == 1) return;
-  runtime.shuffles().store().bands.add_shuffle(id());
-  has_bands_ = true;
+  has_bands_ = runtime.shuffles().store().bands.add_shuffle(id());
   auto partitions = std::make_shared<std::vector<Partition>>(*layout_.partitions);
   for (int index = 0; Partition & partition : *partitions) partition.placement.rank = index++ / row % runtime.size();
   layout_.partitions = std::move(partitions);
@@ -186,7 +185,7 @@ void Shuffle::plan_bands() {
 
 /// The partition, and as many of its neighbours as should fit in a band.
 IdRange Shuffle::band_from(int partition, int neighbours) const {
-  const std::uint64_t room = BandCache::band_bytes(files_.runtime().pool().capacity_bytes());
+  const std::uint64_t room = BandCache::band_bytes(files_.runtime().pool().cache_bytes());
   const std::uint64_t overhead_bytes = Band::kBytesPerBlock * static_cast<std::uint64_t>(handle_.dependency.maps);
   const int goal = std::clamp(partition + neighbours, 0, layout_.count() - 1);
   int last = partition;

@@ -43,10 +43,15 @@ class MemoryPool {
     std::size_t bytes_ = 0;
   };
 
-  /// `cap_bytes` is the `--memory` that this pool came from, for messages.
+  /// `cap_bytes` is the `--memory` that this pool came from, an eighth of which a record may be.
   MemoryPool(std::size_t capacity_bytes, int threads, std::uint64_t cap_bytes);
 
   [[nodiscard]] std::size_t capacity_bytes() const { return capacity_; }
+  /// The most that may be held for speed alone, in a form that cannot spill. The longest record and its copies need the
+  /// rest, which under a small cap is all.
+  [[nodiscard]] static std::size_t cache_bytes(std::size_t capacity_bytes, std::uint64_t cap_bytes);
+  [[nodiscard]] std::size_t cache_bytes() const { return cache_bytes(capacity_, cap_bytes_); }
+  [[nodiscard]] std::size_t fair_cache_bytes() const { return cache_bytes() / threads_; }
   /// What a task can count on while every thread is busy.
   [[nodiscard]] std::size_t fair_share_bytes() const { return capacity_ / threads_; }
   [[nodiscard]] std::size_t used_bytes() const;

@@ -8,6 +8,8 @@ namespace {
 
 /// A caller's function is given a decoded copy of a record, and commonly returns another.
 constexpr std::size_t kCopiesOfRecord = 2;
+/// What encoding may add to a record of the longest.
+constexpr std::size_t kFramingBytes = 4096;
 
 }  // namespace
 
@@ -52,6 +54,11 @@ void TaskMemory::grow_for_record(Buffer& buffer, std::size_t bytes) {
   buffer.mapping_.grow(mapped_bytes);
   buffer.charged_bytes_ += std::exchange(addition.charged_bytes_, 0);
   buffer.size_ = bytes;
+}
+
+void TaskMemory::require_heap(std::size_t bytes) const {
+  const std::size_t room = kCopiesOfRecord * (pool_.cap_bytes_ / 8);
+  if (bytes > room + kFramingBytes) pool_.refuse("a record whose key is repeated", bytes, room);
 }
 
 Buffer TaskMemory::reserve(std::size_t bytes) {

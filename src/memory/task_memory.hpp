@@ -64,12 +64,16 @@ class TaskMemory {
   /// The same, for a record that outgrows `buffer`. Its content is kept, and never held twice.
   void grow_for_record(Buffer& buffer, std::size_t bytes);
 
+  /// Throws Error if so many bytes are more than the copies of the longest record, which the heap has room for.
+  void require_heap(std::size_t bytes) const;
+
   /// Charges for memory that lives elsewhere, such as a codec's. The buffer is empty.
   [[nodiscard]] Buffer reserve(std::size_t bytes);
 
   /// What the task may hold now.
   [[nodiscard]] std::size_t share_bytes() const { return pool_.share_bytes(account_); }
   [[nodiscard]] std::size_t fair_share_bytes() const { return pool_.fair_share_bytes(); }
+  [[nodiscard]] std::size_t fair_cache_bytes() const { return pool_.fair_cache_bytes(); }
   [[nodiscard]] std::size_t peak_bytes() const { return peak_bytes_; }
 
  private:

@@ -23,6 +23,7 @@ constexpr std::uint64_t kPoolBytesPerPartition = 4 * kKiB;
 constexpr std::uint64_t kTinyBlockBytes = 8 * kKiB;
 constexpr int kFewestMapsForBands = 32;
 constexpr std::uint64_t kFewestTasksInBand = 3;
+/// Longer rows would spare few more calls, and leave more of the last row to be stolen and fetched block by block.
 constexpr std::uint64_t kMostTasksInRow = 32;
 /// Enough for a few partitions to come out within a few percent of each other.
 constexpr double kFewestSamples = 2000;
@@ -73,8 +74,10 @@ int Sizing::tasks_in_row(std::uint64_t shuffle_bytes, int maps, int tasks) const
   const std::uint64_t task_bytes = shuffle_bytes / static_cast<std::uint64_t>(tasks);
   // Each thread gets several rows, so that they end together.
   const std::uint64_t row = std::min(static_cast<std::uint64_t>(tasks) / (4 * threads_), kMostTasksInRow);
-  const bool pays = maps >= kFewestMapsForBands && task_bytes <= kTinyBlockBytes * static_cast<std::uint64_t>(maps) &&
-                    row >= kFewestTasksInBand && kFewestTasksInBand * task_bytes <= BandCache::band_bytes(pool_bytes_);
+  const std::uint64_t band_bytes = BandCache::band_bytes(MemoryPool::cache_bytes(pool_bytes_, cap_bytes_));
+  const bool pays = task_bytes != 0 && maps >= kFewestMapsForBands &&
+                    task_bytes <= kTinyBlockBytes * static_cast<std::uint64_t>(maps) && row >= kFewestTasksInBand &&
+                    kFewestTasksInBand * task_bytes <= band_bytes;
   return pays ? static_cast<int>(row) : 1;
 }
 

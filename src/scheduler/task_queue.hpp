@@ -20,7 +20,8 @@ class TaskQueue {
   /// The first partition that is meant for `rank` or for anyone. Failing that, one that would rather be elsewhere.
   [[nodiscard]] std::optional<int> take(int rank);
 
-  /// How many partitions in a row after one that was taken are still meant for `rank`. Negative if they are below it.
+  /// The offset from a partition that was taken to the last of those in a row beside it that are still meant for
+  /// `rank`.
   [[nodiscard]] int neighbours(int rank, int partition) const;
 
   [[nodiscard]] std::size_t size() const { return size_; }

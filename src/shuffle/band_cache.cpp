@@ -8,7 +8,6 @@
 namespace faro::detail {
 namespace {
 
-constexpr std::size_t kPoolPerBandByte = 16;
 constexpr std::size_t kMostBandBytes = 32 * kMiB;
 /// The task that loads may be waiting for memory that a task which waits for it holds.
 constexpr std::chrono::seconds kLongestWaitForBand{1};
@@ -64,16 +63,19 @@ class BandCache::Use final : public RecordStream {
 };
 
 BandCache::BandCache(MemoryPool& pool)
-    : band_bytes_(band_bytes(pool.capacity_bytes())), memory_(pool, "reading map outputs ahead") {}
+    : band_bytes_(band_bytes(pool.cache_bytes())), memory_(pool, "bands of tiny blocks") {}
 
-std::size_t BandCache::band_bytes(std::size_t pool_bytes) {
-  return std::min(pool_bytes / kPoolPerBandByte, kMostBandBytes);
-}
+std::size_t BandCache::band_bytes(std::size_t cache_bytes) { return std::min(cache_bytes / kSlots, kMostBandBytes); }
 
-void BandCache::add_shuffle(ShuffleId shuffle) {
+bool BandCache::add_shuffle(ShuffleId shuffle) {
   const std::lock_guard lock(mutex_);
-  memory_.resize(kSlots * Mapping::size_for(band_bytes_));
+  try {
+    memory_.resize(kSlots * Mapping::size_for(band_bytes_));
+  } catch (const Error&) {
+    return false;
+  }
   shuffles_.insert(shuffle);
+  return true;
 }
 
 void BandCache::remove_shuffle(ShuffleId shuffle) {

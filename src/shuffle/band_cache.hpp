@@ -19,11 +19,12 @@ class BandCache {
  public:
   explicit BandCache(MemoryPool& pool);
 
-  [[nodiscard]] static std::size_t band_bytes(std::size_t pool_bytes);
+  /// For a pool with so many MemoryPool::cache_bytes().
+  [[nodiscard]] static std::size_t band_bytes(std::size_t cache_bytes);
 
   /// The cache takes its part of the pool from the first of these, when no task may be running, until every shuffle
-  /// that was added has been removed.
-  void add_shuffle(ShuffleId shuffle);
+  /// that was added has been removed. False if the plan has left no room.
+  [[nodiscard]] bool add_shuffle(ShuffleId shuffle);
   void remove_shuffle(ShuffleId shuffle);
 
   /// The records of `range`, from a band that has them, or else from a new one of as much of `wanted` as no other has.

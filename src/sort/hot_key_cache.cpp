@@ -45,7 +45,7 @@ std::size_t slot_number(const ShortKey& key, std::size_t slots) {
 }
 
 std::size_t most_cache_bytes(const TaskMemory& memory) {
-  return std::min(kMostCacheBytes, std::bit_floor(memory.fair_share_bytes() / 8));
+  return std::min(kMostCacheBytes, std::bit_floor(std::max(memory.fair_share_bytes() / 16, memory.fair_cache_bytes())));
 }
 
 std::size_t first_cache_bytes(const TaskMemory& memory) {

@@ -10,8 +10,8 @@ namespace faro::detail {
 /// Combines the values of short keys before they reach a table, at one memory access each. A key has one slot, which
 /// holds it and its combiner. The first key to come keeps a slot, and that is most often the hottest.
 ///
-/// It starts near the processor's cache, and grows once keys crowd it. It never passes an eighth of a share, so it
-/// never has to be made to spill.
+/// It starts near the processor's cache, and grows once keys crowd it. It ends at no more than an eighth of a
+/// share, so it never has to be made to spill.
 class HotKeyCache {
  public:
   [[nodiscard]] static bool suits(const Aggregator& aggregator, const TaskMemory& memory);

@@ -32,7 +32,7 @@ struct TaskResources {
   /// The task's output may be lost when some of it has been read. To give the same again, the order of its records
   /// must not depend on whether it spills.
   bool must_repeat_order = false;
-  /// How many tasks in a row above this one will probably run on its rank next. Negative for those below.
+  /// The tasks from this one up or down to this offset will probably run on its rank next.
   int neighbours = 0;
 
   void throw_if_cancelled() const {

@@ -112,7 +112,7 @@ TEST_P(Jobs, CountsAreRightWithAndWithoutMapSideCombining) {
 TEST_P(Jobs, TinyBlocksGiveTheSameResults) {
   std::map<std::string, std::int64_t> counts;
   for (const std::string& line : lines) ++counts[std::string(first_word(line))];
-  test::run_ranks(GetParam(), Settings{}.set("input.split_size=512").set("shuffle.partitions=200"),
+  test::run_ranks(GetParam(), Settings{}.set("memory=256M").set("input.split_size=512").set("shuffle.partitions=200"),
                   [&](Context& context) {
                     sort_into(context, "parts/");
                     const auto ones = context.read_lines(directory.path("in")).map([](std::string_view line) {

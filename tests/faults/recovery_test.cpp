@@ -73,7 +73,7 @@ TEST_F(Recovery, DamageAmongTinyBlocksIsRecomputed) {
   HookedFileSystem files([&](const std::string& path, Mode mode) {
     if (mode == Mode::kRead && path.ends_with("shuffle_1_5_0.data")) std::call_once(once, flip_bit, path);
   });
-  const Settings tiny_blocks = Settings{}.set("input.split_size=16").set("shuffle.partitions=48");
+  const Settings tiny_blocks = Settings{}.set("memory=256M").set("input.split_size=16").set("shuffle.partitions=48");
   EXPECT_EQ(run_right({.settings = tiny_blocks, .files = &files}).recomputed_map_tasks, 1);
 }
 

@@ -98,6 +98,8 @@ TEST(Sizing, OnlyManyTinyBlocksAreDealtInRows) {
   EXPECT_EQ(sizing.tasks_in_row(kMiB, 8, 1000), 1) << "few maps";
   EXPECT_EQ(sizing.tasks_in_row(kMiB, 100, 16), 1) << "few tasks";
   EXPECT_EQ(sizing.tasks_in_row(8 * kGiB, 8000, 1000), 1) << "partitions too large for a band";
+  const Cluster tight = Cluster::divide({2, rank_on("a", {0, 1}, 64 * kMiB)});
+  EXPECT_EQ(Sizing(config, tight).tasks_in_row(kMiB, 100, 40), 1) << "no room beside the longest record";
 }
 
 TEST(TaskQueue, CountsTheNeighboursThatFollowOnARankInEitherDirection) {

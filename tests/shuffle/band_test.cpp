@@ -18,7 +18,7 @@ class Bands : public testing::Test {
     ShuffleDependency dependency = hashed(kMaps, kPartitions);
     dependency.codec = codec;
     written = trio.write(dependency, rows_per_map);
-    reader.bands.add_shuffle(kShuffle);
+    ASSERT_TRUE(reader.bands.add_shuffle(kShuffle));
   }
 
   /// Checks the records against those of a reader without bands. Returns whether it had to fetch.
@@ -88,9 +88,15 @@ TEST_F(Bands, AnOutputThatIsCutShortStillServesWhatIsLeft) {
   read(1, {0, 4});
 }
 
+TEST_F(Bands, GiveWayToALargePlan) {
+  MemoryPool::SetAside plan(reader.task.pool, "a plan");
+  plan.resize(reader.task.pool.capacity_bytes() * 7 / 16);
+  EXPECT_FALSE(reader.bands.add_shuffle(kShuffle));
+}
+
 TEST_F(Bands, TakeAnEighthOfThePoolUntilTheLastShuffleGoes) {
   const std::size_t share_bytes = reader.task.memory.share_bytes();
-  for (const ShuffleId shuffle : {1, 2}) reader.bands.add_shuffle(shuffle);
+  for (const ShuffleId shuffle : {1, 2}) ASSERT_TRUE(reader.bands.add_shuffle(shuffle));
   reader.manager.unregister_shuffle(1);
   EXPECT_NEAR(static_cast<double>(reader.task.memory.share_bytes()) / static_cast<double>(share_bytes), 0.87, 0.01);
   reader.manager.unregister_shuffle(2);

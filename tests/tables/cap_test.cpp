@@ -54,5 +54,26 @@ TEST_F(Cap, HoldsWithKeysOfNearlyAnEighthOfIt) {
   expect_within_cap("join --sorted long long", "sed 's/$/\t1/' long");
 }
 
+TEST_F(Cap, HoldsWithSuchAKeyAmongManyRowsAndTinyBlocks) {
+  run("{ seq -f '%070.0f\t1' 200000; head -c 8380000 /dev/zero | tr '\\0' a; echo '\t1'; } >long");
+  expect_within_cap("group -g 1 --agg first:2 --agg distinct:2 --sorted long", "sed 's/$/\t1/' long");
+  expect_within_cap("join --sorted long long --set input.split_size=400K --set shuffle.partitions=100",
+                    "sed 's/$/\t1/' long");
+}
+
+TEST_F(Cap, AGroupThatRepeatsSuchAKeyIsRefusedWithACapThatWillDo) {
+  run("head -c 8380000 /dev/zero | tr '\\0' a >long; echo '\t1' >>long");
+  for (const std::string group : {"faro group -g 1 --agg last:1 long", "faro group -g 1,1 --agg first:2 long"}) {
+    const ShellResult refused = shell(directory_, group + " --memory 64M");
+    EXPECT_EQ(refused.status, 2);
+    const std::size_t advice = refused.err.find("try --memory ");
+    ASSERT_NE(advice, std::string::npos) << refused.err;
+    const int cap_mib = std::stoi(refused.err.substr(advice + 13));
+    const ShellResult done = shell(directory_, group + " --memory " + std::to_string(cap_mib) + "M >out");
+    EXPECT_EQ(done.status, 0) << done.err;
+    EXPECT_LE(done.peak_mib, cap_mib);
+  }
+}
+
 }  // namespace
 }  // namespace faro::test

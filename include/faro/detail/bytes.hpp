@@ -108,7 +108,7 @@ class ByteWriter {
  private:
   void append_slowly(std::string_view bytes);
 
-  // Side by side, the first and the last would be set through a vector register, which the next record waits for.
+  // end_ parts the other two, or a compiler would set both through a vector register, which delays the next record.
   char* begin_ = nullptr;
   char* end_ = nullptr;
   char* cursor_ = nullptr;

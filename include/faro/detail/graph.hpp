@@ -209,6 +209,8 @@ struct Slice {
 void count_input(Task& task, std::uint64_t records);
 
 [[nodiscard]] std::unique_ptr<ReplayBuffer> make_replay_buffer(Task& task);
+/// Throws Error unless the cap has room for decoded copies of a record that take so many bytes.
+void require_heap(const Task& task, std::size_t bytes);
 void write_feed(const Feed& feed, Task& task, int partition, RecordSink& sink);
 [[nodiscard]] const Schemas* schemas_of(const Engine& engine);
 /// Random, and the same on every rank.

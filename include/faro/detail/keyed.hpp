@@ -106,8 +106,10 @@ Grouping group_by_key(const ProducerPtr<std::pair<K, V>>& node, int partitions) 
 template <class K, class V, class Function>
 Grouping group_and_sort(const ProducerPtr<std::pair<K, V>>& node, int partitions, Function order_of) {
   FeedPtr keyed = stateful_feed<std::pair<K, V>>(node, [order_of = std::move(order_of)] {
-    return [call = Caller<V, Function>(order_of)](Ref<K> key, Ref<V> value, Task&, RecordWriter& out) mutable {
+    return [call = Caller<V, Function>(order_of)](Ref<K> key, Ref<V> value, Task& task, RecordWriter& out) mutable {
       write_key<false>(out, key);
+      // The reducer holds the key as bytes and decoded, beside the value.
+      if constexpr (Text<V>) require_heap(task, 2 * out.size() + value.size());
       write_ordered<V>(call, value, out, out.size());
     };
   });

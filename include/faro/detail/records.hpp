@@ -16,6 +16,7 @@ namespace faro::detail {
 
 /// This many readable bytes follow every record, so that its last bytes can be loaded in whole words.
 constexpr std::size_t kRecordPadding = 32;
+static_assert(kShortCopyBytes <= kRecordPadding);
 
 /// A record's key starts its bytes and its value ends them. The two may overlap, so a key that is part of the value
 /// is stored once.
@@ -144,6 +145,8 @@ class RecordWriter : public ByteWriter {
   /// Two fields at a time, since compilers gather four in a vector register, at three times the instructions.
   [[gnu::always_inline]] void add_view(const char* data, std::uint64_t size, std::uint64_t key_size,
                                        std::uint64_t value_offset, std::uint64_t route) {
+    static_assert(offsetof(RecordView, key_size) == offsetof(RecordView, size) + 4 &&
+                  offsetof(RecordView, route) == offsetof(RecordView, value_offset) + 4);
     RecordView& view = batch_[count_++];
     store(reinterpret_cast<char*>(&view) + offsetof(RecordView, size), size | key_size << 32);
     view.data = data;
