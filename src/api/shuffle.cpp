@@ -43,7 +43,7 @@ Samples probe(Engine& engine, const Feed& feed, int partitions) {
   const auto probe_partition = [&](TaskContext& context) {
     const int map = context.id.partition;
     const auto size_bytes = static_cast<double>(input.at(map).size_bytes);
-    const KeySampler::Limits limits = sizing.sample_limits(partitions, size_bytes / total_bytes);
+    const KeySampler::Limits limits = sizing.probe_limits(input.size_bytes(), partitions, size_bytes / total_bytes);
     KeySampler sampler(map, limits);
     BatchingWriter out(context.memory, sampler);
     Task task{context, &engine.schemas()};

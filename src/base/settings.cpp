@@ -53,7 +53,7 @@ std::optional<std::uint64_t> size_or_auto(Text text) {
   return text == "auto" ? std::nullopt : std::optional(positive_size(text));
 }
 
-std::optional<int> count_or_auto(Text text, int most) {
+std::optional<int> count_or_auto(Text text, int most = std::numeric_limits<int>::max()) {
   return text == "auto" ? std::nullopt : std::optional(whole_number(text, 1, most));
 }
 
@@ -120,9 +120,10 @@ constexpr std::array kSettings = {
     Setting{{"shuffle.partition_size", "16M", "the size of partition that auto aims for",
              "spark.sql.adaptive.advisoryPartitionSizeInBytes"},
             [](Config& config, Text text) { config.partition_bytes = positive_size(text); }},
-    Setting{{"shuffle.samples_per_partition", "100", "keys sampled for each partition, to find range bounds",
+    Setting{{"shuffle.samples_per_partition", "auto",
+             "keys sampled for each partition, to find range bounds; auto is 100, or down to 20 for small ones",
              "spark.sql.execution.rangeExchange.sampleSizePerPartition"},
-            [](Config& config, Text text) { config.samples_per_partition = whole_number(text, 1); }},
+            [](Config& config, Text text) { config.samples_per_partition = count_or_auto(text); }},
     Setting{{"join.broadcast_size", "1M",
              "a side of a join up to this size goes to every task of a far larger one, which is not shuffled",
              "spark.sql.autoBroadcastJoinThreshold"},

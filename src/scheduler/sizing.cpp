@@ -27,6 +27,10 @@ constexpr std::uint64_t kFewestTasksInBand = 3;
 constexpr std::uint64_t kMostTasksInRow = 32;
 /// Enough for a few partitions to come out within a few percent of each other.
 constexpr double kFewestSamples = 2000;
+constexpr int kSamplesPerPartition = 100;
+/// Small partitions get fewer probes. They come out less even, which at their size costs less than the reads would.
+constexpr std::uint64_t kInputBytesPerProbe = 64 * kKiB;
+constexpr int kFewestProbesPerPartition = 20;
 /// The driver holds all samples on its heap, inside the reserve.
 constexpr double kCapPerSampleByte = 64;
 /// What one thread compresses and then decompresses, and what that usually saves.
@@ -82,7 +86,19 @@ int Sizing::tasks_in_row(std::uint64_t shuffle_bytes, int maps, int tasks) const
 }
 
 KeySampler::Limits Sizing::sample_limits(int partitions, double fraction) const {
-  const double samples = std::max(static_cast<double>(partitions) * config_.samples_per_partition, kFewestSamples);
+  return limits_for(partitions, kSamplesPerPartition, fraction);
+}
+
+KeySampler::Limits Sizing::probe_limits(std::uint64_t input_bytes, int partitions, double fraction) const {
+  const std::uint64_t probes = input_bytes / static_cast<std::uint64_t>(partitions) / kInputBytesPerProbe;
+  return limits_for(
+      partitions, static_cast<int>(std::clamp<std::uint64_t>(probes, kFewestProbesPerPartition, kSamplesPerPartition)),
+      fraction);
+}
+
+KeySampler::Limits Sizing::limits_for(int partitions, int usual_per_partition, double fraction) const {
+  const double per_partition = config_.samples_per_partition.value_or(usual_per_partition);
+  const double samples = std::max(partitions * per_partition, kFewestSamples);
   const double bytes = static_cast<double>(cap_bytes_) / kCapPerSampleByte;
   return {static_cast<std::size_t>(std::ceil(fraction * std::min(samples, bytes / sizeof(KeySample)))),
           static_cast<std::size_t>(std::ceil(fraction * bytes))};

@@ -25,6 +25,8 @@ class Sizing {
 
   /// For a map task that has `fraction` of the input of a sort into `partitions`.
   [[nodiscard]] KeySampler::Limits sample_limits(int partitions, double fraction) const;
+  /// The same, where each sample costs a read of an input of `input_bytes`.
+  [[nodiscard]] KeySampler::Limits probe_limits(std::uint64_t input_bytes, int partitions, double fraction) const;
 
   /// For files that other hosts will fetch.
   [[nodiscard]] Codec shuffle_codec(std::uint64_t shuffle_bytes) const;
@@ -33,6 +35,7 @@ class Sizing {
   [[nodiscard]] Codec spill_codec(std::uint64_t shuffle_bytes) const;
 
  private:
+  [[nodiscard]] KeySampler::Limits limits_for(int partitions, int usual_per_partition, double fraction) const;
   [[nodiscard]] bool is_link_slower_than_zstd() const;
 
   const Config& config_;

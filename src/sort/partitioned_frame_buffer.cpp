@@ -11,6 +11,8 @@ namespace {
 
 constexpr std::size_t kSmallestLinkBytes = 256;
 constexpr std::size_t kUsefulLinkBytes = 8 * kKiB;
+/// Chains fill at one pace, so the ends of links a power of two apart would compete for a few sets of the cache.
+constexpr std::size_t kStaggerBytes = kCacheLineBytes;
 /// The processor follows too few streams to prefetch the chains by itself.
 constexpr std::size_t kPrefetchAheadBytes = 128;
 
@@ -23,7 +25,7 @@ std::size_t link_bytes_for(int partitions, std::size_t share_bytes) {
 }  // namespace
 
 PartitionedFrameBuffer::PartitionedFrameBuffer(const TaskResources& task, int partitions)
-    : link_bytes_(link_bytes_for(partitions, task.memory.fair_share_bytes())),
+    : link_bytes_(link_bytes_for(partitions, task.memory.fair_share_bytes()) - kStaggerBytes),
       most_frame_records_(static_cast<std::size_t>(task.limits.frame_records)),
       chains_(task.memory.allocate(static_cast<std::size_t>(partitions) * sizeof(Chain))) {
   std::ranges::fill(chains_.as<Chain>(), Chain{});

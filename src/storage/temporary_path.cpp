@@ -57,7 +57,8 @@ void TemporaryPath::remove() const {
 }
 
 std::string unique_name() {
-  std::random_device random;
+  // Making one asks the processor what it offers, which is slow in a virtual machine.
+  thread_local std::random_device random;
   return fmt::format("{:08x}{:04x}", random(), static_cast<std::uint16_t>(random()));
 }
 

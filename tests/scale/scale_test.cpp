@@ -35,7 +35,7 @@ class SimulatedSort {
                                             static_cast<std::uint64_t>(block_bytes));
     for (int rank = 0; rank < world.endpoint.size(); ++rank)
       statuses_.emplace_back(rank, blocks, world.config.detailed_status_limit);
-    std::vector<KeySample> samples = random_samples(sizing.sample_limits(partitions, 1).samples);
+    std::vector<KeySample> samples = random_samples(sizing.probe_limits(bytes, partitions, 1).samples);
 
     const std::uint64_t start_ns = thread_cpu_ns();
     const Stage sample{.name = "sample", .tasks = maps};

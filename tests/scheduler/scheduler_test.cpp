@@ -88,6 +88,19 @@ TEST(Sizing, SettingsOverrideIt) {
   EXPECT_EQ(sizing.spill_codec(1), Codec::kNone);
 }
 
+TEST(Sizing, SmallPartitionsGetFewerProbesUnlessTheNumberIsSet) {
+  const Cluster cluster = Cluster::divide({rank_on("a", {0, 1}, kGiB)});
+  const Config usual = Config::from({});
+  const Sizing sizing(usual, cluster);
+  EXPECT_EQ(sizing.probe_limits(16000 * kMiB, 1000, 1).samples, 100'000);
+  EXPECT_EQ(sizing.probe_limits(4000 * kMiB, 1000, 1).samples, 64'000);
+  EXPECT_EQ(sizing.probe_limits(kMiB, 1000, 0.5).samples, 10'000);
+  EXPECT_EQ(sizing.probe_limits(kMiB, 2, 1).samples, 2000) << "a few partitions are each a rank's share";
+  EXPECT_EQ(sizing.sample_limits(1000, 1).samples, 100'000);
+  const Config set = Config::from(Settings{}.set("shuffle.samples_per_partition=150"));
+  EXPECT_EQ(Sizing(set, cluster).probe_limits(kMiB, 1000, 1).samples, 150'000);
+}
+
 TEST(Sizing, OnlyManyTinyBlocksAreDealtInRows) {
   const Config config = Config::from({});
   const Cluster cluster = Cluster::divide({2, rank_on("a", {0, 1}, 256 * kMiB)});
