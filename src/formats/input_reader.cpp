@@ -4,6 +4,12 @@
 #include <string_view>
 
 namespace faro::detail {
+namespace {
+
+/// What is searched for is usually near, so reads start small.
+constexpr std::size_t kFirstSearchBytes = 512;
+
+}  // namespace
 
 void InputReader::open(std::size_t file, std::uint64_t likely_end) {
   file_ = &plan_.files()[file];
@@ -41,8 +47,7 @@ std::string_view InputReader::decoded_at(std::uint64_t offset) {
 }
 
 std::uint64_t InputReader::find(char byte, ByteRange range, std::span<char> buffer) {
-  // It is usually near, so reads start small.
-  for (std::size_t size = 512; range.size() != 0; size *= 2) {
+  for (std::size_t size = kFirstSearchBytes; range.size() != 0; size *= 2) {
     size = std::min({size, buffer.size(), range.size()});
     read_at(range.begin, buffer.first(size));
     const std::size_t found = std::string_view(buffer.data(), size).find(byte);
@@ -50,6 +55,17 @@ std::uint64_t InputReader::find(char byte, ByteRange range, std::span<char> buff
     range.begin += size;
   }
   return range.end;
+}
+
+std::uint64_t InputReader::find_after_last(char byte, ByteRange range, std::span<char> buffer) {
+  for (std::size_t size = kFirstSearchBytes; range.size() != 0; size *= 2) {
+    size = std::min({size, buffer.size(), range.size()});
+    range.end -= size;
+    read_at(range.end, buffer.first(size));
+    const std::size_t found = std::string_view(buffer.data(), size).rfind(byte);
+    if (found != std::string_view::npos) return range.end + found + 1;
+  }
+  return range.begin;
 }
 
 std::uint64_t InputReader::count(char byte, ByteRange range, std::span<char> buffer) {

@@ -29,6 +29,8 @@ class InputReader {
 
   /// The offset of the first `byte` in `range`, or the range's end. `buffer` is overwritten.
   [[nodiscard]] std::uint64_t find(char byte, ByteRange range, std::span<char> buffer);
+  /// The offset after the last `byte` in `range`, or the range's start.
+  [[nodiscard]] std::uint64_t find_after_last(char byte, ByteRange range, std::span<char> buffer);
   [[nodiscard]] std::uint64_t count(char byte, ByteRange range, std::span<char> buffer);
 
  private:

@@ -82,8 +82,11 @@ void SplitScanner::skip_towards(std::uint64_t position) {
   if (!reader_.is_open() || reader_.file().kind != InputFile::Kind::kPlain) return;
   const std::uint64_t offset = std::min(position - plan_.file_range(file_).begin, end_offset_);
   if (offset < text_offset_ + kLeastSkipBytes) return;
-  seek_to_record(offset);
   read_bytes_ = kSmallReadBytes;
+  if (format_.kind == Format::Kind::kFixed || offset == end_offset_) return seek_to_record(offset);
+  // Back to the start of the record that holds it. To take the next would choose long records as seldom as short ones.
+  text_ = {};
+  text_offset_ = reader_.find_after_last(format_.terminator, {text_offset_, offset}, buffer_.as<char>());
 }
 
 void SplitScanner::move_to(ByteRange range) {

@@ -40,7 +40,7 @@ class SplitScanner final : public RecordScanner {
   std::span<const RawRecord> next() override;
   [[nodiscard]] std::string describe(std::string_view record) const override;
 
-  /// Says that the records before `position` are not wanted. Where that saves reading, they are left out.
+  /// Says that the records that end before `position` are not wanted. Where that saves reading, they are left out.
   void skip_towards(std::uint64_t position);
   /// Starts again on another range, of which only the first few records may be wanted.
   void move_to(ByteRange range);

@@ -314,6 +314,16 @@ TEST_F(Sort, OrdersFixedRecordsByKeyAndThenWhole) {
   EXPECT_EQ(sorted("--fixed 3:1 -ur", "a..b.2b.1"), "b.2a..");
 }
 
+TEST_F(Sort, MakesEvenPartsWhereAFewLongLinesHaveHalfOfTheBytes) {
+  std::string text;
+  for (int line = 0; line < 300'000; ++line) {
+    text += (line % 100 == 0 ? std::string(4000, 'z') : std::string(40, 'a')) + std::to_string(line) + '\n';
+  }
+  directory_.write("in", text);
+  const std::string largest = run("faro sort in --set shuffle.partitions=8 -o out/; stat -c %s out/part-* | sort -rn");
+  EXPECT_LT(std::stoul(largest), text.size() / 8 * 5 / 4);
+}
+
 TEST_F(Sort, KeepsCommentsAndTheHeaderOnTop) {
   EXPECT_EQ(sorted("--comment '#' -k1,1V", "#x\n#y\nchr10 1\nchr2 5\n"), "#x\n#y\nchr2 5\nchr10 1\n");
   EXPECT_EQ(sorted("--skip-lines 1 --header -r", "Title\nname\na\nb\n"), "name\nb\na\n");
