@@ -177,6 +177,7 @@ void Shuffle::plan_bands() {
   Runtime& runtime = files_.runtime();
   const int row = runtime.sizing().tasks_in_row(layout_.size_bytes(), handle_.dependency.maps, layout_.count());
   if (row == 1) return;
+  // A rank that has no room for bands still deals in rows, since all must agree on the layout.
   has_bands_ = runtime.shuffles().store().bands.add_shuffle(id());
   auto partitions = std::make_shared<std::vector<Partition>>(*layout_.partitions);
   for (int index = 0; Partition & partition : *partitions) partition.placement.rank = index++ / row % runtime.size();

@@ -121,7 +121,7 @@ constexpr std::array kSettings = {
              "spark.sql.adaptive.advisoryPartitionSizeInBytes"},
             [](Config& config, Text text) { config.partition_bytes = positive_size(text); }},
     Setting{{"shuffle.samples_per_partition", "auto",
-             "keys sampled for each partition, to find range bounds; auto is 100, or down to 20 for small ones",
+             "keys sampled for each partition, to find range bounds; auto is 20 to 100; 2,000 in all at least",
              "spark.sql.execution.rangeExchange.sampleSizePerPartition"},
             [](Config& config, Text text) { config.samples_per_partition = count_or_auto(text); }},
     Setting{{"join.broadcast_size", "1M",

@@ -28,8 +28,9 @@ MemoryPool::MemoryPool(std::size_t capacity_bytes, int threads, std::uint64_t ca
     : capacity_(capacity_bytes), threads_(static_cast<std::size_t>(threads)), cap_bytes_(cap_bytes) {}
 
 std::size_t MemoryPool::cache_bytes(std::size_t capacity_bytes, std::uint64_t cap_bytes) {
-  // A record may be an eighth of the cap, and a sorted join or group has five copies of its key at once.
-  const std::size_t for_record = std::min(5 * (cap_bytes / 8), capacity_bytes);
+  // A sorted join or group, with the heap's copies and its output's.
+  constexpr std::size_t kMostCopiesOfKey = 5;
+  const std::size_t for_record = std::min(kMostCopiesOfKey * longest_record_bytes(cap_bytes), capacity_bytes);
   return std::min(capacity_bytes / 8, capacity_bytes - for_record);
 }
 

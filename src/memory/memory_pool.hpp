@@ -47,8 +47,9 @@ class MemoryPool {
   MemoryPool(std::size_t capacity_bytes, int threads, std::uint64_t cap_bytes);
 
   [[nodiscard]] std::size_t capacity_bytes() const { return capacity_; }
-  /// The most that may be held for speed alone, in a form that cannot spill. The longest record and its copies need the
-  /// rest, which under a small cap is all.
+  [[nodiscard]] static std::size_t longest_record_bytes(std::uint64_t cap_bytes) { return cap_bytes / 8; }
+  /// The size for one kind of cache, which is held for speed alone and cannot spill. It leaves room for the longest
+  /// record and its copies, which under a small cap is all.
   [[nodiscard]] static std::size_t cache_bytes(std::size_t capacity_bytes, std::uint64_t cap_bytes);
   [[nodiscard]] std::size_t cache_bytes() const { return cache_bytes(capacity_, cap_bytes_); }
   [[nodiscard]] std::size_t fair_cache_bytes() const { return cache_bytes() / threads_; }

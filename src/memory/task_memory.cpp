@@ -56,9 +56,9 @@ void TaskMemory::grow_for_record(Buffer& buffer, std::size_t bytes) {
   buffer.size_ = bytes;
 }
 
-void TaskMemory::require_heap(std::size_t bytes) const {
-  const std::size_t room = kCopiesOfRecord * (pool_.cap_bytes_ / 8);
-  if (bytes > room + kFramingBytes) pool_.refuse("a record whose key is repeated", bytes, room);
+void TaskMemory::check_heap_room(std::size_t bytes) const {
+  const std::size_t room = kCopiesOfRecord * MemoryPool::longest_record_bytes(pool_.cap_bytes_);
+  if (bytes > room + kFramingBytes) pool_.refuse("a record with so long a key", bytes, room);
 }
 
 Buffer TaskMemory::reserve(std::size_t bytes) {

@@ -65,7 +65,7 @@ class TaskMemory {
   void grow_for_record(Buffer& buffer, std::size_t bytes);
 
   /// Throws Error if so many bytes are more than the copies of the longest record, which the heap has room for.
-  void require_heap(std::size_t bytes) const;
+  void check_heap_room(std::size_t bytes) const;
 
   /// Charges for memory that lives elsewhere, such as a codec's. The buffer is empty.
   [[nodiscard]] Buffer reserve(std::size_t bytes);

@@ -9,6 +9,7 @@
 
 #include "base/errors.hpp"
 #include "base/sizes.hpp"
+#include "memory/memory_pool.hpp"
 #include "shuffle/block_server.hpp"
 #include "storage/frame_codec.hpp"
 
@@ -178,6 +179,8 @@ int Cluster::chunks_to_one_peer() const {
   return has_slow_link(*this) ? kChunksToOneSlowPeer : std::numeric_limits<int>::max();
 }
 
-std::size_t Cluster::longest_record_bytes() const { return std::min(cap_bytes() / 8, kLongestRecordBytes); }
+std::size_t Cluster::longest_record_bytes() const {
+  return std::min(MemoryPool::longest_record_bytes(cap_bytes()), kLongestRecordBytes);
+}
 
 }  // namespace faro::detail

@@ -44,6 +44,7 @@ std::size_t slot_number(const ShortKey& key, std::size_t slots) {
   return (hash >> 32) * slots >> 32;
 }
 
+/// Even under a cap that leaves no room for caches it has a sixteenth of a share, since combining rests on it.
 std::size_t most_cache_bytes(const TaskMemory& memory) {
   return std::min(kMostCacheBytes, std::bit_floor(std::max(memory.fair_share_bytes() / 16, memory.fair_cache_bytes())));
 }

@@ -61,15 +61,32 @@ TEST_F(Cap, HoldsWithSuchAKeyAmongManyRowsAndTinyBlocks) {
                     "sed 's/$/\t1/' long");
 }
 
-TEST_F(Cap, AGroupThatRepeatsSuchAKeyIsRefusedWithACapThatWillDo) {
+TEST_F(Cap, HoldsWithSuchKeysThatGrowOneAfterAnother) {
+  run("{ seq -f '%040.0f\t1' 300000; for n in 6 7 8 9; do head -c $((7000000 + n * 150000)) /dev/zero | tr '\\0' $n;"
+      "echo '\t1'; done; } >long");
+  expect_within_cap("join --sorted -a 1 long long", "sed 's/$/\t1/' long");
+  expect_within_cap("join --sorted -j 1,2 long long", "cat long");
+}
+
+TEST_F(Cap, AKeyThatNamesSoLongAFieldTwiceIsRefusedWithinIt) {
   run("head -c 8380000 /dev/zero | tr '\\0' a >long; echo '\t1' >>long");
-  for (const std::string group : {"faro group -g 1 --agg last:1 long", "faro group -g 1,1 --agg first:2 long"}) {
-    const ShellResult refused = shell(directory_, group + " --memory 64M");
+  for (const std::string command : {"group -g 1,1 --agg first:2", "join -j 1,1 long", "distinct -k 1,1,1,1,1,1"}) {
+    const ShellResult refused = shell(directory_, "faro " + command + " long --memory 64M");
+    EXPECT_EQ(refused.status, 2);
+    EXPECT_NE(refused.err.find("long:1: the key's fields repeat over 1 MiB"), std::string::npos) << refused.err;
+    EXPECT_LE(refused.peak_mib, 64) << command;
+  }
+}
+
+TEST_F(Cap, SuchAKeyThatIsAlsoAValueIsRefusedWithACapThatWillDo) {
+  run("head -c 8380000 /dev/zero | tr '\\0' a >long; echo '\t1' >>long");
+  for (const std::string command : {"faro group -g 1 --agg last:1 long", "faro join --semi long long"}) {
+    const ShellResult refused = shell(directory_, command + " --memory 64M");
     EXPECT_EQ(refused.status, 2);
     const std::size_t advice = refused.err.find("try --memory ");
     ASSERT_NE(advice, std::string::npos) << refused.err;
     const int cap_mib = std::stoi(refused.err.substr(advice + 13));
-    const ShellResult done = shell(directory_, group + " --memory " + std::to_string(cap_mib) + "M >out");
+    const ShellResult done = shell(directory_, command + " --memory " + std::to_string(cap_mib) + "M >out");
     EXPECT_EQ(done.status, 0) << done.err;
     EXPECT_LE(done.peak_mib, cap_mib);
   }

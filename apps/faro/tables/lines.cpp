@@ -21,9 +21,11 @@ Dataset<LinePart> in_order(const Dataset<LinePart>& parts) { return parts; }
 
 void Line::place_at(std::string_view order) {
   place_ = order;
-  // Each part repeats the place, so a long place takes long parts.
-  constexpr std::size_t kMostPlacePerText = 4;
-  part_bytes_ = std::max(part_bytes_, place_.size() / kMostPlacePerText);
+  // Each part repeats the place, so a long place takes long parts, though not so long as to strain the cap.
+  constexpr std::size_t kMostPlacePerText = 8;
+  if (place_.size() / kMostPlacePerText <= part_bytes_) return;
+  part_bytes_ = place_.size() / kMostPlacePerText;
+  text_.reserve(part_bytes_ + kInlineBufferBytes);
 }
 
 void Line::place_at_key(const TableKey& table_key, std::string_view key) {

@@ -11,6 +11,9 @@ namespace {
 /// Comes before the bytes 0 and 1, which are each raised by one.
 constexpr char kEscape = 1;
 
+/// A key is built on the heap, which has room for a record and little more.
+constexpr std::size_t kMostRepeatedMiB = 1;
+
 bool needs_escape(char byte) { return byte == '\0' || byte == kEscape; }
 
 void append_ended(std::string_view value, Buffer& out) {
@@ -99,19 +102,29 @@ std::string_view TableKey::build(const Record& record, Buffer& room) const {
     const std::size_t count = record.field_count();
     for (std::size_t index = 0; index < count; ++index) append_ended(record.field(index), room);
   }
-  for (const Field& field : fields_) append_ended(record.canonical_field(field), room);
+  std::size_t field_bytes = 0;
+  for (const Field& field : fields_) {
+    const std::string_view value = record.canonical_field(field);
+    field_bytes += value.size();
+    if (field_bytes > record.bytes().size() + (kMostRepeatedMiB << 20)) {
+      refuse("{}: the key's fields repeat over {} MiB of this record: name each field once", record.origin(),
+             kMostRepeatedMiB);
+    }
+    append_ended(value, room);
+  }
   return view_of(room);
 }
 
-void TableKey::take_value(std::string_view& key, Buffer& value) {
-  value.clear();
+std::string_view TableKey::take_value(std::string_view& key, Buffer& room) {
+  room.clear();
   while (true) {
     const std::string_view plain(key.begin(), std::ranges::find_if(key, needs_escape));
-    value.append(plain);
     const bool is_last = key[plain.size()] == '\0';
     key.remove_prefix(plain.size() + 1);
-    if (is_last) return;
-    value.push_back(static_cast<char>(key.front() - 1));
+    if (is_last && room.size() == 0) return plain;
+    room.append(plain);
+    if (is_last) return view_of(room);
+    room.push_back(static_cast<char>(key.front() - 1));
     key.remove_prefix(1);
   }
 }

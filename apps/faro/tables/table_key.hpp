@@ -42,7 +42,7 @@ class TableKey {
   template <class Visit>
   void for_each_value(std::string_view key, const Visit& visit) const {
     if (shape_ == Shape::kOneField) return visit(key);
-    for (Buffer value; !key.empty(); visit(view_of(value))) take_value(key, value);
+    for (Buffer room; !key.empty();) visit(take_value(key, room));
   }
 
   /// Appends bytes whose order is that of `--sorted`: field by field, as `faro sort -k` has it.
@@ -56,7 +56,8 @@ class TableKey {
   TableKey(Shape shape, const Format& format) : shape_(shape), is_json_(format.kind == Format::Kind::kJsonl) {}
 
   [[nodiscard]] std::string_view build(const Record& record, Buffer& room) const;
-  static void take_value(std::string_view& key, Buffer& value);
+  /// A view of the key, or of `room` if the value has escapes.
+  [[nodiscard]] static std::string_view take_value(std::string_view& key, Buffer& room);
 
   Shape shape_;
   bool is_json_;

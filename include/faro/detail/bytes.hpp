@@ -51,6 +51,16 @@ constexpr std::size_t kShortCopyBytes = 16;
   }
 }
 
+/// As assign(), which would hold a long text's old storage beside the new. `bytes` must not lie in `text`.
+template <class String>
+void replace_text(String& text, std::string_view bytes) {
+  if (bytes.size() > text.capacity()) [[unlikely]] {
+    text.clear();
+    text.shrink_to_fit();
+  }
+  text.assign(bytes);
+}
+
 constexpr std::size_t kMaxVarintBytes = 10;
 
 inline char* store_varint(char* at, std::uint64_t value) {

@@ -15,7 +15,8 @@ namespace faro::detail {
 class SortedSides {
  public:
   SortedSides(const CoGroup& node, Task& task, int partition)
-      : left_stream_(node.open(task, partition, 0)),
+      : task_(task),
+        left_stream_(node.open(task, partition, 0)),
         right_stream_(node.open(task, partition, 1)),
         left_(*left_stream_),
         right_(*right_stream_) {}
@@ -27,7 +28,9 @@ class SortedSides {
   bool next_key() {
     if (left_.done() && right_.done()) return false;
     const bool from_left = right_.done() || (!left_.done() && left_.record().key() <= right_.record().key());
-    key_.assign((from_left ? left_ : right_).record().key());
+    const RecordView& record = (from_left ? left_ : right_).record();
+    check_heap_room(task_, record.key_size, record.value().size());
+    replace_text(key_, record.key());
     return true;
   }
 
@@ -35,6 +38,7 @@ class SortedSides {
   [[nodiscard]] bool at_key(const RecordCursor& side) const { return !side.done() && side.record().key() == key_; }
 
  private:
+  const Task& task_;
   std::unique_ptr<RecordStream> left_stream_;
   std::unique_ptr<RecordStream> right_stream_;
   RecordCursor left_;
@@ -107,7 +111,10 @@ void join_partition(const CoGroup& node, Task& task, int partition, Sink<JoinRow
       pass_alone(Right{}, sides.right(), row.second.second, Left::clear(row.second.first));
     } else {
       rights->clear();
-      for (; sides.at_key(sides.right()); sides.right().advance()) rights->write({&sides.right().record(), 1});
+      for (; sides.at_key(sides.right()); sides.right().advance()) {
+        RecordView value = sides.right().record().without_key();
+        rights->write({&value, 1});
+      }
       for (; sides.at_key(sides.left()); sides.left().advance()) {
         Left::read(sides.left().record(), task, row.second.first);
         rights->rewind();

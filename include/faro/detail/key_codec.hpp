@@ -144,7 +144,7 @@ void read_key(ByteReader& in, K& key) {
     const KeyBits<K> bits = read_key_bits<K, Inverted>(in);
     key = std::bit_cast<K>((bits & kSignBit<K>) != 0 ? bits ^ kSignBit<K> : ~bits);
   } else if constexpr (Text<K> && Last) {
-    key.assign(in.take(in.rest().size()));
+    replace_text(key, in.take(in.rest().size()));
   } else if constexpr (Text<K>) {
     read_ended_text(in, Inverted, key);
   } else if constexpr (Optional<K>) {

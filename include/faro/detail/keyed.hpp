@@ -108,8 +108,7 @@ Grouping group_and_sort(const ProducerPtr<std::pair<K, V>>& node, int partitions
   FeedPtr keyed = stateful_feed<std::pair<K, V>>(node, [order_of = std::move(order_of)] {
     return [call = Caller<V, Function>(order_of)](Ref<K> key, Ref<V> value, Task& task, RecordWriter& out) mutable {
       write_key<false>(out, key);
-      // The reducer holds the key as bytes and decoded, beside the value.
-      if constexpr (Text<V>) require_heap(task, 2 * out.size() + value.size());
+      if constexpr (Text<V>) check_heap_room(task, out.size(), value.size());
       write_ordered<V>(call, value, out, out.size());
     };
   });
@@ -130,7 +129,7 @@ ProducerPtr<U> for_each_group(const Grouping& grouping, Function function, bool 
     for (K key{}; !cursor.done(); ValuesAccess::skip_rest(values)) {
       ByteReader in(cursor.record().key());
       is_prefix ? read_key<false>(in, key) : read_key<true>(in, key);
-      key_bytes.assign(cursor.record().data, in.rest().data());
+      replace_text(key_bytes, {cursor.record().data, in.rest().data()});
       ValuesAccess::start(values, key_bytes, is_prefix);
       function(std::as_const(key), values, emit);
     }

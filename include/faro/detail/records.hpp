@@ -31,6 +31,7 @@ struct RecordView {
   [[nodiscard]] std::string_view bytes() const { return {data, size}; }
   [[nodiscard]] std::string_view key() const { return {data, key_size}; }
   [[nodiscard]] std::string_view value() const { return {data + value_offset, size - value_offset}; }
+  [[nodiscard]] RecordView without_key() const { return {data + value_offset, size - value_offset, 0, 0, route}; }
 };
 
 /// A record that holds a combiner, and not a raw value, has spare bytes between its key and its value. So one stream

@@ -184,7 +184,7 @@ class InputArchive : public ArchiveBase<InputArchive, boost::archive::binary_iar
     if constexpr (Flat<T>) {
       load_flat(in_.take(flat_size<T>()).data(), value);
     } else if constexpr (kStorage<T> == Storage::kText) {
-      value.assign(in_.take(in_.take_varint()));
+      replace_text(value, in_.take(in_.take_varint()));
     } else if constexpr (kStorage<T> == Storage::kRecord) {
       RecordAccess::borrow(value, in_.take(in_.take_varint()));
       RecordAccess::set_schema(value, schemas_, in_.take_bits<std::uint16_t>());
@@ -280,7 +280,7 @@ void reset_serialized_parts(T& value) {
 template <class T>
 void read_value(std::string_view bytes, const Schemas* schemas, T& value) {
   if constexpr (kStorage<T> == Storage::kText) {
-    value.assign(bytes);
+    replace_text(value, bytes);
   } else if constexpr (kStorage<T> == Storage::kRecord) {
     ByteReader in(bytes);
     RecordAccess::borrow(value, in.take(bytes.size() - sizeof(std::uint16_t)));
