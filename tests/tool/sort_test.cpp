@@ -320,7 +320,8 @@ TEST_F(Sort, MakesEvenPartsWhereAFewLongLinesHaveHalfOfTheBytes) {
     text += (line % 100 == 0 ? std::string(4000, 'z') : std::string(40, 'a')) + std::to_string(line) + '\n';
   }
   directory_.write("in", text);
-  const std::string largest = run("faro sort in --set shuffle.partitions=8 -o out/; stat -c %s out/part-* | sort -rn");
+  const std::string largest =
+      shell_output(directory_, "faro sort in --set shuffle.partitions=8 -o out/; stat -c %s out/part-* | sort -rn");
   EXPECT_LT(std::stoul(largest), text.size() / 8 * 5 / 4);
 }
 
