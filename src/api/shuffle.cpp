@@ -38,12 +38,13 @@ std::uint64_t reduced_bytes(const ShuffleSpec& spec, std::uint64_t bytes) {
 /// Runs a stage that reads a few records of each partition. Only the driver gets the samples.
 Samples probe(Engine& engine, const Feed& feed, int partitions) {
   const Layout& input = feed.node()->layout();
-  const auto total_bytes = static_cast<double>(std::max<std::uint64_t>(input.size_bytes(), 1));
+  const std::uint64_t input_bytes = std::max<std::uint64_t>(input.size_bytes(), 1);
   const Sizing sizing = engine.runtime().sizing();
   const auto probe_partition = [&](TaskContext& context) {
     const int map = context.id.partition;
     const auto size_bytes = static_cast<double>(input.at(map).size_bytes);
-    const KeySampler::Limits limits = sizing.probe_limits(input.size_bytes(), partitions, size_bytes / total_bytes);
+    const KeySampler::Limits limits =
+        sizing.probe_limits(input_bytes, partitions, size_bytes / static_cast<double>(input_bytes));
     KeySampler sampler(map, limits);
     BatchingWriter out(context.memory, sampler);
     Task task{context, &engine.schemas()};

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <bit>
+#include <cstdint>
 #include <string_view>
 
 #if defined(__SSE2__)
@@ -15,17 +17,32 @@
 
 namespace faro::detail {
 
-constexpr std::size_t kMatchedBytes = 16;
+using TextBlock [[gnu::vector_size(16)]] = std::uint64_t;
+constexpr std::size_t kMatchedBytes = sizeof(TextBlock);
 
-/// A bit for each of the kMatchedBytes at `bytes` that is `wanted`.
-[[nodiscard]] inline unsigned match_bytes(const char* bytes, char wanted) {
+/// A bit for each byte that is `wanted`.
+[[nodiscard]] inline unsigned match_bytes(TextBlock block, char wanted) {
 #if defined(__SSE2__)
-  return static_cast<unsigned>(_mm_movemask_epi8(_mm_cmpeq_epi8(load<__m128i>(bytes), _mm_set1_epi8(wanted))));
+  return static_cast<unsigned>(_mm_movemask_epi8(_mm_cmpeq_epi8(std::bit_cast<__m128i>(block), _mm_set1_epi8(wanted))));
 #else
+  const auto bytes = std::bit_cast<std::array<char, kMatchedBytes> >(block);
   unsigned bits = 0;
   for (std::size_t at = 0; at < kMatchedBytes; ++at) bits |= (bytes[at] == wanted ? 1U : 0U) << at;
   return bits;
 #endif
+}
+
+/// A block that ends with `text`, which is shorter than one and not empty. It is made in registers, since the load of a
+/// padded copy would wait for the stores.
+[[nodiscard]] inline TextBlock short_block(std::string_view text) {
+  const std::size_t size = text.size();
+  const auto from_end = [&]<class Word>(Word, std::size_t bytes) {
+    return std::uint64_t{load<Word>(&text[size - bytes])} << 8 * ((kMatchedBytes - bytes) % 8);
+  };
+  if (size >= 8) return TextBlock{from_end(std::uint64_t{}, size), from_end(std::uint64_t{}, 8)};
+  if (size >= 4) return TextBlock{0, from_end(std::uint32_t{}, size) | from_end(std::uint32_t{}, 4)};
+  return TextBlock{
+      0, from_end(std::uint8_t{}, size) | from_end(std::uint8_t{}, size / 2 + 1) | from_end(std::uint8_t{}, 1)};
 }
 
 /// Finds the fields in one pass. It leaves `fields` empty where a FieldParser has more to do: to decode, or to refuse.
@@ -36,17 +53,11 @@ inline void split_plain_fields(const Schema& schema, std::string_view text, Plai
   const bool has_limit = is_tabular(format) && schema.head().header;
   const char separator = format.separator;
 
-  // The last block is moved back to end with the text, so a short text is copied to the end of a whole one.
-  std::array<char, kMatchedBytes> padded{};
-  const char* end = text.data() + text.size();
-  if (text.size() < kMatchedBytes) {
-    end = padded.data() + kMatchedBytes;
-    copy_bytes(padded.data() + kMatchedBytes - text.size(), text);
-  }
   std::size_t separators = 0;
   for (std::size_t at = 0; at < text.size(); at += kMatchedBytes) {
+    // The last block is moved back to end with the text.
     const std::size_t moved = kMatchedBytes - std::min(text.size() - at, kMatchedBytes);
-    const char* const block = end - (text.size() - at + moved);
+    const TextBlock block = text.size() < kMatchedBytes ? short_block(text) : load<TextBlock>(&text[at - moved]);
     if (is_csv && match_bytes(block, '"') != 0) return;
     for (unsigned bits = match_bytes(block, separator) >> moved; bits != 0; bits &= bits - 1) {
       if (++separators > PlainFields::kMost) continue;

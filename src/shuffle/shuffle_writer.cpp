@@ -59,7 +59,8 @@ class SortShuffleWriter final : public ShuffleWriter {
                        .aggregator = handle.dependency.reduction.aggregator.get(),
                        .spill_codec = handle.dependency.spill_codec,
                        .uncombined = uncombined_.get(),
-                       .prefers_small_table = handle.dependency.is_local && handle.dependency.codec == Codec::kNone}) {}
+                       .prefers_small_table = handle.dependency.is_local && handle.dependency.codec == Codec::kNone,
+                       .has_many_keys = handle.has_many_keys.get()}) {}
 
   void write(RecordBatch batch) override { sorter_.insert_all(batch); }
 

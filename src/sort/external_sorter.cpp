@@ -1,5 +1,6 @@
 #include "sort/external_sorter.hpp"
 
+#include <algorithm>
 #include <bitset>
 #include <utility>
 
@@ -10,10 +11,12 @@
 namespace faro::detail {
 namespace {
 
-/// An early verdict, before a large table has cost its cache misses. If under 3% of the records so far met their key
-/// again, there are over two million keys, which a map task sees too seldom.
-constexpr std::size_t kEarlyVerdictKeys = 128 * 1024;
-constexpr double kEarlyKeysPerRecord = 0.97;
+/// With more keys than this, a map task sees each too seldom.
+constexpr double kManyKeys = 2e6;
+/// The keys that a table takes before a verdict on that. Fewer would tell as well if keys came at random, but they may
+/// come round in a cycle, so the short trial only confirms another task's verdict.
+constexpr std::size_t kTrialKeys = 128 * 1024;
+constexpr std::size_t kShortTrialKeys = 16 * 1024;
 constexpr double kFullKeysPerRecord = 0.8;
 /// A table of this many short keys stays within reach of the TLB. A miss there costs as much as shuffling the record.
 constexpr std::size_t kSmallTableKeys = 96 * 1024;
@@ -73,15 +76,24 @@ void ExternalSorter::combine(RecordBatch batch) {
   if (options_.uncombined == nullptr) return;
 
   const bool spilled = spilling_.records_since_spill() != records + batch.size();
-  const double limit = spilled ? kFullKeysPerRecord : kEarlyKeysPerRecord;
-  const bool barely_reduces =
-      (spilled || keys >= kEarlyVerdictKeys) && static_cast<double>(keys) > limit * static_cast<double>(records);
+  const bool barely_reduces = spilled ? static_cast<double>(keys) > kFullKeysPerRecord * static_cast<double>(records)
+                                      : finds_many_keys(keys, records);
   if (barely_reduces || (cache_ && options_.prefers_small_table && keys >= kSmallTableKeys)) {
     stop_combining();
   } else if (may_start_cache_ && records >= kRecordsBeforeCache && 2 * keys < records) {
     may_start_cache_ = false;
     cache_ = std::make_unique<HotKeyCache>(*options_.aggregator, task_.memory);
   }
+}
+
+bool ExternalSorter::finds_many_keys(std::size_t keys, std::size_t records) const {
+  std::atomic<bool>* const verdict = options_.has_many_keys;
+  if (keys < (verdict != nullptr && *verdict ? kShortTrialKeys : kTrialKeys)) return false;
+  // Of n records drawn from K keys, a fraction n / 2K meet their key again, while that is small.
+  const double repeated = 1 - static_cast<double>(keys) / static_cast<double>(records);
+  if (repeated >= static_cast<double>(std::min(records, kTrialKeys)) / (2 * kManyKeys)) return false;
+  if (verdict != nullptr) *verdict = true;
+  return true;
 }
 
 void ExternalSorter::empty_cache() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 
 #include "sort/hot_key_cache.hpp"
@@ -24,6 +25,9 @@ class ExternalSorter final : public RecordSink {
     /// With that: a record costs less to shuffle than a miss in a large table does. While the cache of hot keys
     /// takes most of the records, the table is then given up once it is large, and the rare keys go uncombined.
     bool prefers_small_table = false;
+    /// Shared by the map tasks of a shuffle. One that finds too many keys to combine sets it, and the rest then come to
+    /// that verdict sooner.
+    std::atomic<bool>* has_many_keys = nullptr;
   };
 
   /// Everything that `options` points to must outlive the sorter.
@@ -41,6 +45,7 @@ class ExternalSorter final : public RecordSink {
 
  private:
   void combine(RecordBatch batch);
+  [[nodiscard]] bool finds_many_keys(std::size_t keys, std::size_t records) const;
   void empty_cache();
   void reopen_table();
   void stop_combining();

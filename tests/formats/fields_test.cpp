@@ -52,6 +52,20 @@ class Reader {
   Record record_;
 };
 
+TEST(Fields, ASeparatorIsFoundAtEveryPlaceOfEveryShortLength) {
+  for (const char separator : {'\t', '\0'}) {
+    Reader read(Format::table(separator));
+    for (std::size_t size = 1; size <= 40; ++size) {
+      EXPECT_EQ(read(std::string(size, 'x')).field_count(), 1U);
+      for (std::size_t at = 0; at < size; ++at) {
+        const Record& record = read(std::string(at, 'a') + separator + std::string(size - at - 1, 'b'));
+        ASSERT_EQ(record.field_count(), 2U) << size << ' ' << at;
+        EXPECT_EQ(record.field(0), std::string(at, 'a'));
+      }
+    }
+  }
+}
+
 TEST(Fields, ACrIsTextOnlyInPlainLines) {
   EXPECT_EQ(Reader(Format::lines())("a\tb\r").field(1), "b\r");
   Reader table(Format::table());

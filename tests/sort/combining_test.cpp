@@ -19,7 +19,8 @@ using test::same_rows;
 using test::write_rows;
 
 /// Runs a map side over `records` records of `keys` keys, checks it, and returns whether it combined to the end.
-bool goes_on_combining(std::size_t pool_bytes, std::size_t records, std::size_t keys) {
+bool goes_on_combining(std::size_t pool_bytes, std::size_t records, std::size_t keys,
+                       std::atomic<bool>* has_many_keys = nullptr) {
   Rows rows;
   for (std::size_t index = 0; index < records; ++index) {
     rows.push_back({std::to_string(index % keys), fmt::format("{:8}", index)});
@@ -28,8 +29,10 @@ bool goes_on_combining(std::size_t pool_bytes, std::size_t records, std::size_t 
   LoneTask task(pool_bytes);
   ByKeySize partitioner;
   PackedRecordBuffer uncombined(ByKeySize::kPartitions);
-  ExternalSorter map(task.resources,
-                     {.partitioner = &partitioner, .aggregator = &test::sum_aggregator(), .uncombined = &uncombined});
+  ExternalSorter map(task.resources, {.partitioner = &partitioner,
+                                      .aggregator = &test::sum_aggregator(),
+                                      .uncombined = &uncombined,
+                                      .has_many_keys = has_many_keys});
   write_rows(rows, map);
   const Rows written = rows_in(task, map.write_partitioned_file(Codec::kNone));
   EXPECT_TRUE(std::ranges::is_sorted(written, {}, &Row::route));
@@ -77,6 +80,15 @@ TEST(MapSideCombining, StopsWhenAFullTableHasBarelyReducedItsInput) {
 }
 
 TEST(MapSideCombining, StopsEarlyWhenNoKeyRepeats) { EXPECT_FALSE(goes_on_combining(256 * kMiB, 140000, 135000)); }
+
+TEST(MapSideCombining, AShortTrialOnlyConfirmsAnotherTasksVerdict) {
+  std::atomic<bool> has_many_keys = false;
+  EXPECT_TRUE(goes_on_combining(256 * kMiB, 60000, 30000, &has_many_keys));
+  EXPECT_FALSE(has_many_keys);
+  EXPECT_FALSE(goes_on_combining(256 * kMiB, 140000, 135000, &has_many_keys));
+  EXPECT_FALSE(goes_on_combining(256 * kMiB, 20000, 20000, &has_many_keys));
+  EXPECT_TRUE(goes_on_combining(256 * kMiB, 60000, 10000, &has_many_keys));
+}
 
 }  // namespace
 }  // namespace faro::detail
