@@ -128,6 +128,12 @@ struct detail::ValuesAccess {
     values.look();
   }
 
+  /// The value that was last decoded.
+  template <class T>
+  static T& copy(Values<T>& values) {
+    return values.value_;
+  }
+
   template <class T>
   static void skip_rest(Values<T>& values) {
     while (!values.empty()) values.advance();

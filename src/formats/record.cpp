@@ -1,6 +1,7 @@
 #include "faro/record.hpp"
 
 #include "base/errors.hpp"
+#include "faro/detail/bytes.hpp"
 #include "formats/field_name.hpp"
 #include "formats/field_parser.hpp"
 #include "formats/plain_fields.hpp"
@@ -12,7 +13,8 @@ namespace faro {
 
 Record& Record::operator=(const Record& other) {
   if (this == &other) return *this;
-  detail::RecordAccess::borrow(*this, owned_bytes_.assign(other.bytes_));
+  detail::replace_text(owned_bytes_, other.bytes_);
+  detail::RecordAccess::borrow(*this, owned_bytes_);
   detail::RecordAccess::set_schema(*this, other.schema_);
   schema_id_ = other.schema_id_;
   origin_ = nullptr;

@@ -24,13 +24,16 @@ void MemoryPool::SetAside::resize(std::size_t bytes) {
   pool_.evict();
 }
 
-MemoryPool::MemoryPool(std::size_t capacity_bytes, int threads, std::uint64_t cap_bytes)
-    : capacity_(capacity_bytes), threads_(static_cast<std::size_t>(threads)), cap_bytes_(cap_bytes) {}
+MemoryPool::MemoryPool(std::size_t capacity_bytes, int threads, std::uint64_t cap_bytes, std::size_t ceiling_bytes)
+    : capacity_(capacity_bytes),
+      threads_(static_cast<std::size_t>(threads)),
+      cap_bytes_(cap_bytes),
+      ceiling_(ceiling_bytes) {}
 
 std::size_t MemoryPool::cache_bytes(std::size_t capacity_bytes, std::uint64_t cap_bytes) {
   // A sorted join or group, with the heap's copies and its output's.
   constexpr std::size_t kMostCopiesOfKey = 5;
-  const std::size_t for_record = std::min(kMostCopiesOfKey * longest_record_bytes(cap_bytes), capacity_bytes);
+  const std::size_t for_record = std::min(kMostCopiesOfKey * record_room_bytes(cap_bytes), capacity_bytes);
   return std::min(capacity_bytes / 8, capacity_bytes - for_record);
 }
 
@@ -69,6 +72,11 @@ std::size_t MemoryPool::share(const Account& account) const {
   return (capacity_ - set_aside_) / (exclusive_ == &account ? 1 : active_tasks_);
 }
 
+std::size_t MemoryPool::most_used_bytes() const {
+  const std::size_t limit = std::min(capacity_, ceiling_ - std::min({headroom_, heap_room_bytes(), ceiling_}));
+  return limit - std::min(set_aside_, limit);
+}
+
 bool MemoryPool::try_charge(Account& account, std::size_t bytes) {
   const Lock lock(mutex_);
   if (exclusive_ != nullptr && exclusive_ != &account) return false;
@@ -81,11 +89,11 @@ bool MemoryPool::try_charge(Account& account, std::size_t bytes) {
 
 void MemoryPool::charge(Account& account, std::size_t bytes) {
   Lock lock(mutex_);
-  const auto fits = [&] { return used_ + set_aside_ + bytes <= capacity_; };
+  const auto fits = [&] { return used_ + bytes <= most_used_bytes(); };
   while (true) {
-    if (exclusive_ == &account || account.held_bytes + bytes > share(account)) {
+    if (exclusive_ == &account || account.held_bytes + account.headroom_bytes + bytes > share(account)) {
       wait_until_alone(lock, account);
-      if (!fits()) refuse("a task", used_ + bytes, capacity_ - set_aside_);
+      if (!fits()) refuse("a task", used_ + bytes, most_used_bytes());
       break;
     }
     if (exclusive_ == nullptr && fits()) break;

@@ -3,6 +3,7 @@
 #include <condition_variable>
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <map>
 #include <mutex>
 #include <string_view>
@@ -43,11 +44,13 @@ class MemoryPool {
     std::size_t bytes_ = 0;
   };
 
-  /// `cap_bytes` is the `--memory` that this pool came from, an eighth of which a record may be.
-  MemoryPool(std::size_t capacity_bytes, int threads, std::uint64_t cap_bytes);
+  /// `cap_bytes` is the `--memory` that this pool came from, an eighth of which a record may be. The heap's copies of a
+  /// large record may borrow from the rank's reserve, until they and the pool reach `ceiling_bytes`.
+  MemoryPool(std::size_t capacity_bytes, int threads, std::uint64_t cap_bytes,
+             std::size_t ceiling_bytes = std::numeric_limits<std::size_t>::max());
 
   [[nodiscard]] std::size_t capacity_bytes() const { return capacity_; }
-  [[nodiscard]] static std::size_t longest_record_bytes(std::uint64_t cap_bytes) { return cap_bytes / 8; }
+  [[nodiscard]] static std::size_t record_room_bytes(std::uint64_t cap_bytes) { return cap_bytes / 8; }
   /// The size for one kind of cache, which is held for speed alone and cannot spill. It leaves room for the longest
   /// record and its copies, which under a small cap is all.
   [[nodiscard]] static std::size_t cache_bytes(std::size_t capacity_bytes, std::uint64_t cap_bytes);
@@ -64,6 +67,11 @@ class MemoryPool {
   friend class TaskMemory;
   friend class Buffer;
   using Lock = std::unique_lock<std::mutex>;
+
+  /// A caller's function is given a decoded copy of a record, and commonly returns another.
+  static constexpr std::size_t kCopiesOfRecord = 2;
+
+  [[nodiscard]] std::size_t heap_room_bytes() const { return kCopiesOfRecord * record_room_bytes(cap_bytes_); }
 
   void open_account();
   void close_account(const Account& account);
@@ -83,6 +91,8 @@ class MemoryPool {
   void release(Account& account, std::size_t bytes, Mapping mapping);
 
   [[nodiscard]] std::size_t share(const Account& account) const;
+  /// What all tasks may hold, if they can spill no more.
+  [[nodiscard]] std::size_t most_used_bytes() const;
   void wait_as_idle(Lock& lock);
   void wait_until_alone(Lock& lock, const Account& account);
   void evict();
@@ -91,6 +101,7 @@ class MemoryPool {
   const std::size_t capacity_;
   const std::size_t threads_;
   const std::uint64_t cap_bytes_;
+  const std::size_t ceiling_;
 
   mutable std::mutex mutex_;
   std::condition_variable changed_;

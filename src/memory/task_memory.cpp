@@ -6,8 +6,6 @@
 namespace faro::detail {
 namespace {
 
-/// A caller's function is given a decoded copy of a record, and commonly returns another.
-constexpr std::size_t kCopiesOfRecord = 2;
 /// What encoding may add to a record of the longest.
 constexpr std::size_t kFramingBytes = 4096;
 
@@ -57,7 +55,7 @@ void TaskMemory::grow_for_record(Buffer& buffer, std::size_t bytes) {
 }
 
 void TaskMemory::check_heap_room(std::size_t bytes) const {
-  const std::size_t room = kCopiesOfRecord * MemoryPool::longest_record_bytes(pool_.cap_bytes_);
+  const std::size_t room = pool_.heap_room_bytes();
   if (bytes > room + kFramingBytes) pool_.refuse("a record with so long a key", bytes, room);
 }
 
@@ -74,7 +72,7 @@ void TaskMemory::charge(std::size_t bytes, const Spillable* asker) {
 
 void TaskMemory::make_way_for_record(std::size_t bytes) {
   become_exclusive_for(bytes);
-  pool_.set_headroom(account_, std::max(account_.headroom_bytes, kCopiesOfRecord * bytes));
+  pool_.set_headroom(account_, std::max(account_.headroom_bytes, MemoryPool::kCopiesOfRecord * bytes));
 }
 
 void TaskMemory::become_exclusive_for(std::size_t bytes) {

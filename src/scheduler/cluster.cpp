@@ -19,6 +19,8 @@ namespace {
 /// Outside the pool: code that is paged in later, MPI's own buffers, control messages and samples.
 constexpr std::uint64_t kFixedReserveBytes = 7 * kMiB;
 constexpr std::uint64_t kCapPerReserveByte = 24;
+/// What is in use of the reserve even while one task works alone on a large record.
+constexpr std::uint64_t kBusyReserveBytes = 1536 * kKiB;
 /// A thread's stack, its malloc arena, its codec and its JSON index.
 constexpr std::uint64_t kReserveBytesPerThread = kCodecBytesPerThread + 448 * kKiB;
 /// With less than this each, more threads only spill more.
@@ -104,6 +106,7 @@ RankBudget divide_cap(const RankFacts& rank, const Neighbours& neighbours) {
   budget.host_cores = count_processors(neighbours);
   budget.threads = static_cast<int>(threads);
   budget.pool_bytes = usable - threads * kReserveBytesPerThread;
+  budget.ceiling_bytes = budget.cap_bytes - rank.resident_bytes - kBusyReserveBytes;
   return budget;
 }
 
@@ -180,7 +183,7 @@ int Cluster::chunks_to_one_peer() const {
 }
 
 std::size_t Cluster::longest_record_bytes() const {
-  return std::min(MemoryPool::longest_record_bytes(cap_bytes()), kLongestRecordBytes);
+  return std::min(MemoryPool::record_room_bytes(cap_bytes()), kLongestRecordBytes);
 }
 
 }  // namespace faro::detail

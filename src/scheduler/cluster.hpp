@@ -46,12 +46,14 @@ struct RankBudget {
   int threads = 0;
   /// The processors that the ranks of its host may use between them.
   int host_cores = 0;
+  /// For the pool and the heap's copies of a large record together.
+  std::size_t ceiling_bytes = 0;
 
   [[nodiscard]] std::size_t share_bytes() const { return pool_bytes / static_cast<std::size_t>(threads); }
 
   template <class Archive>
   void serialize(Archive& archive, unsigned) {
-    archive& host& cap_bytes& cap_source& pool_bytes& threads& host_cores;
+    archive& host& cap_bytes& cap_source& pool_bytes& threads& host_cores& ceiling_bytes;
   }
 };
 

@@ -112,7 +112,7 @@ void Runtime::start(bool owns_process) {
   log_.write(LogLevel::kInfo, "on {}: {} threads; a pool of {} in a cap of {} ({}); scratch in {}", budget.host,
              budget.threads, describe_size(budget.pool_bytes), describe_size(budget.cap_bytes), budget.cap_source,
              scratch_->directories().front());
-  pool_ = std::make_unique<MemoryPool>(budget.pool_bytes, budget.threads, budget.cap_bytes);
+  pool_ = std::make_unique<MemoryPool>(budget.pool_bytes, budget.threads, budget.cap_bytes, budget.ceiling_bytes);
   if (is_driver() && config_.records_run()) run_metrics_.keep_details(cluster_, *pool_);
   services_ = std::make_unique<Services>(*this, budget.threads, DescriptorBudget(config_, budget.threads, size()));
 }

@@ -16,7 +16,7 @@ namespace {
 class OverflowingBuffer final : public ReplayBuffer {
  public:
   explicit OverflowingBuffer(const TaskResources& task)
-      : task_(task), memory_(task.memory.allocate(std::bit_floor(task.memory.fair_share_bytes() / 32))) {}
+      : task_(task), memory_(task.memory.allocate(std::bit_floor(task.memory.fair_share_bytes() / 64))) {}
 
   void write(RecordBatch batch) override {
     for (; !writer_ && !batch.empty(); batch = batch.subspan(1)) {

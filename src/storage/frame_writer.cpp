@@ -36,7 +36,7 @@ std::string_view encode(FrameHeader& header, std::string_view raw, Codec codec) 
 FrameWriter::FrameWriter(TaskMemory& memory, Scratch& scratch, int most_frame_records)
     : scratch_(scratch),
       most_frame_records_(static_cast<std::size_t>(most_frame_records)),
-      buffer_(memory.allocate(std::clamp(std::bit_floor(memory.fair_share_bytes() / 64), 128 * kKiB, 512 * kKiB))) {}
+      buffer_(memory.allocate(std::clamp(std::bit_floor(memory.fair_share_bytes() / 128), 128 * kKiB, 512 * kKiB))) {}
 
 void FrameWriter::begin_file(Codec codec, std::vector<std::uint64_t>* partition_bytes) {
   codec_ = codec;

@@ -119,6 +119,23 @@ TEST_P(LongestKeys, HoldWhenTheKeyIsASecondCopyOfTheLine) {
     expect_within_cap(sort, run(sort + " in | cksum"));
 }
 
+TEST_F(UnderMpirun, TheCapHoldsForTheCommandsThatCopyALongRecordMost) {
+  run(R"(long=$(printf %08380000d 0)
+      for n in 1 2; do printf '%s\t%s\n' "$long$n" $n; done >keys
+      for n in 1 2; do printf 'k\t%s\n' "$long$n"; done >values
+      for n in 1 2; do echo '{"k":"\u00e9'$long$n'"}'; done >json)");
+  const auto expect_lines = [this](const std::string& command, const std::string& lines) {
+    const ShellResult result =
+        shell(directory, "ranks 2 faro " + command + " --sorted --memory 64M --threads 1 -T scratch -o out");
+    ASSERT_EQ(result.status, 0) << command << '\n' << result.err;
+    EXPECT_LE(result.peak_mib, 64) << command;
+    EXPECT_EQ(run("wc -l <out"), lines) << command;
+  };
+  expect_lines("join keys keys", "2\n");
+  expect_lines("join values values", "4\n");
+  expect_lines("group --jsonl -g .k --agg count json", "2\n");
+}
+
 TEST_F(UnderMpirun, Spark4480ManySpillsMergeWithFewDescriptors) {
   run("faro gen pairs --size 2M -o in");
   EXPECT_EQ(run("ulimit -n 64; faro sort in -T scratch --threads 2 --set shuffle.spill.force_records=100 | cksum"),

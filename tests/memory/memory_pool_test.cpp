@@ -158,6 +158,14 @@ TEST_F(Pool, TasksWithOutsizedRecordsTakeTurns) {
   }
 }
 
+TEST(PoolCeiling, CountsTheHeapsCopiesOfALargeRecord) {
+  MemoryPool pool(kPoolBytes, 1, 64 * kMiB, 20 * kMiB);
+  TaskMemory task(pool);
+  const Buffer record = task.allocate_for_record(5 * kMiB);
+  EXPECT_TRUE(task.allocate(3 * kMiB));
+  EXPECT_THAT(error_of([&] { std::ignore = task.allocate(6 * kMiB); }), HasSubstr("leaves it 10.0 MiB"));
+}
+
 void run_random_task(MemoryPool& pool, std::mt19937& random) {
   TaskMemory task(pool);
   Hoarder hoarder(task);

@@ -73,9 +73,18 @@ TEST_F(Cap, AKeyThatNamesSoLongAFieldTwiceIsRefusedWithinIt) {
   for (const std::string command : {"group -g 1,1 --agg first:2", "join -j 1,1 long", "distinct -k 1,1,1,1,1,1"}) {
     const ShellResult refused = shell(directory_, "faro " + command + " long --memory 64M");
     EXPECT_EQ(refused.status, 2);
-    EXPECT_NE(refused.err.find("long:1: the key's fields repeat over 1 MiB"), std::string::npos) << refused.err;
+    EXPECT_NE(refused.err.find("long:1: the key is over 1 MiB longer than this record"), std::string::npos)
+        << refused.err;
     EXPECT_LE(refused.peak_mib, 64) << command;
   }
+}
+
+TEST_F(Cap, AKeyThatEscapingWouldDoubleIsRefusedWithinIt) {
+  run("head -c 8380000 /dev/zero >long; echo '\t1' >>long");
+  const ShellResult refused = shell(directory_, "faro group -g 1,2 --agg count long --memory 64M");
+  EXPECT_NE(refused.err.find("long:1: the key is over 1 MiB longer"), std::string::npos) << refused.err;
+  EXPECT_LE(refused.peak_mib, 64);
+  expect_within_cap("group -g 1 --agg count long", "cat long");
 }
 
 TEST_F(Cap, SuchAKeyThatIsAlsoAValueIsRefusedWithACapThatWillDo) {

@@ -12,7 +12,7 @@ namespace {
 constexpr char kEscape = 1;
 
 /// A key is built on the heap, which has room for a record and little more.
-constexpr std::size_t kMostRepeatedMiB = 1;
+constexpr std::size_t kMostGrowthBytes = 1 << 20;
 
 bool needs_escape(char byte) { return byte == '\0' || byte == kEscape; }
 
@@ -27,8 +27,24 @@ void append_ended(std::string_view value, Buffer& out) {
   }
 }
 
-/// Canonical JSON has only these escapes, and `\u00XX` for the other control characters.
-void decode_string(std::string_view json, Buffer& out) {
+void append_field(const Record& record, std::string_view value, Buffer& key) {
+  if (key.size() + 2 * value.size() >= kMostGrowthBytes) {
+    const std::size_t limit = record.bytes().size() + kMostGrowthBytes;
+    if (key.size() + value.size() + static_cast<std::size_t>(std::ranges::count_if(value, needs_escape)) >= limit) {
+      refuse(
+          "{}: the key is over 1 MiB longer than this record: a field counts each time that it is named, and its "
+          "bytes 0 and 1 count twice",
+          record.origin());
+    }
+    // Growing later would hold it twice.
+    key.reserve(limit);
+  }
+  append_ended(value, key);
+}
+
+/// As append_ended() of the decoded string. Canonical JSON has only these escapes, and `\u00XX` for the other control
+/// characters.
+void append_decoded(std::string_view json, Buffer& out) {
   constexpr std::string_view kLetters = "\"\\bfnrt";
   constexpr std::string_view kBytes = "\"\\\b\f\n\r\t";
   for (std::size_t at = 1; at + 1 < json.size(); ++at) {
@@ -39,8 +55,10 @@ void decode_string(std::string_view json, Buffer& out) {
     } else if (byte == '\\') {
       byte = kBytes[kLetters.find(json[at])];
     }
-    out.push_back(byte);
+    if (needs_escape(byte)) out.push_back(kEscape);
+    out.push_back(needs_escape(byte) ? static_cast<char>(byte + 1) : byte);
   }
+  out.push_back('\0');
 }
 
 void append_json_order(std::string_view json, Buffer& out) {
@@ -49,11 +67,7 @@ void append_json_order(std::string_view json, Buffer& out) {
   const std::size_t start = kStarts.find(json.front());
   const bool is_number = start == std::string_view::npos || json.front() == '0';
   out.push_back(static_cast<char>(is_number ? kStarts.find('0') : start));
-  if (json.front() == '"') {
-    Buffer text;
-    decode_string(json, text);
-    return append_ended(view_of(text), out);
-  }
+  if (json.front() == '"') return append_decoded(json, out);
   // The text tells apart numbers that differ only beyond a Decimal's digits.
   if (is_number) Decimal::parse(json).value_or(Decimal{}).append_order(out);
   append_ended(json, out);
@@ -100,18 +114,9 @@ std::string_view TableKey::build(const Record& record, Buffer& room) const {
   if (shape_ == Shape::kFixedKey) return record.bytes().substr(0, fixed_key_bytes_);
   if (shape_ == Shape::kAllFields) {
     const std::size_t count = record.field_count();
-    for (std::size_t index = 0; index < count; ++index) append_ended(record.field(index), room);
+    for (std::size_t index = 0; index < count; ++index) append_field(record, record.field(index), room);
   }
-  std::size_t field_bytes = 0;
-  for (const Field& field : fields_) {
-    const std::string_view value = record.canonical_field(field);
-    field_bytes += value.size();
-    if (field_bytes > record.bytes().size() + (kMostRepeatedMiB << 20)) {
-      refuse("{}: the key's fields repeat over {} MiB of this record: name each field once", record.origin(),
-             kMostRepeatedMiB);
-    }
-    append_ended(value, room);
-  }
+  for (const Field& field : fields_) append_field(record, record.canonical_field(field), room);
   return view_of(room);
 }
 
@@ -131,6 +136,9 @@ std::string_view TableKey::take_value(std::string_view& key, Buffer& room) {
 
 void TableKey::append_order(std::string_view key, Buffer& out) const {
   if (is_own_order()) return out.append(key);
+  // Growing would hold a long key twice. A number's order is longer than its text.
+  constexpr std::size_t kBytesPerField = 32;
+  out.reserve(out.size() + key.size() + kBytesPerField * fields_.size());
   for_each_value(key, [&](std::string_view json) { append_json_order(json, out); });
 }
 

@@ -51,10 +51,14 @@ constexpr std::size_t kShortCopyBytes = 16;
   }
 }
 
-/// As assign(), which would hold a long text's old storage beside the new. `bytes` must not lie in `text`.
+/// Heap copies of no more than this fit under any cap.
+constexpr std::size_t kSmallCopyBytes = std::size_t{1} << 20;
+
+/// As assign(), which would hold a long text's old storage beside the new, or keep it for a short one. `bytes` must not
+/// lie in `text`.
 template <class String>
 void replace_text(String& text, std::string_view bytes) {
-  if (bytes.size() > text.capacity()) [[unlikely]] {
+  if (bytes.size() > text.capacity() || text.capacity() - bytes.size() > kSmallCopyBytes) [[unlikely]] {
     text.clear();
     text.shrink_to_fit();
   }

@@ -24,13 +24,22 @@ class SortedSides {
   [[nodiscard]] RecordCursor& left() { return left_; }
   [[nodiscard]] RecordCursor& right() { return right_; }
 
-  /// Moves to the least key that either side has left. False at the end.
-  bool next_key() {
+  /// Moves to the least key that either side has left, which `key` must hold until the next call. False at the end.
+  /// The caller's `copies` of earlier values are emptied to make room for a long key.
+  template <class K, class... Copies>
+  bool next_key(K& key, Copies&... copies) {
     if (left_.done() && right_.done()) return false;
     const bool from_left = right_.done() || (!left_.done() && left_.record().key() <= right_.record().key());
     const RecordView& record = (from_left ? left_ : right_).record();
     check_heap_room(task_, record.key_size, record.value().size());
-    replace_text(key_, record.key());
+    if (record.key_size > kSmallCopyBytes) (static_cast<void>(std::exchange(copies, Copies{})), ...);
+    decode_key(record.key(), key);
+    if constexpr (std::is_same_v<K, std::string>) {
+      key_ = key;
+    } else {
+      replace_text(key_bytes_, record.key());
+      key_ = key_bytes_;
+    }
     return true;
   }
 
@@ -43,7 +52,9 @@ class SortedSides {
   std::unique_ptr<RecordStream> right_stream_;
   RecordCursor left_;
   RecordCursor right_;
-  std::string key_;
+  std::string_view key_;
+  /// Unless the decoded key is its own bytes.
+  std::string key_bytes_;
 };
 
 /// Calls function(key, left_values, right_values, emit) for each key of either side.
@@ -55,8 +66,7 @@ ProducerPtr<U> for_each_cogroup(const std::shared_ptr<CoGroup>& node, Function f
                      Values<V> lefts(sides.left(), task.schemas);
                      Values<W> rights(sides.right(), task.schemas);
                      Emit<U> emit(sink);
-                     for (K key{}; sides.next_key();) {
-                       decode_key(sides.key(), key);
+                     for (K key{}; sides.next_key(key, ValuesAccess::copy(lefts), ValuesAccess::copy(rights));) {
                        ValuesAccess::start(lefts, sides.key(), false);
                        ValuesAccess::start(rights, sides.key(), false);
                        function(std::as_const(key), lefts, rights, emit);
@@ -103,8 +113,7 @@ void join_partition(const CoGroup& node, Task& task, int partition, Sink<JoinRow
     }
   };
 
-  while (sides.next_key()) {
-    decode_key(sides.key(), row.first);
+  while (sides.next_key(row.first, row.second)) {
     if (!sides.at_key(sides.right())) {
       pass_alone(Left{}, sides.left(), row.second.first, Right::clear(row.second.second));
     } else if (!sides.at_key(sides.left())) {

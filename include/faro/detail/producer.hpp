@@ -95,7 +95,8 @@ class Caller {
     } else if constexpr (TakesView<Function, Rest...>) {
       return function_(record, rest...);
     } else {
-      return std::invoke(function_, std::as_const(text_.assign(record)), rest...);
+      replace_text(text_, record);
+      return std::invoke(function_, std::as_const(text_), rest...);
     }
   }
 
