@@ -15,13 +15,20 @@ MemoryPool::SetAside::~SetAside() {
   pool_.set_aside_ -= bytes_;
 }
 
-void MemoryPool::SetAside::resize(std::size_t bytes) {
+bool MemoryPool::SetAside::try_resize(std::size_t bytes) {
   const Lock lock(pool_.mutex_);
   const std::size_t total = pool_.set_aside_ - bytes_ + bytes;
-  if (total > pool_.capacity_ / 2) pool_.refuse(purpose_, total, pool_.capacity_ / 2);
+  if (total > pool_.capacity_ / 2) return false;
   pool_.set_aside_ = total;
   bytes_ = bytes;
   pool_.evict();
+  return true;
+}
+
+void MemoryPool::SetAside::resize(std::size_t bytes) {
+  if (try_resize(bytes)) return;
+  const Lock lock(pool_.mutex_);
+  pool_.refuse(purpose_, std::max(pool_.set_aside_ - bytes_ + bytes, pool_.capacity_ / 2), pool_.capacity_ / 2);
 }
 
 MemoryPool::MemoryPool(std::size_t capacity_bytes, int threads, std::uint64_t cap_bytes, std::size_t ceiling_bytes)

@@ -34,7 +34,9 @@ class MemoryPool {
     SetAside& operator=(const SetAside&) = delete;
     ~SetAside();
 
-    /// Throws Error if less than half of the pool would be left.
+    /// Fails if less than half of the pool would be left.
+    [[nodiscard]] bool try_resize(std::size_t bytes);
+    /// Throws Error instead.
     void resize(std::size_t bytes);
     [[nodiscard]] std::size_t size() const { return bytes_; }
 

@@ -69,11 +69,7 @@ std::size_t BandCache::band_bytes(std::size_t cache_bytes) { return std::min(cac
 
 bool BandCache::add_shuffle(ShuffleId shuffle) {
   const std::lock_guard lock(mutex_);
-  try {
-    memory_.resize(kSlots * Mapping::size_for(band_bytes_));
-  } catch (const Error&) {
-    return false;
-  }
+  if (!memory_.try_resize(kSlots * Mapping::size_for(band_bytes_))) return false;
   shuffles_.insert(shuffle);
   return true;
 }
