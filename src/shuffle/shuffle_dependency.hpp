@@ -37,8 +37,8 @@ struct ShuffleHandle {
   WriterKind writer = WriterKind::kSort;
   /// What the sort writer becomes once combining stops paying.
   WriterKind uncombined_writer = WriterKind::kSerialized;
-  /// See ExternalSorter::Options. This alone is the rank's own.
-  std::shared_ptr<std::atomic<bool>> has_many_keys = std::make_shared<std::atomic<bool>>();
+  /// The one thing that differs between ranks: see ExternalSorter::Options.
+  std::shared_ptr<std::atomic<int>> short_trials = std::make_shared<std::atomic<int>>();
 
   [[nodiscard]] bool map_side_combine() const { return dependency.reduction.aggregator && writer == WriterKind::kSort; }
 };

@@ -60,7 +60,7 @@ class SortShuffleWriter final : public ShuffleWriter {
                        .spill_codec = handle.dependency.spill_codec,
                        .uncombined = uncombined_.get(),
                        .prefers_small_table = handle.dependency.is_local && handle.dependency.codec == Codec::kNone,
-                       .has_many_keys = handle.has_many_keys.get()}) {}
+                       .short_trials = handle.short_trials.get()}) {}
 
   void write(RecordBatch batch) override { sorter_.insert_all(batch); }
 

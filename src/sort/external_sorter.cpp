@@ -14,9 +14,10 @@ namespace {
 /// With more keys than this, a map task sees each too seldom.
 constexpr double kManyKeys = 2e6;
 /// The keys that a table takes before a verdict on that. Fewer would tell as well if keys came at random, but they may
-/// come round in a cycle, so the short trial only confirms another task's verdict.
+/// come round in a cycle, so only a few short trials follow each full one that failed.
 constexpr std::size_t kTrialKeys = 128 * 1024;
 constexpr std::size_t kShortTrialKeys = 16 * 1024;
+constexpr int kShortTrials = 3;
 constexpr double kFullKeysPerRecord = 0.8;
 /// A table of this many short keys stays within reach of the TLB. A miss there costs as much as shuffling the record.
 constexpr std::size_t kSmallTableKeys = 96 * 1024;
@@ -52,7 +53,8 @@ ExternalSorter::ExternalSorter(const TaskResources& task, const Options& options
       map_(dynamic_cast<PartitionedAppendOnlyMap*>(buffer_.get())),
       spilling_(task, options.spill_codec, *buffer_, merge_rule(options)),
       may_start_cache_(map_ != nullptr && options.uncombined != nullptr &&
-                       HotKeyCache::suits(*options.aggregator, task.memory)) {}
+                       HotKeyCache::suits(*options.aggregator, task.memory)),
+      has_short_trial_(options.short_trials != nullptr && (*options.short_trials)-- > 0) {}
 
 void ExternalSorter::insert_all(RecordBatch batch) {
   if (cache_ && cache_->is_cold()) {
@@ -87,12 +89,11 @@ void ExternalSorter::combine(RecordBatch batch) {
 }
 
 bool ExternalSorter::finds_many_keys(std::size_t keys, std::size_t records) const {
-  std::atomic<bool>* const verdict = options_.has_many_keys;
-  if (keys < (verdict != nullptr && *verdict ? kShortTrialKeys : kTrialKeys)) return false;
+  if (keys < (has_short_trial_ ? kShortTrialKeys : kTrialKeys)) return false;
   // Of n records drawn from K keys, a fraction n / 2K meet their key again, while that is small.
   const double repeated = 1 - static_cast<double>(keys) / static_cast<double>(records);
   if (repeated >= static_cast<double>(std::min(records, kTrialKeys)) / (2 * kManyKeys)) return false;
-  if (verdict != nullptr) *verdict = true;
+  if (options_.short_trials != nullptr && !has_short_trial_) *options_.short_trials = kShortTrials;
   return true;
 }
 

@@ -25,9 +25,9 @@ class ExternalSorter final : public RecordSink {
     /// With that: a record costs less to shuffle than a miss in a large table does. While the cache of hot keys
     /// takes most of the records, the table is then given up once it is large, and the rare keys go uncombined.
     bool prefers_small_table = false;
-    /// Shared by the map tasks of a shuffle. One that finds too many keys to combine sets it, and the rest then come to
+    /// Shared by a rank's map tasks of one shuffle. One that finds too many keys to combine lets the next few come to
     /// that verdict sooner.
-    std::atomic<bool>* has_many_keys = nullptr;
+    std::atomic<int>* short_trials = nullptr;
   };
 
   /// Everything that `options` points to must outlive the sorter.
@@ -59,6 +59,7 @@ class ExternalSorter final : public RecordSink {
   /// Only on the map side, from when keys are seen to repeat until it goes cold.
   std::unique_ptr<HotKeyCache> cache_;
   bool may_start_cache_;
+  const bool has_short_trial_;
   std::size_t uncombined_batches_ = 0;
 };
 

@@ -20,7 +20,7 @@ using test::write_rows;
 
 /// Runs a map side over `records` records of `keys` keys, checks it, and returns whether it combined to the end.
 bool goes_on_combining(std::size_t pool_bytes, std::size_t records, std::size_t keys,
-                       std::atomic<bool>* has_many_keys = nullptr) {
+                       std::atomic<int>* short_trials = nullptr) {
   Rows rows;
   for (std::size_t index = 0; index < records; ++index) {
     rows.push_back({std::to_string(index % keys), fmt::format("{:8}", index)});
@@ -32,7 +32,7 @@ bool goes_on_combining(std::size_t pool_bytes, std::size_t records, std::size_t 
   ExternalSorter map(task.resources, {.partitioner = &partitioner,
                                       .aggregator = &test::sum_aggregator(),
                                       .uncombined = &uncombined,
-                                      .has_many_keys = has_many_keys});
+                                      .short_trials = short_trials});
   write_rows(rows, map);
   const Rows written = rows_in(task, map.write_partitioned_file(Codec::kNone));
   EXPECT_TRUE(std::ranges::is_sorted(written, {}, &Row::route));
@@ -81,13 +81,19 @@ TEST(MapSideCombining, StopsWhenAFullTableHasBarelyReducedItsInput) {
 
 TEST(MapSideCombining, StopsEarlyWhenNoKeyRepeats) { EXPECT_FALSE(goes_on_combining(256 * kMiB, 140000, 135000)); }
 
-TEST(MapSideCombining, AShortTrialOnlyConfirmsAnotherTasksVerdict) {
-  std::atomic<bool> has_many_keys = false;
-  EXPECT_TRUE(goes_on_combining(256 * kMiB, 60000, 30000, &has_many_keys));
-  EXPECT_FALSE(has_many_keys);
-  EXPECT_FALSE(goes_on_combining(256 * kMiB, 140000, 135000, &has_many_keys));
-  EXPECT_FALSE(goes_on_combining(256 * kMiB, 20000, 20000, &has_many_keys));
-  EXPECT_TRUE(goes_on_combining(256 * kMiB, 60000, 10000, &has_many_keys));
+TEST(MapSideCombining, AFewShortTrialsFollowAFullOneThatFailed) {
+  std::atomic<int> short_trials = 0;
+  const auto combines = [&](std::size_t records, std::size_t keys) {
+    return goes_on_combining(256 * kMiB, records, keys, &short_trials);
+  };
+  EXPECT_TRUE(combines(60000, 30000));
+  EXPECT_FALSE(combines(140000, 135000));
+  EXPECT_FALSE(combines(20000, 20000));
+  EXPECT_TRUE(combines(60000, 10000));
+  EXPECT_FALSE(combines(60000, 30000));
+  // A full trial sees the cycle again.
+  EXPECT_TRUE(combines(60000, 30000));
+  EXPECT_TRUE(combines(60000, 30000));
 }
 
 }  // namespace
