@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "formats/plain_fields.hpp"
+#include "formats/record_cutter.hpp"
 #include "shuffle/partitioners.hpp"
 #include "sort/external_sorter.hpp"
 
@@ -110,6 +111,21 @@ void partition_by_range(benchmark::State& state) {
   time_each_record(state, [&] { records.for_each_batch([&](RecordBatch batch) { bounds.assign(batch, {}); }); });
 }
 
+/// The argument is the longest line.
+void find_line_ends(benchmark::State& state) {
+  const auto longest = static_cast<std::size_t>(state.range());
+  std::mt19937_64 random(1);
+  std::string text;
+  for (std::size_t line = 0; line < kRecords; ++line) text.append(random() % longest, 'x').push_back('\n');
+  const Format format = Format::lines();
+  std::array<RawRecord, kBatchRecords> lines{};
+  time_each_record(state, [&] {
+    for (std::string_view rest = text; !rest.empty(); benchmark::DoNotOptimize(lines)) {
+      rest.remove_prefix(cut_records(format, {rest, 0, rest.size(), true}, lines).used_bytes);
+    }
+  });
+}
+
 void split_fields(benchmark::State& state) {
   const Records records(
       [](std::mt19937_64& random) { return fmt::format("{}\t{}\t1", random() >> 32, random() % 9999); }, 32);
@@ -129,6 +145,7 @@ BENCHMARK(spill_and_merge)->Arg(0)->Arg(60);
 BENCHMARK(combine)->Arg(1000)->Arg(100000);
 BENCHMARK(partition_by_hash)->Arg(0);
 BENCHMARK(partition_by_range)->Arg(0)->Arg(60);
+BENCHMARK(find_line_ends)->Arg(20)->Arg(200);
 BENCHMARK(split_fields);
 
 }  // namespace

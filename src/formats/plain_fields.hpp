@@ -36,6 +36,7 @@ constexpr std::size_t kMatchedBytes = sizeof(TextBlock);
 /// padded copy would wait for the stores.
 [[nodiscard]] inline TextBlock short_block(std::string_view text) {
   const std::size_t size = text.size();
+  // The word that starts so many bytes from the end, at its place in its half of the block. Words may overlap.
   const auto from_end = [&]<class Word>(Word, std::size_t bytes) {
     return std::uint64_t{load<Word>(&text[size - bytes])} << 8 * ((kMatchedBytes - bytes) % 8);
   };
