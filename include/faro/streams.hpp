@@ -128,9 +128,8 @@ struct detail::ValuesAccess {
     values.look();
   }
 
-  /// The value that was last decoded.
   template <class T>
-  static T& copy(Values<T>& values) {
+  static T& decoded_value(Values<T>& values) {
     return values.value_;
   }
 

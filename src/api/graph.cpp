@@ -129,7 +129,7 @@ void count_input(Task& task, std::uint64_t records) {
 
 std::unique_ptr<ReplayBuffer> make_replay_buffer(Task& task) { return make_replay_buffer(task.context); }
 
-void check_heap_room(const Task& task, std::size_t bytes) { task.context.memory.check_heap_room(bytes); }
+void reserve_large_copies(const Task& task, std::size_t bytes) { task.context.memory.reserve_copies(bytes); }
 
 void require_argument(bool holds, const char* rule) {
   if (!holds) fail("bad argument: {}", rule);

@@ -79,8 +79,11 @@ std::size_t MemoryPool::share(const Account& account) const {
   return (capacity_ - set_aside_) / (exclusive_ == &account ? 1 : active_tasks_);
 }
 
-std::size_t MemoryPool::most_used_bytes() const {
-  const std::size_t limit = std::min(capacity_, ceiling_ - std::min({headroom_, heap_room_bytes(), ceiling_}));
+std::size_t MemoryPool::limit_bytes(const Account& account) const {
+  // A record with its sort key may be twice the longest, but the key is not decoded.
+  const std::size_t guess = std::min(headroom_, kCopiesOfRecord * record_room_bytes(cap_bytes_));
+  const std::size_t copies = std::max(guess, account.known_copy_bytes);
+  const std::size_t limit = std::min(capacity_, ceiling_ - std::min(copies, ceiling_));
   return limit - std::min(set_aside_, limit);
 }
 
@@ -96,11 +99,11 @@ bool MemoryPool::try_charge(Account& account, std::size_t bytes) {
 
 void MemoryPool::charge(Account& account, std::size_t bytes) {
   Lock lock(mutex_);
-  const auto fits = [&] { return used_ + bytes <= most_used_bytes(); };
+  const auto fits = [&] { return used_ + bytes <= limit_bytes(account); };
   while (true) {
     if (exclusive_ == &account || account.held_bytes + account.headroom_bytes + bytes > share(account)) {
       wait_until_alone(lock, account);
-      if (!fits()) refuse("a task", used_ + bytes, most_used_bytes());
+      if (!fits()) refuse("a task", used_ + bytes, limit_bytes(account));
       break;
     }
     if (exclusive_ == nullptr && fits()) break;

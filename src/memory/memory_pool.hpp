@@ -24,6 +24,8 @@ class MemoryPool {
     std::size_t held_bytes = 0;
     /// Left free for the copies that a caller's functions make of a large record.
     std::size_t headroom_bytes = 0;
+    /// The part of the headroom that is more than a guess. The task sets it.
+    std::size_t known_copy_bytes = 0;
   };
 
   /// Takes memory from the pool for something that lives on the heap and outlasts tasks, such as a plan.
@@ -73,8 +75,6 @@ class MemoryPool {
   /// A caller's function is given a decoded copy of a record, and commonly returns another.
   static constexpr std::size_t kCopiesOfRecord = 2;
 
-  [[nodiscard]] std::size_t heap_room_bytes() const { return kCopiesOfRecord * record_room_bytes(cap_bytes_); }
-
   void open_account();
   void close_account(const Account& account);
 
@@ -93,8 +93,8 @@ class MemoryPool {
   void release(Account& account, std::size_t bytes, Mapping mapping);
 
   [[nodiscard]] std::size_t share(const Account& account) const;
-  /// What all tasks may hold, if they can spill no more.
-  [[nodiscard]] std::size_t most_used_bytes() const;
+  /// What all tasks may hold, when this one can spill no more.
+  [[nodiscard]] std::size_t limit_bytes(const Account& account) const;
   void wait_as_idle(Lock& lock);
   void wait_until_alone(Lock& lock, const Account& account);
   void evict();

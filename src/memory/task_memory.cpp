@@ -3,13 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/sizes.hpp"
+
 namespace faro::detail {
-namespace {
-
-/// What encoding may add to a record of the longest.
-constexpr std::size_t kFramingBytes = 4096;
-
-}  // namespace
 
 Buffer::~Buffer() {
   if (owner_ != nullptr) owner_->pool_.release(owner_->account_, charged_bytes_, std::move(mapping_));
@@ -54,9 +50,11 @@ void TaskMemory::grow_for_record(Buffer& buffer, std::size_t bytes) {
   buffer.size_ = bytes;
 }
 
-void TaskMemory::check_heap_room(std::size_t bytes) const {
-  const std::size_t room = pool_.heap_room_bytes();
-  if (bytes > room + kFramingBytes) pool_.refuse("a record with so long a key", bytes, room);
+void TaskMemory::reserve_copies(std::size_t bytes) {
+  if (bytes <= account_.known_copy_bytes) return;
+  account_.known_copy_bytes = bytes;
+  make_way_for_record(divide_up(bytes, MemoryPool::kCopiesOfRecord));
+  charge(0, nullptr);
 }
 
 Buffer TaskMemory::reserve(std::size_t bytes) {

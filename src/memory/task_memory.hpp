@@ -64,8 +64,9 @@ class TaskMemory {
   /// The same, for a record that outgrows `buffer`. Its content is kept, and never held twice.
   void grow_for_record(Buffer& buffer, std::size_t bytes);
 
-  /// Throws Error if so many bytes are more than the copies of the longest record, which the heap has room for.
-  void check_heap_room(std::size_t bytes) const;
+  /// For a task that knows how much its copies of large records take on the heap, which may be more than is usual.
+  /// Throws Error if the cap has no room for them.
+  void reserve_copies(std::size_t bytes);
 
   /// Charges for memory that lives elsewhere, such as a codec's. The buffer is empty.
   [[nodiscard]] Buffer reserve(std::size_t bytes);

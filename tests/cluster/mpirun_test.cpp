@@ -123,7 +123,8 @@ TEST_F(UnderMpirun, TheCapHoldsForTheCommandsThatCopyALongRecordMost) {
   run(R"(long=$(printf %08380000d 0)
       for n in 1 2; do printf '%s\t%s\n' "$long$n" $n; done >keys
       for n in 1 2; do printf 'k\t%s\n' "$long$n"; done >values
-      for n in 1 2; do echo '{"k":"\u00e9'$long$n'"}'; done >json)");
+      for n in 1 2; do echo '{"k":"\u00e9'$long$n'"}'; done >json
+      printf '{"k":"\\u00e9%05200000d"}\n' 1 1 2 2 >shorter)");
   const auto expect_lines = [this](const std::string& command, const std::string& lines) {
     const ShellResult result =
         shell(directory, "ranks 2 faro " + command + " --sorted --memory 64M --threads 1 -T scratch -o out");
@@ -134,6 +135,28 @@ TEST_F(UnderMpirun, TheCapHoldsForTheCommandsThatCopyALongRecordMost) {
   expect_lines("join keys keys", "2\n");
   expect_lines("join values values", "4\n");
   expect_lines("group --jsonl -g .k --agg count json", "2\n");
+  expect_lines("group --jsonl -g .k --agg last:.k shorter", "2\n");
+}
+
+TEST_F(UnderMpirun, ALongKeyThatIsAlsoInTheValueIsRefusedWithACapThatWillDo) {
+  run(R"(printf '%08380000d\t1\n' 0 >long
+      printf '{"k":"%04100000d","v":"%04200000d"}\n' 0 0 >json)");
+  for (const std::string command :
+       {"group -g 1 --agg last:1 long", "join --semi long long", "join --jsonl -j .k json json"}) {
+    const auto run_at = [&](int cap_mib) {
+      ShellResult result =
+          shell(directory,
+                fmt::format("ranks 2 faro {} --sorted --threads 1 -T scratch -o out --memory {}M", command, cap_mib));
+      EXPECT_LE(result.peak_mib, cap_mib) << command;
+      return result;
+    };
+    const ShellResult refused = run_at(64);
+    EXPECT_EQ(refused.status, 2) << command;
+    const std::size_t advice = refused.err.find("try --memory ");
+    ASSERT_NE(advice, std::string::npos) << refused.err;
+    const ShellResult done = run_at(std::stoi(refused.err.substr(advice + 13)));
+    EXPECT_EQ(done.status, 0) << done.err;
+  }
 }
 
 TEST_F(UnderMpirun, Spark4480ManySpillsMergeWithFewDescriptors) {

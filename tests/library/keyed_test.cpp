@@ -199,6 +199,18 @@ TEST_P(Keyed, AHotKeysPartitionIsSplitWhereThatKeepsEveryRowOnce) {
   });
 }
 
+TEST(Joins, TakeValuesThatCannotBeAssigned) {
+  struct Versioned {
+    const int version = 1;
+    std::int64_t number = 0;
+  };
+  Context context;
+  const auto rows = context.range(10).map([](std::int64_t number) {
+    return std::pair(number % 5, Versioned{1, number});
+  });
+  EXPECT_EQ(rows.join(rows).count(), 20U);
+}
+
 TEST(Joins, ASmallSideIsBroadcastUnlessItsUnmatchedRowsAreWanted) {
   const Rows large = random_rows(5000, 1);
   const Rows small = {{"", 1}, {"7", 2}, {"7", 3}, {"none", 4}};

@@ -73,8 +73,7 @@ TEST_F(Cap, AKeyThatNamesSoLongAFieldTwiceIsRefusedWithinIt) {
   for (const std::string command : {"group -g 1,1 --agg first:2", "join -j 1,1 long", "distinct -k 1,1,1,1,1,1"}) {
     const ShellResult refused = shell(directory_, "faro " + command + " long --memory 64M");
     EXPECT_EQ(refused.status, 2);
-    EXPECT_NE(refused.err.find("long:1: the key is over 1 MiB longer than this record"), std::string::npos)
-        << refused.err;
+    EXPECT_NE(refused.err.find("long:1: the key is over 8 MiB"), std::string::npos) << refused.err;
     EXPECT_LE(refused.peak_mib, 64) << command;
   }
 }
@@ -82,23 +81,11 @@ TEST_F(Cap, AKeyThatNamesSoLongAFieldTwiceIsRefusedWithinIt) {
 TEST_F(Cap, AKeyThatEscapingWouldDoubleIsRefusedWithinIt) {
   run("head -c 8380000 /dev/zero >long; echo '\t1' >>long");
   const ShellResult refused = shell(directory_, "faro group -g 1,2 --agg count long --memory 64M");
-  EXPECT_NE(refused.err.find("long:1: the key is over 1 MiB longer"), std::string::npos) << refused.err;
+  EXPECT_NE(refused.err.find("long:1: the key is over 8 MiB"), std::string::npos) << refused.err;
   EXPECT_LE(refused.peak_mib, 64);
   expect_within_cap("group -g 1 --agg count long", "cat long");
-}
-
-TEST_F(Cap, SuchAKeyThatIsAlsoAValueIsRefusedWithACapThatWillDo) {
-  run("head -c 8380000 /dev/zero | tr '\\0' a >long; echo '\t1' >>long");
-  for (const std::string command : {"faro group -g 1 --agg last:1 long", "faro join --semi long long"}) {
-    const ShellResult refused = shell(directory_, command + " --memory 64M");
-    EXPECT_EQ(refused.status, 2);
-    const std::size_t advice = refused.err.find("try --memory ");
-    ASSERT_NE(advice, std::string::npos) << refused.err;
-    const int cap_mib = std::stoi(refused.err.substr(advice + 13));
-    const ShellResult done = shell(directory_, command + " --memory " + std::to_string(cap_mib) + "M >out");
-    EXPECT_EQ(done.status, 0) << done.err;
-    EXPECT_LE(done.peak_mib, cap_mib);
-  }
+  run("tail -c 4000000 long >shorter");
+  expect_within_cap("distinct -k 1,2 shorter", "cat shorter");
 }
 
 }  // namespace

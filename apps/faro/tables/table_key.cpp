@@ -11,7 +11,8 @@ namespace {
 /// Comes before the bytes 0 and 1, which are each raised by one.
 constexpr char kEscape = 1;
 
-/// A key is built on the heap, which has room for a record and little more.
+/// A key is built on the heap, which has room for the longest record of the least cap, or for this one and little more.
+constexpr std::size_t kAlwaysFitsBytes = 8 << 20;
 constexpr std::size_t kMostGrowthBytes = 1 << 20;
 
 bool needs_escape(char byte) { return byte == '\0' || byte == kEscape; }
@@ -29,11 +30,11 @@ void append_ended(std::string_view value, Buffer& out) {
 
 void append_field(const Record& record, std::string_view value, Buffer& key) {
   if (key.size() + 2 * value.size() >= kMostGrowthBytes) {
-    const std::size_t limit = record.bytes().size() + kMostGrowthBytes;
+    const std::size_t limit = std::max(record.bytes().size() + kMostGrowthBytes, kAlwaysFitsBytes);
     if (key.size() + value.size() + static_cast<std::size_t>(std::ranges::count_if(value, needs_escape)) >= limit) {
       refuse(
-          "{}: the key is over 1 MiB longer than this record: a field counts each time that it is named, and its "
-          "bytes 0 and 1 count twice",
+          "{}: the key is over 8 MiB, and over 1 MiB longer than this record. In a key of several fields, the bytes 0 "
+          "and 1 count twice, as does a field that is named twice: choose a key of one field",
           record.origin());
     }
     // Growing later would hold it twice.

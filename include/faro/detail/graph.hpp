@@ -209,11 +209,11 @@ struct Slice {
 void count_input(Task& task, std::uint64_t records);
 
 [[nodiscard]] std::unique_ptr<ReplayBuffer> make_replay_buffer(Task& task);
-/// Throws Error unless the cap has room for decoded copies of a record that take so many bytes.
-void check_heap_room(const Task& task, std::size_t bytes);
-/// The same for a record of a group, whose reducer holds the key and the value, and may write the key again.
-inline void check_heap_room(const Task& task, std::size_t key_bytes, std::size_t value_bytes) {
-  if (const std::size_t bytes = 2 * key_bytes + value_bytes; bytes > kSmallCopyBytes) check_heap_room(task, bytes);
+void reserve_large_copies(const Task& task, std::size_t bytes);
+/// Leaves room in the cap, until the task ends, for so many bytes of copies of records on the heap. Throws Error.
+inline void reserve_copies(const Task& task, std::size_t bytes) {
+  if (bytes > kSmallCopyBytes) [[unlikely]]
+    reserve_large_copies(task, bytes);
 }
 void write_feed(const Feed& feed, Task& task, int partition, RecordSink& sink);
 [[nodiscard]] const Schemas* schemas_of(const Engine& engine);

@@ -25,55 +25,59 @@ class SortedSides {
   [[nodiscard]] RecordCursor& right() { return right_; }
 
   /// Moves to the least key that either side has left, which `key` must hold until the next call. False at the end.
-  /// The caller's `copies` of earlier values are emptied to make room for a long key.
-  template <class K, class... Copies>
-  bool next_key(K& key, Copies&... copies) {
+  /// Before a long key, it frees the values that the caller decoded for earlier ones.
+  template <class K, class... Stale>
+  bool next_key(K& key, Stale&... stale_values) {
     if (left_.done() && right_.done()) return false;
     const bool from_left = right_.done() || (!left_.done() && left_.record().key() <= right_.record().key());
-    const RecordView& record = (from_left ? left_ : right_).record();
-    check_heap_room(task_, record.key_size, record.value().size());
-    if (record.key_size > kSmallCopyBytes) (static_cast<void>(std::exchange(copies, Copies{})), ...);
-    decode_key(record.key(), key);
-    if constexpr (std::is_same_v<K, std::string>) {
-      key_ = key;
-    } else {
-      replace_text(key_bytes_, record.key());
-      key_ = key_bytes_;
-    }
+    const std::string_view bytes = record_to_copy(from_left ? left_ : right_).key();
+    if (bytes.size() > kSmallCopyBytes) (free_storage(stale_values), ...);
+    decode_key(bytes, key);
+    key_.hold(bytes, key);
     return true;
   }
 
-  [[nodiscard]] std::string_view key() const { return key_; }
-  [[nodiscard]] bool at_key(const RecordCursor& side) const { return !side.done() && side.record().key() == key_; }
+  [[nodiscard]] std::string_view key() const { return key_.view(); }
+  [[nodiscard]] bool at_key(const RecordCursor& side) const { return !side.done() && side.record().key() == key(); }
+
+  /// The side's record, once there is room for a row of two like it, and for its key again in the output.
+  [[nodiscard]] const RecordView& record_to_copy(const RecordCursor& side) const {
+    reserve_copies(task_, 2 * std::size_t{side.record().size});
+    return side.record();
+  }
 
  private:
+  template <class T>
+  static void free_storage(T& value) {
+    // Assignment alone would keep a string's storage.
+    if constexpr (std::is_move_assignable_v<T> && !std::is_trivially_destructible_v<T>) std::exchange(value, T{});
+  }
+
   const Task& task_;
   std::unique_ptr<RecordStream> left_stream_;
   std::unique_ptr<RecordStream> right_stream_;
   RecordCursor left_;
   RecordCursor right_;
-  std::string_view key_;
-  /// Unless the decoded key is its own bytes.
-  std::string key_bytes_;
+  KeyBytes key_;
 };
 
 /// Calls function(key, left_values, right_values, emit) for each key of either side.
 template <class U, class K, class V, class W, class Function>
 ProducerPtr<U> for_each_cogroup(const std::shared_ptr<CoGroup>& node, Function function) {
-  return narrow<U>(node, {},
-                   [function = std::move(function)](const CoGroup& parent, Task& task, int partition, Sink<U> sink) {
-                     SortedSides sides(parent, task, partition);
-                     Values<V> lefts(sides.left(), task.schemas);
-                     Values<W> rights(sides.right(), task.schemas);
-                     Emit<U> emit(sink);
-                     for (K key{}; sides.next_key(key, ValuesAccess::copy(lefts), ValuesAccess::copy(rights));) {
-                       ValuesAccess::start(lefts, sides.key(), false);
-                       ValuesAccess::start(rights, sides.key(), false);
-                       function(std::as_const(key), lefts, rights, emit);
-                       ValuesAccess::skip_rest(lefts);
-                       ValuesAccess::skip_rest(rights);
-                     }
-                   });
+  return narrow<U>(
+      node, {}, [function = std::move(function)](const CoGroup& parent, Task& task, int partition, Sink<U> sink) {
+        SortedSides sides(parent, task, partition);
+        Values<V> lefts(sides.left(), task.schemas);
+        Values<W> rights(sides.right(), task.schemas);
+        Emit<U> emit(sink);
+        for (K key{}; sides.next_key(key, ValuesAccess::decoded_value(lefts), ValuesAccess::decoded_value(rights));) {
+          ValuesAccess::start(lefts, sides.key(), false);
+          ValuesAccess::start(rights, sides.key(), false);
+          function(std::as_const(key), lefts, rights, emit);
+          ValuesAccess::skip_rest(lefts);
+          ValuesAccess::skip_rest(rights);
+        }
+      });
 }
 
 /// One side of a joined row, which an outer join may find missing.
@@ -108,7 +112,7 @@ void join_partition(const CoGroup& node, Task& task, int partition, Sink<JoinRow
   const auto pass_alone = [&]<class Side>(Side, RecordCursor& cursor, auto& side, bool wanted) {
     for (; sides.at_key(cursor); cursor.advance()) {
       if (!wanted) continue;
-      Side::read(cursor.record(), task, side);
+      Side::read(sides.record_to_copy(cursor), task, side);
       sink(row);
     }
   };
@@ -121,11 +125,11 @@ void join_partition(const CoGroup& node, Task& task, int partition, Sink<JoinRow
     } else {
       rights->clear();
       for (; sides.at_key(sides.right()); sides.right().advance()) {
-        RecordView value = sides.right().record().without_key();
+        RecordView value = sides.record_to_copy(sides.right()).without_key();
         rights->write({&value, 1});
       }
       for (; sides.at_key(sides.left()); sides.left().advance()) {
-        Left::read(sides.left().record(), task, row.second.first);
+        Left::read(sides.record_to_copy(sides.left()), task, row.second.first);
         rights->rewind();
         for_each_record(*rights, [&](const RecordView& right) {
           Right::read(right, task, row.second.second);

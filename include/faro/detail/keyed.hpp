@@ -106,15 +106,37 @@ Grouping group_by_key(const ProducerPtr<std::pair<K, V>>& node, int partitions) 
 template <class K, class V, class Function>
 Grouping group_and_sort(const ProducerPtr<std::pair<K, V>>& node, int partitions, Function order_of) {
   FeedPtr keyed = stateful_feed<std::pair<K, V>>(node, [order_of = std::move(order_of)] {
-    return [call = Caller<V, Function>(order_of)](Ref<K> key, Ref<V> value, Task& task, RecordWriter& out) mutable {
+    return [call = Caller<V, Function>(order_of)](Ref<K> key, Ref<V> value, Task&, RecordWriter& out) mutable {
       write_key<false>(out, key);
-      if constexpr (Text<V>) check_heap_room(task, out.size(), value.size());
       write_ordered<V>(call, value, out, out.size());
     };
   });
   return {make_shuffle(std::move(keyed), {.placing = Placing::kHashOfPrefix, .partitions = partitions, .sorted = true}),
           true};
 }
+
+/// The bytes of the key that is being reduced, which must outlast its first record.
+class KeyBytes {
+ public:
+  /// A string that is its own encoding is not copied again, so `decoded` must stay as it is.
+  template <class K>
+  void hold(std::string_view bytes, const K& decoded) {
+    if constexpr (std::is_same_v<K, std::string>) {
+      if (decoded.size() == bytes.size()) {
+        view_ = decoded;
+        return;
+      }
+    }
+    replace_text(copy_, bytes);
+    view_ = copy_;
+  }
+
+  [[nodiscard]] std::string_view view() const { return view_; }
+
+ private:
+  std::string_view view_;
+  std::string copy_;
+};
 
 /// Calls function(key, values, emit) for each group.
 template <class U, class K, class V, class Function>
@@ -125,12 +147,16 @@ ProducerPtr<U> for_each_group(const Grouping& grouping, Function function, bool 
     RecordCursor cursor(*stream);
     Values<V> values(cursor, task.schemas);
     Emit<U> emit(sink);
-    std::string key_bytes;
+    KeyBytes key_bytes;
     for (K key{}; !cursor.done(); ValuesAccess::skip_rest(values)) {
-      ByteReader in(cursor.record().key());
+      const RecordView& first = cursor.record();
+      ByteReader in(first.key());
       is_prefix ? read_key<false>(in, key) : read_key<true>(in, key);
-      replace_text(key_bytes, {cursor.record().data, in.rest().data()});
-      ValuesAccess::start(values, key_bytes, is_prefix);
+      const std::string_view bytes(first.data, in.rest().data());
+      // The key is held decoded and as bytes, and the function may copy both it and a value.
+      reserve_copies(task, 3 * bytes.size() + 2 * first.value().size());
+      key_bytes.hold(bytes, key);
+      ValuesAccess::start(values, key_bytes.view(), is_prefix);
       function(std::as_const(key), values, emit);
     }
   };
