@@ -17,13 +17,17 @@ constexpr std::size_t kMostGrowthBytes = 1 << 20;
 
 bool needs_escape(char byte) { return byte == '\0' || byte == kEscape; }
 
+void append_escaped(char byte, Buffer& out) {
+  out.push_back(kEscape);
+  out.push_back(static_cast<char>(byte + 1));
+}
+
 void append_ended(std::string_view value, Buffer& out) {
   while (true) {
     const std::string_view plain(value.begin(), std::ranges::find_if(value, needs_escape));
     out.append(plain);
     if (plain.size() == value.size()) return out.push_back('\0');
-    out.push_back(kEscape);
-    out.push_back(static_cast<char>(value[plain.size()] + 1));
+    append_escaped(value[plain.size()], out);
     value.remove_prefix(plain.size() + 1);
   }
 }
@@ -56,8 +60,7 @@ void append_decoded(std::string_view json, Buffer& out) {
     } else if (byte == '\\') {
       byte = kBytes[kLetters.find(json[at])];
     }
-    if (needs_escape(byte)) out.push_back(kEscape);
-    out.push_back(needs_escape(byte) ? static_cast<char>(byte + 1) : byte);
+    needs_escape(byte) ? append_escaped(byte, out) : out.push_back(byte);
   }
   out.push_back('\0');
 }
