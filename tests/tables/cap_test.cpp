@@ -88,5 +88,19 @@ TEST_F(Cap, AKeyThatEscapingWouldDoubleIsRefusedWithinIt) {
   expect_within_cap("distinct -k 1,2 shorter", "cat shorter");
 }
 
+TEST_F(Cap, SuchAKeyThatIsAlsoAValueIsRefusedWithACapThatWillDo) {
+  run("head -c 8380000 /dev/zero | tr '\\0' a >long; echo '\t1' >>long");
+  for (const std::string command : {"faro group -g 1 --agg last:1 long", "faro join --semi long long"}) {
+    const ShellResult refused = shell(directory_, command + " --memory 64M");
+    EXPECT_EQ(refused.status, 2);
+    const std::size_t advice = refused.err.find("try --memory ");
+    ASSERT_NE(advice, std::string::npos) << refused.err;
+    const int cap_mib = std::stoi(refused.err.substr(advice + 13));
+    const ShellResult done = shell(directory_, command + " --memory " + std::to_string(cap_mib) + "M >out");
+    EXPECT_EQ(done.status, 0) << done.err;
+    EXPECT_LE(done.peak_mib, cap_mib);
+  }
+}
+
 }  // namespace
 }  // namespace faro::test
