@@ -1,6 +1,5 @@
 #include "net/endpoint.hpp"
 
-#include <algorithm>
 #include <chrono>
 #include <thread>
 #include <utility>
@@ -10,17 +9,6 @@
 #include "faro/detail/bytes.hpp"
 
 namespace faro::detail {
-namespace {
-
-using namespace std::chrono_literals;
-
-/// Traffic comes in bursts, so the sleep is a fraction of the silence so far. One poll a millisecond costs about 2%
-/// of a core.
-Clock::duration sleep_after(Clock::duration silence) {
-  return std::clamp<Clock::duration>(silence / 8, 20us, silence < 1s ? 1ms : 4ms);
-}
-
-}  // namespace
 
 Endpoint::Endpoint(std::unique_ptr<Transport> transport)
     : transport_(std::move(transport)), rank_(transport_->rank()), size_(transport_->size()) {
@@ -63,7 +51,12 @@ void Endpoint::send(int peer, MessageType type, std::string body) { send(peer, t
 void Endpoint::send(int peer, MessageType type, CallId call, std::string body) {
   // After the body, so that neither end has to move it.
   body.append(reinterpret_cast<const char*>(&call), sizeof call).push_back(static_cast<char>(type));
+  note_traffic(type);
   use_or_break([&] { transport_->send(peer, std::move(body)); });
+}
+
+void Endpoint::note_traffic(MessageType type) {
+  if (type != MessageType::kLaunchTask && type != MessageType::kTaskReport) pace_.note_urgent_traffic(Clock::now());
 }
 
 void Endpoint::dispatch(Transport::Message message) {
@@ -72,6 +65,7 @@ void Endpoint::dispatch(Transport::Message message) {
   const std::size_t body_size = body.size() - 1 - sizeof(CallId);
   const auto call = load<CallId>(body.data() + body_size);
   body.resize(body_size);
+  note_traffic(MessageType{type});
   handlers_.at(type)(message.sender, call, std::move(body));
 }
 
@@ -90,13 +84,14 @@ bool Endpoint::step() {
 
 void Endpoint::run_until(const std::function<bool()>& done) {
   use_or_break([&] {
-    for (Clock::time_point active = Clock::now(); !done();) {
+    for (pace_.note_activity(Clock::now()); !done();) {
       if (step()) {
-        active = Clock::now();
+        pace_.note_activity(Clock::now());
         continue;
       }
       // A rank that is alone hears from no one but its own threads, which wake it.
-      const Clock::duration sleep = size_ == 1 ? 1s : sleep_after(Clock::now() - active);
+      const Clock::duration sleep =
+          size_ == 1 ? std::chrono::seconds(1) : pace_.sleep_at(Clock::now(), transport_->has_unfinished_transfers());
       std::unique_lock lock(mutex_);
       posted_changed_.wait_for(lock, sleep, [this] { return !posted_.empty(); });
     }
@@ -106,7 +101,7 @@ void Endpoint::run_until(const std::function<bool()>& done) {
 void Endpoint::flush() {
   use_or_break([this] {
     while (transport_->has_unfinished_transfers()) {
-      if (!transport_->progress()) std::this_thread::sleep_for(sleep_after({}));
+      if (!transport_->progress()) std::this_thread::sleep_for(PollPace::kShortestSleep);
     }
   });
 }

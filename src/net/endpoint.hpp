@@ -12,6 +12,7 @@
 #include <string>
 #include <vector>
 
+#include "net/poll_pace.hpp"
 #include "net/transport.hpp"
 
 namespace faro::detail {
@@ -52,6 +53,8 @@ class Endpoint {
   void handle(MessageType type, Handler handler);
   void answer(MessageType type, Answerer answerer);
   void send(int peer, MessageType type, std::string body);
+  /// Whether every task thread has a task.
+  void set_occupied(bool is_occupied) { pace_.set_occupied(is_occupied); }
   [[nodiscard]] Transport& transport() { return *transport_; }
 
   /// Returns as soon as `done` holds, without handling another message.
@@ -74,6 +77,7 @@ class Endpoint {
   using CallId = std::uint64_t;
 
   void send(int peer, MessageType type, CallId call, std::string body);
+  void note_traffic(MessageType type);
   bool step();
   void dispatch(Transport::Message message);
   template <class Work>
@@ -87,6 +91,7 @@ class Endpoint {
   std::map<CallId, std::shared_ptr<std::promise<std::string>>> calls_;
   CallId next_call_ = 0;
   bool is_in_use_ = false;
+  PollPace pace_;
   std::vector<std::function<void()>> releases_;
 
   mutable std::mutex mutex_;

@@ -60,6 +60,7 @@ void Executor::launch(LaunchTask task) {
     ++unfinished_;
   }
   queue_changed_.notify_one();
+  endpoint_.set_occupied(++unreported_ >= means_.threads);
 }
 
 void Executor::cancel() {
@@ -77,6 +78,7 @@ void Executor::serve(int thread) {
     queue_.pop_front();
     lock.unlock();
     endpoint_.post([this, report = encode(run(work, thread))]() mutable {
+      endpoint_.set_occupied(--unreported_ >= means_.threads);
       endpoint_.send(kDriverRank, MessageType::kTaskReport, std::move(report));
     });
     lock.lock();

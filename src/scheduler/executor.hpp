@@ -49,6 +49,7 @@ class Executor {
   const Means means_;
   const Clock::time_point start_ = Clock::now();
   std::atomic<bool> cancelled_ = false;
+  int unreported_ = 0;  // The loop thread's.
 
   std::mutex mutex_;
   std::condition_variable queue_changed_;
