@@ -187,7 +187,7 @@ void Shuffle::plan_bands() {
 
 /// The partition, and as many of its neighbours as should fit in a band.
 IdRange Shuffle::band_from(int partition, int neighbours) const {
-  const std::uint64_t room = BandCache::band_bytes(files_.runtime().pool().cache_bytes());
+  const std::uint64_t room = files_.runtime().shuffles().store().bands.band_bytes();
   const std::uint64_t overhead_bytes = Band::kBytesPerBlock * static_cast<std::uint64_t>(handle_.dependency.maps);
   const int goal = std::clamp(partition + neighbours, 0, layout_.count() - 1);
   int last = partition;

@@ -54,6 +54,7 @@ class MemoryPool {
              std::size_t ceiling_bytes = std::numeric_limits<std::size_t>::max());
 
   [[nodiscard]] std::size_t capacity_bytes() const { return capacity_; }
+  [[nodiscard]] std::size_t threads() const { return threads_; }
   [[nodiscard]] static std::size_t record_room_bytes(std::uint64_t cap_bytes) { return cap_bytes / 8; }
   /// The size for one kind of cache, which is held for speed alone and cannot spill. It leaves room for the longest
   /// record and its copies, which under a small cap is all.

@@ -6,6 +6,7 @@
 
 #include "base/ids.hpp"
 #include "base/sizes.hpp"
+#include "scheduler/task_queue.hpp"
 #include "shuffle/band_cache.hpp"
 
 namespace faro::detail {
@@ -23,8 +24,6 @@ constexpr std::uint64_t kPoolBytesPerPartition = 4 * kKiB;
 constexpr std::uint64_t kTinyBlockBytes = 8 * kKiB;
 constexpr int kFewestMapsForBands = 32;
 constexpr std::uint64_t kFewestTasksInBand = 3;
-/// Longer rows would spare few more calls, and leave more of the last row to be stolen and fetched block by block.
-constexpr std::uint64_t kMostTasksInRow = 32;
 /// Enough for a few partitions to come out within a few percent of each other.
 constexpr double kFewestSamples = 2000;
 constexpr int kSamplesPerPartition = 100;
@@ -75,14 +74,15 @@ int Sizing::partition_count(std::uint64_t shuffle_bytes, int multiple) const {
 }
 
 int Sizing::tasks_in_row(std::uint64_t shuffle_bytes, int maps, int tasks) const {
-  const std::uint64_t task_bytes = shuffle_bytes / static_cast<std::uint64_t>(tasks);
-  // Each thread gets several rows, so that they end together.
-  const std::uint64_t row = std::min(static_cast<std::uint64_t>(tasks) / (4 * threads_), kMostTasksInRow);
-  const std::uint64_t band_bytes = BandCache::band_bytes(MemoryPool::cache_bytes(pool_bytes_, cap_bytes_));
+  const auto count = static_cast<std::uint64_t>(tasks);
+  const std::uint64_t task_bytes = shuffle_bytes / count;
+  // Each thread gets several rows, and each rank as many, so that they end together.
+  const std::uint64_t row = std::min<std::uint64_t>(count / (4 * threads_), TaskQueue::kLongestRow);
+  const std::uint64_t band_bytes = BandCache::least_band_bytes(MemoryPool::cache_bytes(pool_bytes_, cap_bytes_));
   const bool pays = task_bytes != 0 && maps >= kFewestMapsForBands &&
                     task_bytes <= kTinyBlockBytes * static_cast<std::uint64_t>(maps) && row >= kFewestTasksInBand &&
                     kFewestTasksInBand * task_bytes <= band_bytes;
-  return pays ? static_cast<int>(row) : 1;
+  return pays ? static_cast<int>(divide_up(count, round_up(divide_up(count, row), cluster_.ranks.size()))) : 1;
 }
 
 KeySampler::Limits Sizing::sample_limits(int partitions, double fraction) const {

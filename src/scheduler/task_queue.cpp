@@ -41,13 +41,11 @@ std::optional<int> TaskQueue::take(int rank) {
 }
 
 int TaskQueue::neighbours(int rank, int partition) const {
-  // Each launch walks the row, and a lane may be one row of thousands.
-  constexpr int kMost = 64;
   const int step = goes_before(0, 1) ? 1 : -1;
   const Lane& lane = lanes_[static_cast<std::size_t>(rank)];
   int offset = 0;
   for (const int next : lane.pinned.empty() ? lane.preferred : lane.pinned) {
-    if (next != partition + offset + step || offset * step == kMost) break;
+    if (next != partition + offset + step || offset * step == kLongestRow - 1) break;
     offset += step;
   }
   return offset;

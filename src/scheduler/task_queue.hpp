@@ -12,6 +12,10 @@ namespace faro::detail {
 /// The tasks of a stage that have not been launched, and who should have each.
 class TaskQueue {
  public:
+  /// The most neighbours that fetch together. More would spare few calls, and leave more of the last row to be stolen
+  /// and fetched block by block.
+  static constexpr int kLongestRow = 64;
+
   TaskQueue(const Stage& stage, int ranks) : stage_(stage), lanes_(static_cast<std::size_t>(ranks)) {}
 
   /// Unless the stage pins the task, it goes to `rank`, or for kAnyRank to where the stage would have it.

@@ -15,6 +15,10 @@ constexpr std::chrono::seconds kLongestWaitForBand{1};
 /// there are slots would load a band for each, every time.
 constexpr std::uint64_t kOpensUntilStale = 8;
 
+std::size_t bytes_in_slot(std::size_t cache_bytes, std::size_t slots) {
+  return std::min(cache_bytes / slots, kMostBandBytes);
+}
+
 }  // namespace
 
 /// Keeps a slot's band in place. Whoever makes it has counted it among the slot's users.
@@ -62,14 +66,17 @@ class BandCache::Use final : public RecordStream {
   std::unique_ptr<RecordStream> records_;
 };
 
-BandCache::BandCache(MemoryPool& pool)
-    : band_bytes_(band_bytes(pool.cache_bytes())), memory_(pool, "bands of tiny blocks") {}
+BandCache::BandCache(MemoryPool& pool) : pool_(pool), memory_(pool, "bands of tiny blocks") {}
 
-std::size_t BandCache::band_bytes(std::size_t cache_bytes) { return std::min(cache_bytes / kSlots, kMostBandBytes); }
+std::size_t BandCache::least_band_bytes(std::size_t cache_bytes) { return bytes_in_slot(cache_bytes, kMostSlots); }
 
 bool BandCache::add_shuffle(ShuffleId shuffle) {
   const std::lock_guard lock(mutex_);
-  if (!memory_.try_resize(kSlots * Mapping::size_for(band_bytes_))) return false;
+  const std::size_t slots = pool_.threads() == 1 && shuffles_.empty() ? 1 : kMostSlots;
+  const std::size_t bytes = bytes_in_slot(pool_.cache_bytes(), slots);
+  if (!memory_.try_resize(slots * Mapping::size_for(bytes))) return false;
+  slots_ = std::vector<Slot>(slots);
+  band_bytes_ = bytes;
   shuffles_.insert(shuffle);
   return true;
 }
@@ -77,10 +84,7 @@ bool BandCache::add_shuffle(ShuffleId shuffle) {
 void BandCache::remove_shuffle(ShuffleId shuffle) {
   const std::lock_guard lock(mutex_);
   if (shuffles_.erase(shuffle) == 0 || !shuffles_.empty()) return;
-  for (Slot& slot : slots_) {
-    slot.band.reset();
-    slot.range = {};
-  }
+  slots_.clear();
   memory_.resize(0);
 }
 

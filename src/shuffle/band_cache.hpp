@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <condition_variable>
 #include <cstddef>
 #include <cstdint>
@@ -8,6 +7,7 @@
 #include <mutex>
 #include <optional>
 #include <set>
+#include <vector>
 
 #include "memory/memory_pool.hpp"
 #include "shuffle/band.hpp"
@@ -20,10 +20,12 @@ class BandCache {
   explicit BandCache(MemoryPool& pool);
 
   /// For a pool with so many MemoryPool::cache_bytes().
-  [[nodiscard]] static std::size_t band_bytes(std::size_t cache_bytes);
+  [[nodiscard]] static std::size_t least_band_bytes(std::size_t cache_bytes);
+  /// It changes only as a shuffle is added.
+  [[nodiscard]] std::size_t band_bytes() const { return band_bytes_; }
 
-  /// The cache takes its part of the pool from the first of these, when no task may be running, until every shuffle
-  /// that was added has been removed. False if the plan has left no room.
+  /// No task may be running. The cache has its part of the pool until every shuffle that was added has been removed.
+  /// False if the plan has left no room.
   [[nodiscard]] bool add_shuffle(ShuffleId shuffle);
   void remove_shuffle(ShuffleId shuffle);
 
@@ -35,8 +37,9 @@ class BandCache {
  private:
   class Use;
 
-  /// For a join's two sides, or for threads that are not yet all in the next band.
-  static constexpr std::size_t kSlots = 2;
+  /// For a join's two sides, or for threads that are not yet all in the next band. One thread with one shuffle has a
+  /// single band, twice as large.
+  static constexpr std::size_t kMostSlots = 2;
 
   struct Slot {
     enum class State { kLoading, kLoaded, kFailed };
@@ -51,12 +54,13 @@ class BandCache {
   /// The mutex must be held. Null if there is none, or if `wanted` shrinks to no more than `range`.
   [[nodiscard]] Slot* claim_slot(const BlockRange& range, IdRange wanted);
 
-  const std::size_t band_bytes_;
+  const MemoryPool& pool_;
+  std::size_t band_bytes_ = 0;
   std::mutex mutex_;
   std::condition_variable loaded_;
   MemoryPool::SetAside memory_;
   std::set<ShuffleId> shuffles_;
-  std::array<Slot, kSlots> slots_;
+  std::vector<Slot> slots_;
   std::uint64_t opens_ = 0;
 };
 

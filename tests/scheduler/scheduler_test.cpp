@@ -105,7 +105,7 @@ TEST(Sizing, OnlyManyTinyBlocksAreDealtInRows) {
   const Config config = Config::from({});
   const Cluster cluster = Cluster::divide({2, rank_on("a", {0, 1}, 256 * kMiB)});
   const Sizing sizing(config, cluster);
-  EXPECT_EQ(sizing.tasks_in_row(kGiB, 1000, 1000), 32);
+  EXPECT_EQ(sizing.tasks_in_row(kGiB, 1000, 1000), 63) << "eight rows for each rank";
   EXPECT_EQ(sizing.tasks_in_row(kMiB, 100, 40), 5);
   EXPECT_EQ(sizing.tasks_in_row(kGiB, 100, 1000), 1) << "large blocks";
   EXPECT_EQ(sizing.tasks_in_row(kMiB, 8, 1000), 1) << "few maps";

@@ -59,8 +59,18 @@ TEST_F(Bands, WhatDoesNotFitIsFetchedByEachTask) {
   for (const int partition : {0, 1, 2}) EXPECT_TRUE(read(partition, {partition, kPartitions}));
 }
 
+TEST_F(Bands, ASecondShuffleHalvesTheBandOfALoneThread) {
+  write(1500);
+  const std::size_t lone_bytes = reader.bands.band_bytes();
+  for (const int partition : {0, 1}) EXPECT_EQ(read(partition, {partition, 12}), partition == 0);
+  ASSERT_TRUE(reader.bands.add_shuffle(kShuffle + 1));
+  EXPECT_EQ(reader.bands.band_bytes(), lone_bytes / 2);
+  for (const int partition : {0, 1}) EXPECT_TRUE(read(partition, {partition, 12}));
+}
+
 TEST_F(Bands, OneThatIsBeingReadStaysInPlace) {
   write(300);
+  ASSERT_TRUE(reader.bands.add_shuffle(kShuffle + 1));
   const auto first = trio.open(1, IdRange::only(0), IdRange{0, 4});
   const auto second = trio.open(1, IdRange::only(4), IdRange{4, 8});
   EXPECT_TRUE(read(8, {8, 12}));
