@@ -46,6 +46,19 @@ class SortedSides {
     return side.record();
   }
 
+  /// Decodes each of the side's values for this key into `value`, and calls `visit`.
+  template <class Side, class Visit>
+  void read_each(RecordCursor& side, typename Side::Type& value, const Visit& visit) const {
+    for (; at_key(side); side.advance()) {
+      Side::read(record_to_copy(side), task_, value);
+      visit();
+    }
+  }
+
+  void skip_key(RecordCursor& side) const {
+    while (at_key(side)) side.advance();
+  }
+
  private:
   template <class T>
   static void free_storage(T& value) {
@@ -109,32 +122,34 @@ void join_partition(const CoGroup& node, Task& task, int partition, Sink<JoinRow
   const std::unique_ptr<ReplayBuffer> rights = make_replay_buffer(task);
   SortedSides sides(node, task, partition);
   JoinRow<K, Left, Right> row{};
-  const auto pass_alone = [&]<class Side>(Side, RecordCursor& cursor, auto& side, bool wanted) {
-    for (; sides.at_key(cursor); cursor.advance()) {
-      if (!wanted) continue;
-      Side::read(sides.record_to_copy(cursor), task, side);
-      sink(row);
-    }
+  const auto emit = [&] { sink(row); };
+  const auto for_each_left = [&](const auto& visit) { sides.read_each<Left>(sides.left(), row.second.first, visit); };
+  const auto for_each_replayed = [&](const auto& visit) {
+    rights->rewind();
+    for_each_record(*rights, [&](const RecordView& right) {
+      Right::read(right, task, row.second.second);
+      visit();
+    });
   };
 
   while (sides.next_key(row.first, row.second)) {
     if (!sides.at_key(sides.right())) {
-      pass_alone(Left{}, sides.left(), row.second.first, Right::clear(row.second.second));
+      Right::clear(row.second.second) ? for_each_left(emit) : sides.skip_key(sides.left());
     } else if (!sides.at_key(sides.left())) {
-      pass_alone(Right{}, sides.right(), row.second.second, Left::clear(row.second.first));
+      Left::clear(row.second.first) ? sides.read_each<Right>(sides.right(), row.second.second, emit)
+                                    : sides.skip_key(sides.right());
     } else {
       rights->clear();
-      for (; sides.at_key(sides.right()); sides.right().advance()) {
+      std::size_t right_count = 0;
+      for (; sides.at_key(sides.right()); sides.right().advance(), ++right_count) {
         RecordView value = sides.record_to_copy(sides.right()).without_key();
         rights->write({&value, 1});
       }
-      for (; sides.at_key(sides.left()); sides.left().advance()) {
-        Left::read(sides.record_to_copy(sides.left()), task, row.second.first);
-        rights->rewind();
-        for_each_record(*rights, [&](const RecordView& right) {
-          Right::read(right, task, row.second.second);
-          sink(row);
-        });
+      if (right_count == 1) {
+        // The usual case. It is decoded once, for all the left values.
+        for_each_replayed([&] { for_each_left(emit); });
+      } else {
+        for_each_left([&] { for_each_replayed(emit); });
       }
     }
   }
