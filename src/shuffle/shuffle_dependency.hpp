@@ -38,7 +38,7 @@ struct ShuffleHandle {
   /// What the sort writer becomes once combining stops paying.
   WriterKind uncombined_writer = WriterKind::kSerialized;
   /// The one thing that differs between ranks: see ExternalSorter::Options.
-  std::shared_ptr<std::atomic<int>> short_trials = std::make_shared<std::atomic<int>>();
+  std::shared_ptr<std::atomic<std::int64_t>> records_until_full_trial = std::make_shared<std::atomic<std::int64_t>>();
 
   [[nodiscard]] bool map_side_combine() const { return dependency.reduction.aggregator && writer == WriterKind::kSort; }
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <cstdint>
 #include <memory>
 
 #include "sort/hot_key_cache.hpp"
@@ -25,9 +26,9 @@ class ExternalSorter final : public RecordSink {
     /// With that: a record costs less to shuffle than a miss in a large table does. While the cache of hot keys
     /// takes most of the records, the table is then given up once it is large, and the rare keys go uncombined.
     bool prefers_small_table = false;
-    /// Shared by a rank's map tasks of one shuffle. One that finds too many keys to combine lets the next few come to
-    /// that verdict sooner.
-    std::atomic<int>* short_trials = nullptr;
+    /// Shared by a rank's map tasks of one shuffle. One that finds too many keys to combine lets the next ones come to
+    /// that verdict sooner, until they have written so many records.
+    std::atomic<std::int64_t>* records_until_full_trial = nullptr;
   };
 
   /// Everything that `options` points to must outlive the sorter.
