@@ -211,6 +211,22 @@ TEST(Joins, TakeValuesThatCannotBeAssigned) {
   EXPECT_EQ(rows.join(rows).count(), 20U);
 }
 
+TEST(Joins, ALoneRightValueThatIsReplayedFromScratchReachesEveryLeftOne) {
+  static constexpr std::size_t kBytes = 1'500'000;
+  Context context(Settings{}.set("memory=128M").set("threads=2"));
+  const auto long_values = [&](std::int64_t count, char first) {
+    return context.range(count).map(
+        [first](std::int64_t number) { return std::pair(0, std::string(kBytes, static_cast<char>(first + number))); });
+  };
+  const auto ends = [](const std::pair<int, std::pair<std::string, std::string>>& row) {
+    const auto& [left, right] = row.second;
+    return std::string{left.at(kBytes - 1), right.at(0), right.at(kBytes - 1)};
+  };
+  const std::vector<std::string> rows = long_values(3, 'a').join(long_values(1, 'r')).map(ends).collect();
+  EXPECT_EQ(std::multiset(rows.begin(), rows.end()), (std::multiset<std::string>{"arr", "brr", "crr"}));
+  EXPECT_GT(context.metrics().spills, 0U);
+}
+
 TEST(Joins, ASmallSideIsBroadcastUnlessItsUnmatchedRowsAreWanted) {
   const Rows large = random_rows(5000, 1);
   const Rows small = {{"", 1}, {"7", 2}, {"7", 3}, {"none", 4}};

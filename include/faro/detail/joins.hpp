@@ -134,10 +134,11 @@ void join_partition(const CoGroup& node, Task& task, int partition, Sink<JoinRow
 
   while (sides.next_key(row.first, row.second)) {
     if (!sides.at_key(sides.right())) {
-      Right::clear(row.second.second) ? for_each_left(emit) : sides.skip_key(sides.left());
+      if (Right::clear(row.second.second)) for_each_left(emit);
+      sides.skip_key(sides.left());
     } else if (!sides.at_key(sides.left())) {
-      Left::clear(row.second.first) ? sides.read_each<Right>(sides.right(), row.second.second, emit)
-                                    : sides.skip_key(sides.right());
+      if (Left::clear(row.second.first)) sides.read_each<Right>(sides.right(), row.second.second, emit);
+      sides.skip_key(sides.right());
     } else {
       rights->clear();
       std::size_t right_count = 0;
