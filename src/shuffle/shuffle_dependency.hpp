@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <functional>
 #include <memory>
 
@@ -8,6 +7,7 @@
 #include "base/ids.hpp"
 #include "sort/partitioner.hpp"
 #include "sort/record_buffer.hpp"
+#include "sort/trial_schedule.hpp"
 
 namespace faro::detail {
 
@@ -37,8 +37,8 @@ struct ShuffleHandle {
   WriterKind writer = WriterKind::kSort;
   /// What the sort writer becomes once combining stops paying.
   WriterKind uncombined_writer = WriterKind::kSerialized;
-  /// The one thing that differs between ranks: see ExternalSorter::Options.
-  std::shared_ptr<std::atomic<std::int64_t>> records_until_full_trial = std::make_shared<std::atomic<std::int64_t>>();
+  /// The one thing that differs between ranks.
+  std::shared_ptr<TrialSchedule> trials = std::make_shared<TrialSchedule>();
 
   [[nodiscard]] bool map_side_combine() const { return dependency.reduction.aggregator && writer == WriterKind::kSort; }
 };

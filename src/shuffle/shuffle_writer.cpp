@@ -60,7 +60,7 @@ class SortShuffleWriter final : public ShuffleWriter {
                        .spill_codec = handle.dependency.spill_codec,
                        .uncombined = uncombined_.get(),
                        .prefers_small_table = handle.dependency.is_local && handle.dependency.codec == Codec::kNone,
-                       .records_until_full_trial = handle.records_until_full_trial.get()}) {}
+                       .trials = handle.trials.get()}) {}
 
   void write(RecordBatch batch) override { sorter_.insert_all(batch); }
 

@@ -13,12 +13,9 @@ namespace {
 
 /// With more keys than this, a map task sees each too seldom.
 constexpr double kManyKeys = 2e6;
-/// The keys that a table takes before a verdict on that. Fewer would tell as well if keys came at random, but they may
-/// come round in a cycle, so after a full trial that failed, trials are short only for a while. That is counted in
-/// records, so that small tasks spend no more on full trials than large ones.
+/// The keys that a table takes before a verdict on that.
 constexpr std::size_t kTrialKeys = 128 * 1024;
 constexpr std::size_t kShortTrialKeys = 16 * 1024;
-constexpr std::int64_t kRecordsBetweenFullTrials = 16 * 1024 * 1024;
 constexpr double kFullKeysPerRecord = 0.8;
 /// A table of this many short keys stays within reach of the TLB. A miss there costs as much as shuffling the record.
 constexpr std::size_t kSmallTableKeys = 96 * 1024;
@@ -55,7 +52,7 @@ ExternalSorter::ExternalSorter(const TaskResources& task, const Options& options
       spilling_(task, options.spill_codec, *buffer_, merge_rule(options)),
       may_start_cache_(map_ != nullptr && options.uncombined != nullptr &&
                        HotKeyCache::suits(*options.aggregator, task.memory)),
-      has_short_trial_(options.records_until_full_trial != nullptr && *options.records_until_full_trial > 0) {}
+      has_short_trial_(options.trials != nullptr && options.trials->is_short()) {}
 
 void ExternalSorter::insert_all(RecordBatch batch) {
   if (cache_ && cache_->is_cold()) {
@@ -94,9 +91,7 @@ bool ExternalSorter::finds_many_keys(std::size_t keys, std::size_t records) cons
   // Of n records drawn from K keys, a fraction n / 2K meet their key again, while that is small.
   const double repeated = 1 - static_cast<double>(keys) / static_cast<double>(records);
   if (repeated >= static_cast<double>(std::min(records, kTrialKeys)) / (2 * kManyKeys)) return false;
-  if (options_.records_until_full_trial != nullptr && !has_short_trial_) {
-    *options_.records_until_full_trial = kRecordsBetweenFullTrials;
-  }
+  if (options_.trials != nullptr && !has_short_trial_) options_.trials->note_failed_full_trial();
   return true;
 }
 
@@ -131,7 +126,7 @@ void ExternalSorter::partition_and_insert(RecordBatch batch) {
 PartitionedFile ExternalSorter::write_partitioned_file(Codec codec) {
   empty_cache();
   PartitionedFile file = spilling_.write_partitioned_file(codec, options_.order);
-  if (has_short_trial_) *options_.records_until_full_trial -= static_cast<std::int64_t>(file.frames.records);
+  if (has_short_trial_) options_.trials->note_written(file.frames.records);
   return file;
 }
 

@@ -1,12 +1,11 @@
 #pragma once
 
-#include <atomic>
-#include <cstdint>
 #include <memory>
 
 #include "sort/hot_key_cache.hpp"
 #include "sort/partitioned_append_only_map.hpp"
 #include "sort/spilling_buffer.hpp"
+#include "sort/trial_schedule.hpp"
 
 namespace faro::detail {
 
@@ -26,9 +25,8 @@ class ExternalSorter final : public RecordSink {
     /// With that: a record costs less to shuffle than a miss in a large table does. While the cache of hot keys
     /// takes most of the records, the table is then given up once it is large, and the rare keys go uncombined.
     bool prefers_small_table = false;
-    /// Shared by a rank's map tasks of one shuffle. One that finds too many keys to combine lets the next ones come to
-    /// that verdict sooner, until they have written so many records.
-    std::atomic<std::int64_t>* records_until_full_trial = nullptr;
+    /// With that: where it is kept how other tasks have fared. Without it, every trial of combining is a full one.
+    TrialSchedule* trials = nullptr;
   };
 
   /// Everything that `options` points to must outlive the sorter.

@@ -19,8 +19,7 @@ using test::same_rows;
 using test::write_rows;
 
 /// Runs a map side over `records` records of `keys` keys, checks it, and returns whether it combined to the end.
-bool goes_on_combining(std::size_t pool_bytes, std::size_t records, std::size_t keys,
-                       std::atomic<std::int64_t>* records_until_full_trial = nullptr) {
+bool goes_on_combining(std::size_t pool_bytes, std::size_t records, std::size_t keys, TrialSchedule* trials = nullptr) {
   Rows rows;
   for (std::size_t index = 0; index < records; ++index) {
     rows.push_back({std::to_string(index % keys), fmt::format("{:8}", index)});
@@ -32,7 +31,7 @@ bool goes_on_combining(std::size_t pool_bytes, std::size_t records, std::size_t 
   ExternalSorter map(task.resources, {.partitioner = &partitioner,
                                       .aggregator = &test::sum_aggregator(),
                                       .uncombined = &uncombined,
-                                      .records_until_full_trial = records_until_full_trial});
+                                      .trials = trials});
   write_rows(rows, map);
   const Rows written = rows_in(task, map.write_partitioned_file(Codec::kNone));
   EXPECT_TRUE(std::ranges::is_sorted(written, {}, &Row::route));
@@ -82,21 +81,30 @@ TEST(MapSideCombining, StopsWhenAFullTableHasBarelyReducedItsInput) {
 TEST(MapSideCombining, StopsEarlyWhenNoKeyRepeats) { EXPECT_FALSE(goes_on_combining(256 * kMiB, 140000, 135000)); }
 
 TEST(MapSideCombining, ShortTrialsFollowAFullOneThatFailedForSoManyRecords) {
-  std::atomic<std::int64_t> records_until_full_trial = 0;
+  TrialSchedule trials;
   const auto combines = [&](std::size_t records, std::size_t keys) {
-    return goes_on_combining(256 * kMiB, records, keys, &records_until_full_trial);
+    return goes_on_combining(256 * kMiB, records, keys, &trials);
   };
   EXPECT_TRUE(combines(60000, 30000));
   EXPECT_FALSE(combines(140000, 135000));
-  const std::int64_t after_full_trial = records_until_full_trial;
   EXPECT_FALSE(combines(20000, 20000));
   EXPECT_TRUE(combines(60000, 10000));
-  EXPECT_EQ(records_until_full_trial, after_full_trial - 30000);
-  records_until_full_trial = 50000;
+  trials.note_written(TrialSchedule::kFirstGapRecords - 70000);
   EXPECT_FALSE(combines(60000, 30000));
   // A full trial sees the cycle again.
   EXPECT_TRUE(combines(60000, 30000));
   EXPECT_TRUE(combines(60000, 30000));
+}
+
+TEST(TrialSchedule, TheGapStartsSmallAndGrowsWithEachFailureUpToALimit) {
+  TrialSchedule trials;
+  for (const std::uint64_t gap : {1U << 20, 4U << 20, 16U << 20, 16U << 20}) {
+    trials.note_failed_full_trial();
+    trials.note_written(gap - 1);
+    EXPECT_TRUE(trials.is_short());
+    trials.note_written(1);
+    EXPECT_FALSE(trials.is_short());
+  }
 }
 
 }  // namespace
