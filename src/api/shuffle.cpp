@@ -176,12 +176,14 @@ void Shuffle::coalesce(int wanted, int multiple) {
 /// Deals the partitions to the ranks in rows, so that a task can fetch for those that follow it.
 void Shuffle::plan_bands() {
   Runtime& runtime = files_.runtime();
-  const int row = runtime.sizing().tasks_in_row(layout_.size_bytes(), handle_.dependency.maps, layout_.count());
-  if (row == 1) return;
+  const int rows = runtime.sizing().row_count(layout_.size_bytes(), handle_.dependency.maps, layout_.count());
+  if (rows == 0) return;
   // A rank that has no room for bands still deals in rows, since all must agree on the layout.
   has_bands_ = runtime.shuffles().store().bands.add_shuffle(id());
   auto partitions = std::make_shared<std::vector<Partition>>(*layout_.partitions);
-  for (int index = 0; Partition & partition : *partitions) partition.placement.rank = index++ / row % runtime.size();
+  for (std::int64_t index = 0; Partition & partition : *partitions) {
+    partition.placement.rank = static_cast<int>(index++ * rows / layout_.count()) % runtime.size();
+  }
   layout_.partitions = std::move(partitions);
 }
 

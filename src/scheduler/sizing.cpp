@@ -73,7 +73,7 @@ int Sizing::partition_count(std::uint64_t shuffle_bytes, int multiple) const {
       std::min<std::uint64_t>(round_up(count, even_step <= count ? even_step : step), kMaxPartitions));
 }
 
-int Sizing::tasks_in_row(std::uint64_t shuffle_bytes, int maps, int tasks) const {
+int Sizing::row_count(std::uint64_t shuffle_bytes, int maps, int tasks) const {
   const auto count = static_cast<std::uint64_t>(tasks);
   const std::uint64_t task_bytes = shuffle_bytes / count;
   // Each thread gets several rows, and each rank as many, so that they end together.
@@ -82,7 +82,7 @@ int Sizing::tasks_in_row(std::uint64_t shuffle_bytes, int maps, int tasks) const
   const bool pays = task_bytes != 0 && maps >= kFewestMapsForBands &&
                     task_bytes <= kTinyBlockBytes * static_cast<std::uint64_t>(maps) && row >= kFewestTasksInBand &&
                     kFewestTasksInBand * task_bytes <= band_bytes;
-  return pays ? static_cast<int>(divide_up(count, round_up(divide_up(count, row), cluster_.ranks.size()))) : 1;
+  return pays ? static_cast<int>(round_up(divide_up(count, row), cluster_.ranks.size())) : 0;
 }
 
 KeySampler::Limits Sizing::sample_limits(int partitions, double fraction) const {

@@ -19,9 +19,9 @@ class Sizing {
   /// Unless a setting fixes it, a multiple of `multiple`, and if that allows, of the ranks too.
   [[nodiscard]] int partition_count(std::uint64_t shuffle_bytes, int multiple) const;
 
-  /// How many reduce tasks in a row should go to one rank, so that it can fetch their blocks together. One unless the
-  /// blocks are tiny.
-  [[nodiscard]] int tasks_in_row(std::uint64_t shuffle_bytes, int maps, int tasks) const;
+  /// Into how many rows the reduce tasks should be cut. A row goes to one rank, which fetches its blocks together. None
+  /// unless the blocks are tiny.
+  [[nodiscard]] int row_count(std::uint64_t shuffle_bytes, int maps, int tasks) const;
 
   /// For a map task that has `fraction` of the input of a sort into `partitions`.
   [[nodiscard]] KeySampler::Limits sample_limits(int partitions, double fraction) const;

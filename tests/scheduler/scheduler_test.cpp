@@ -105,14 +105,15 @@ TEST(Sizing, OnlyManyTinyBlocksAreDealtInRows) {
   const Config config = Config::from({});
   const Cluster cluster = Cluster::divide({2, rank_on("a", {0, 1}, 256 * kMiB)});
   const Sizing sizing(config, cluster);
-  EXPECT_EQ(sizing.tasks_in_row(kGiB, 1000, 1000), 63) << "eight rows for each rank";
-  EXPECT_EQ(sizing.tasks_in_row(kMiB, 100, 40), 5);
-  EXPECT_EQ(sizing.tasks_in_row(kGiB, 100, 1000), 1) << "large blocks";
-  EXPECT_EQ(sizing.tasks_in_row(kMiB, 8, 1000), 1) << "few maps";
-  EXPECT_EQ(sizing.tasks_in_row(kMiB, 100, 16), 1) << "few tasks";
-  EXPECT_EQ(sizing.tasks_in_row(8 * kGiB, 8000, 1000), 1) << "partitions too large for a band";
+  EXPECT_EQ(sizing.row_count(kGiB, 1000, 1000), 16);
+  EXPECT_EQ(sizing.row_count(kMiB, 100, 40), 8);
+  EXPECT_EQ(sizing.row_count(kMiB, 100, 25), 10) << "as many for each rank";
+  EXPECT_EQ(sizing.row_count(kGiB, 100, 1000), 0) << "large blocks";
+  EXPECT_EQ(sizing.row_count(kMiB, 8, 1000), 0) << "few maps";
+  EXPECT_EQ(sizing.row_count(kMiB, 100, 16), 0) << "few tasks";
+  EXPECT_EQ(sizing.row_count(8 * kGiB, 8000, 1000), 0) << "partitions too large for a band";
   const Cluster tight = Cluster::divide({2, rank_on("a", {0, 1}, 64 * kMiB)});
-  EXPECT_EQ(Sizing(config, tight).tasks_in_row(kMiB, 100, 40), 1) << "no room beside the longest record";
+  EXPECT_EQ(Sizing(config, tight).row_count(kMiB, 100, 40), 0) << "no room beside the longest record";
 }
 
 TEST(TaskQueue, CountsTheNeighboursThatFollowOnARankInEitherDirection) {
