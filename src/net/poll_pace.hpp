@@ -9,8 +9,8 @@ namespace faro::detail {
 
 /// How long an event loop sleeps between polls. Traffic comes in bursts, so it is a fraction of the silence so far.
 ///
-/// Each poll takes a core from a task. So while every task thread is occupied, only urgent traffic ends a silence: the
-/// end of a task wakes the loop anyway, in time for the launches and reports that have come meanwhile.
+/// Each poll takes a core from a task. So while every task thread is occupied, only urgent traffic ends a silence.
+/// Launches and reports then wait until a task ends here, or a millisecond, which the task queued on each rank hides.
 class PollPace {
  public:
   static constexpr std::chrono::microseconds kShortestSleep{20};

@@ -21,7 +21,7 @@ class BandCache {
 
   /// For a pool with so many MemoryPool::cache_bytes().
   [[nodiscard]] static std::size_t least_band_bytes(std::size_t cache_bytes);
-  /// It changes only as a shuffle is added.
+  /// It changes only in add_shuffle(), when no task runs, so it needs no lock.
   [[nodiscard]] std::size_t band_bytes() const { return band_bytes_; }
 
   /// No task may be running. The cache has its part of the pool until every shuffle that was added has been removed.
@@ -38,7 +38,7 @@ class BandCache {
   class Use;
 
   /// For a join's two sides, or for threads that are not yet all in the next band. One thread with one shuffle has a
-  /// single band, twice as large.
+  /// single band in the room of both.
   static constexpr std::size_t kMostSlots = 2;
 
   struct Slot {
