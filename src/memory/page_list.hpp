@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/sizes.hpp"
 #include "memory/task_memory.hpp"
 
 namespace faro::detail {
@@ -21,6 +22,9 @@ class PageList {
     char* const taken = cursor_;
     cursor_ += bytes;
     room_ -= bytes;
+    // A page is seldom in the cache, and stores that miss hold up those behind them.
+    __builtin_prefetch(cursor_ + kPrefetchAheadBytes, 1);
+    __builtin_prefetch(cursor_ + kPrefetchAheadBytes + kCacheLineBytes, 1);
     return taken;
   }
 
@@ -34,6 +38,8 @@ class PageList {
   [[nodiscard]] Buffer detach_page(const char* address);
 
  private:
+  static constexpr std::size_t kPrefetchAheadBytes = kKiB;
+
   struct Page {
     Buffer buffer;
     std::size_t used_bytes = 0;  // Set when the next page is added.
