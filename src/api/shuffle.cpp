@@ -154,10 +154,10 @@ Shuffle::Shuffle(Engine& engine, const FeedPtr& feed, const ShuffleSpec& spec, i
                  runtime, reduced_bytes(spec, layout_.size_bytes() + layout_.records * kBytesPerRecord), multiple),
              multiple);
   plan_bands();
-  kept_partitions_ = layout_.count();
   const std::uint64_t output_bytes = layout_.size_bytes() / static_cast<std::uint64_t>(std::max(input.count(), 1));
-  release_step_ = kept_partitions_ /
-                  static_cast<int>(std::clamp<std::uint64_t>(output_bytes / kLeastReleasedBytes, 1, kMostReleaseSteps));
+  const auto steps = std::clamp<std::uint64_t>(output_bytes / kLeastReleasedBytes, 1, kMostReleaseSteps);
+  cutter_.emplace(runtime.shuffles().store().resolver, id(), layout_.count() * coalesced_,
+                  std::max(layout_.count() / static_cast<int>(steps), 1) * coalesced_);
 }
 
 /// Combining or a filter may have left far less than was planned for. Every run of partitions is as long as every
@@ -251,15 +251,10 @@ std::unique_ptr<RecordStream> Shuffle::open(const TaskResources& task, IdRange p
 }
 
 void Shuffle::release_from(int first) {
-  IndexShuffleBlockResolver& resolver = files_.runtime().shuffles().store().resolver;
-  if (first == 0) {
-    is_spent_ = true;
-    return resolver.remove(id(), {0, handle_.dependency.maps});
-  }
-  const std::unique_lock lock(release_mutex_, std::try_to_lock);
-  if (!lock || kept_partitions_ - first < std::max(release_step_, 1)) return;
-  kept_partitions_ = first;
-  resolver.cut_short(id(), first * coalesced_);
+  if (first != 0) return cutter_->keep(first * coalesced_);
+  is_spent_ = true;
+  cutter_->wait();
+  files_.runtime().shuffles().store().resolver.remove(id(), {0, handle_.dependency.maps});
 }
 
 ExchangePtr make_shuffle(FeedPtr feed, ShuffleSpec spec) {

@@ -2,10 +2,11 @@
 
 #include <atomic>
 #include <memory>
-#include <mutex>
+#include <optional>
 
 #include "api/engine.hpp"
 #include "api/spool.hpp"
+#include "shuffle/output_cutter.hpp"
 #include "shuffle/range_bounds.hpp"
 
 namespace faro::detail {
@@ -44,9 +45,7 @@ class Shuffle {
   bool has_bands_ = false;
   std::optional<Recipe> recipe_;
 
-  std::mutex release_mutex_;
-  int kept_partitions_ = 0;
-  int release_step_ = 0;
+  std::optional<OutputCutter> cutter_;
   std::atomic<bool> is_spent_ = false;
 };
 

@@ -18,6 +18,7 @@ std::vector<std::uint64_t> IndexShuffleBlockResolver::commit(ShuffleId shuffle, 
   index_file->close();
 
   const Key key{shuffle, map};
+  const std::lock_guard cutting(cut_mutex_);
   const std::lock_guard lock(mutex_);
   const auto [found, is_first] = outputs_.try_emplace(key, Output{&data.directory()});
   Output& output = found->second;
@@ -66,18 +67,19 @@ void IndexShuffleBlockResolver::remove(ShuffleId shuffle, IdRange maps) {
 
 void IndexShuffleBlockResolver::cut_short(ShuffleId shuffle, int partitions) {
   if (scratch_.keeps_files() || is_shared()) return;
-  std::unique_lock lock(mutex_);
-  std::vector<std::pair<Key, std::string>> files;
-  for (auto next = outputs_.lower_bound({shuffle, 0}); next != outputs_.end() && next->first.first == shuffle; ++next) {
-    files.emplace_back(next->first, path(next->first, next->second, Part::kData));
-  }
-  lock.unlock();
-  for (const auto& [key, data_path] : files) {
+  for (Key key{shuffle, -1};;) {
+    const std::lock_guard cutting(cut_mutex_);
+    std::unique_lock lock(mutex_);
+    const auto next = outputs_.upper_bound(key);
+    if (next == outputs_.end() || next->first.first != shuffle) return;
+    key = next->first;
+    const std::string data_path = path(key, next->second, Part::kData);
+    lock.unlock();
     try {
       const std::uint64_t kept_bytes = read_extent(*open(key, Part::kIndex), {0, partitions}).size_bytes;
       if (kept_bytes >= scratch_.files().status(data_path).size_bytes) continue;
       scratch_.files().truncate(data_path, kept_bytes);
-      const std::lock_guard relock(mutex_);
+      lock.lock();
       if (Output* const output = find(key)) output->kept_bytes = kept_bytes;
     } catch (const Error&) {
       // Whoever needs this output will find it damaged.
@@ -86,6 +88,7 @@ void IndexShuffleBlockResolver::cut_short(ShuffleId shuffle, int partitions) {
 }
 
 bool IndexShuffleBlockResolver::is_broken(ShuffleId shuffle, int map) {
+  const std::lock_guard cutting(cut_mutex_);
   const std::lock_guard lock(mutex_);
   const Output* const output = find({shuffle, map});
   return output != nullptr && !sizes_if_whole({shuffle, map}, *output);

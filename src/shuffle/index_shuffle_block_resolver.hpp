@@ -40,7 +40,7 @@ class IndexShuffleBlockResolver {
   /// For outputs that are needed no more. Their files stay under a checkpoint, and if scratch is kept.
   void remove(ShuffleId shuffle, IdRange maps);
 
-  /// The same, for all but the first `partitions` of each output, as far as it can. One thread at a time.
+  /// The same, for all but the first `partitions` of each output, as far as it can.
   void cut_short(ShuffleId shuffle, int partitions);
 
   /// Whether it should have the output, and its files are missing or of the wrong size.
@@ -75,6 +75,9 @@ class IndexShuffleBlockResolver {
   void remove_files(Key key, const Output& output) const;
 
   Scratch& scratch_;
+  /// Held while a file is cut, so that it is neither replaced nor judged by its size. Taken before `mutex_`, which
+  /// readers need meanwhile.
+  std::mutex cut_mutex_;
   std::mutex mutex_;
   std::map<Key, Output> outputs_;
   // Reducers read the outputs in a cycle, which would defeat eviction, so the first to be read keep their places.

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <atomic>
+#include <chrono>
 #include <filesystem>
+#include <future>
 #include <sstream>
 
 #include "faro/faro.hpp"
@@ -71,6 +73,25 @@ TEST_F(LastUse, FilesShrinkAsThePartsAreWrittenAndGoWithTheLast) {
     EXPECT_THAT(error_of([&] { write(sorted); }), testing::HasSubstr("is_last_use has given up"));
   });
   EXPECT_GT(cuts, 4);
+  expect_every_row(written());
+}
+
+TEST_F(LastUse, TasksGoOnWhileACutWaitsForTheDisk) {
+  std::promise<void> last_part_begun;
+  const std::shared_future<void> disk = last_part_begun.get_future();
+  HookedFileSystem files(nullptr, [&](std::string_view operation, const std::string&) {
+    if (operation != "truncate") return;
+    ++cuts;
+    EXPECT_EQ(disk.wait_for(std::chrono::seconds(10)), std::future_status::ready);
+  });
+  const auto work = [&](const Context& context) {
+    write(sorted_lines(context).map([&](std::string_view line) {
+      if (line == line_of(0)) last_part_begun.set_value();
+      return std::string(line);
+    }));
+  };
+  ASSERT_EQ(job.run({.settings = many_parts, .files = &files}, work), "no error");
+  EXPECT_GT(cuts, 0);
   expect_every_row(written());
 }
 

@@ -1,7 +1,10 @@
 // Where records go, and how a map output is indexed, committed and described.
 #include <gmock/gmock.h>
 
+#include <chrono>
 #include <filesystem>
+#include <functional>
+#include <future>
 #include <map>
 #include <set>
 #include <thread>
@@ -12,6 +15,7 @@
 #include "shuffle/map_status.hpp"
 #include "shuffle/partitioners.hpp"
 #include "support/errors.hpp"
+#include "support/hooked_file_system.hpp"
 #include "support/lone_task.hpp"
 #include "support/rows.hpp"
 
@@ -233,6 +237,32 @@ TEST_F(Resolver, Spark8029RacingAttemptsAllAdoptOneOutput) {
   attempts.clear();
   EXPECT_THAT(adopted, Each(ElementsAre(task.directory.read(name(".data")).size())));
   expect_only_the_pair();
+}
+
+TEST(CutOutput, IsNotReplacedUnderTheCut) {
+  std::function<void()> before_cut;
+  test::HookedFileSystem files(nullptr, [&](std::string_view operation, const std::string&) {
+    if (operation == "truncate") before_cut();
+  });
+  test::LoneTask task(kMiB, {}, files);
+  IndexShuffleBlockResolver resolver(task.scratch, 0);
+  const auto commit = [&](Sizes sizes) {
+    ScratchFile data(task.scratch);
+    data.open(FileSystem::Mode::kCreate)->write_all("abcd");
+    std::ignore = resolver.commit(3, 7, std::move(data), std::move(sizes));
+  };
+  commit({1, 3});
+
+  std::future<void> replaced;
+  before_cut = [&] {
+    resolver.discard(3, 7);
+    replaced = std::async(std::launch::async, commit, Sizes{3, 1});
+    replaced.wait_for(std::chrono::milliseconds(50));
+  };
+  resolver.cut_short(3, 1);
+  replaced.get();
+  EXPECT_EQ(resolver.open_data(3, 7)->status().size_bytes, 4);
+  EXPECT_FALSE(resolver.is_broken(3, 7));
 }
 
 }  // namespace
