@@ -23,8 +23,8 @@ struct WriteOptions {
   /// `write_records` it replaces the source's header.
   std::string header{};
   /// Promises that no later action needs this dataset, or the shuffle that it is read from. faro may then remove that
-  /// shuffle while a directory's parts are written, so that the two never take their full room at once. An action that
-  /// breaks the promise throws if the shuffle is gone, as it may be even when the write has failed.
+  /// shuffle while a directory's parts are written, so that the two need not have their full room at once. An action
+  /// that breaks the promise throws if the shuffle is gone, as it may be even when the write has failed.
   bool is_last_use = false;
 };
 

@@ -27,6 +27,8 @@ constexpr std::size_t kPlanBytesPerPartition = 32;
 /// Every map output is cut at each step, which must free enough to be worth the calls.
 constexpr std::uint64_t kMostReleaseSteps = 32;
 constexpr std::uint64_t kLeastReleasedBytes = 512 * kKiB;
+/// Enough for a join's two shuffles and its output, all at once.
+constexpr std::uint64_t kAmpleRoomPerByte = 4;
 
 bool needs_bounds(Placing placing) { return placing == Placing::kSplitRange || placing == Placing::kWholeRange; }
 
@@ -156,6 +158,7 @@ Shuffle::Shuffle(Engine& engine, const FeedPtr& feed, const ShuffleSpec& spec, i
   plan_bands();
   const std::uint64_t output_bytes = layout_.size_bytes() / static_cast<std::uint64_t>(std::max(input.count(), 1));
   const auto steps = std::clamp<std::uint64_t>(output_bytes / kLeastReleasedBytes, 1, kMostReleaseSteps);
+  is_room_short_ = input_bytes > runtime.cluster().scratch_free_bytes / kAmpleRoomPerByte;
   cutter_.emplace(runtime.shuffles().store().resolver, id(), layout_.count() * coalesced_,
                   std::max(layout_.count() / static_cast<int>(steps), 1) * coalesced_);
 }
@@ -251,7 +254,11 @@ std::unique_ptr<RecordStream> Shuffle::open(const TaskResources& task, IdRange p
 }
 
 void Shuffle::release_from(int first) {
-  if (first != 0) return cutter_->keep(first * coalesced_);
+  if (first != 0) {
+    cutter_->keep(first * coalesced_);
+    if (is_room_short_) cutter_->wait();
+    return;
+  }
   is_spent_ = true;
   cutter_->wait();
   files_.runtime().shuffles().store().resolver.remove(id(), {0, handle_.dependency.maps});

@@ -46,6 +46,8 @@ class Shuffle {
   std::optional<Recipe> recipe_;
 
   std::optional<OutputCutter> cutter_;
+  /// Whether tasks must wait for the room that the cuts give back.
+  bool is_room_short_ = false;
   std::atomic<bool> is_spent_ = false;
 };
 

@@ -1,7 +1,5 @@
 #include "shuffle/output_cutter.hpp"
 
-#include <utility>
-
 namespace faro::detail {
 
 void OutputCutter::keep(int partitions) {
@@ -9,15 +7,16 @@ void OutputCutter::keep(int partitions) {
   if (kept_ - partitions < step_) return;
   kept_ = partitions;
   if (is_cutting_) return;
-  thread_ = std::async(std::launch::async, [this] { cut(); });
+  // Where no thread can be had, wait() makes the cuts.
+  cutting_ = std::async(std::launch::async | std::launch::deferred, [this] { cut(); });
   is_cutting_ = true;
 }
 
 void OutputCutter::wait() {
   std::unique_lock lock(mutex_);
-  const std::future<void> thread = std::move(thread_);
+  const std::shared_future<void> cutting = cutting_;
   lock.unlock();
-  if (thread.valid()) thread.wait();
+  if (cutting.valid()) cutting.wait();
 }
 
 void OutputCutter::cut() {

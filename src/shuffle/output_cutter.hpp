@@ -8,7 +8,7 @@
 namespace faro::detail {
 
 /// Cuts this rank's outputs of a shuffle short, on a thread of its own: freeing blocks that have reached the disk may
-/// take seconds, which no task should wait for. Cuts that are asked for meanwhile become one. Thread-safe.
+/// take seconds, which a task need not wait for. Cuts that are asked for meanwhile become one. Thread-safe.
 class OutputCutter {
  public:
   /// The outputs have `partitions`, and are cut by no fewer than `step` at a time.
@@ -31,7 +31,7 @@ class OutputCutter {
   int kept_;
   bool is_cutting_ = false;
   /// Last, since its destructor waits for the thread.
-  std::future<void> thread_;
+  std::shared_future<void> cutting_;
 };
 
 }  // namespace faro::detail

@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <future>
 #include <sstream>
+#include <thread>
 
 #include "faro/faro.hpp"
 #include "faults/faulty_job.hpp"
@@ -25,7 +26,7 @@ class LastUse : public testing::Test {
   static constexpr std::int64_t kRows = 12000;
   static constexpr std::int64_t kKeys = 1000;
 
-  static std::string line_of(std::int64_t number) { return fmt::format("{:06}{:1000}", number, ""); }
+  static std::string line_of(std::int64_t number) { return fmt::format("{:06}{:2000}", number, ""); }
 
   static Dataset<std::string> sorted_lines(const Context& context) {
     const auto mixed = context.range(kRows).map([](std::int64_t row) { return line_of(row * 7 % kRows); });
@@ -95,6 +96,28 @@ TEST_F(LastUse, TasksGoOnWhileACutWaitsForTheDisk) {
   expect_every_row(written());
 }
 
+TEST_F(LastUse, TasksWaitForACutWhereRoomIsShort) {
+  std::atomic<int> rows = 0;
+  HookedFileSystem files(nullptr, [&](std::string_view operation, const std::string&) {
+    if (operation != "truncate") return;
+    ++cuts;
+    const int rows_before = rows;
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+    EXPECT_EQ(rows, rows_before);
+  });
+  files.limit_free_bytes(2 * kRows * line_of(0).size());
+  const auto work = [&](const Context& context) {
+    write(sorted_lines(context).map([&](std::string_view line) {
+      ++rows;
+      return std::string(line);
+    }));
+  };
+  const Settings uncompressed = Settings(many_parts).set("shuffle.compress=none");
+  ASSERT_EQ(job.run({.ranks = 1, .settings = uncompressed, .files = &files}, work), "no error");
+  EXPECT_GT(cuts, 0);
+  expect_every_row(written());
+}
+
 TEST_F(LastUse, AWriteThatFailsHalfWayHasSpentTheShuffleToo) {
   run(many_parts, [&](const Context& context) {
     const Dataset<std::string> sorted = sorted_lines(context);
@@ -120,10 +143,11 @@ TEST_F(LastUse, WithoutItTheShuffleStaysWhole) {
 
 TEST_F(LastUse, OnlyTheOutputThatIsLostAfterTheCutsIsMadeAgain) {
   std::int64_t recomputed = 0;
+  std::atomic<bool> struck = false;
   run(many_parts, [&](const Context& context) {
-    std::atomic<bool> struck = context.rank() != 0;
     write(sorted_lines(context).map([&](std::string_view line) {
       if (line < line_of(kRows / 2) && !struck.exchange(true)) {
+        while (cuts == 0) std::this_thread::yield();
         for (const std::string& path : job.scratch_files("_0_0.data")) {
           if (path.find("/shuffle_") != std::string::npos) std::filesystem::resize_file(path, 0);
         }
@@ -132,7 +156,6 @@ TEST_F(LastUse, OnlyTheOutputThatIsLostAfterTheCutsIsMadeAgain) {
     }));
     if (context.rank() == 0) recomputed = static_cast<std::int64_t>(context.metrics().recomputed_map_tasks);
   });
-  EXPECT_GT(cuts, 0);
   EXPECT_EQ(recomputed, 1);
   expect_every_row(written());
 }

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
+#include <cstdint>
 #include <functional>
 #include <utility>
 
@@ -20,6 +22,8 @@ class HookedFileSystem final : public detail::FileSystem {
 
   /// From now on nothing is removed, as after a kill.
   void stop_removing() { removes_ = false; }
+  /// Changes only what is reported.
+  void limit_free_bytes(std::uint64_t bytes) { most_free_bytes_ = bytes; }
 
   std::unique_ptr<detail::File> open(const std::string& path, Mode mode) override {
     if (before_open_) before_open_(path, mode);
@@ -38,7 +42,10 @@ class HookedFileSystem final : public detail::FileSystem {
   void rename(const std::string& from, const std::string& to) override { real("rename", to).rename(from, to); }
   void truncate(const std::string& path, std::uint64_t size) override { real("truncate", path).truncate(path, size); }
   std::string follow_links(const std::string& path) override { return real("readlink", path).follow_links(path); }
-  std::uint64_t free_bytes(const std::string& path) override { return real("statvfs", path).free_bytes(path); }
+
+  std::uint64_t free_bytes(const std::string& path) override {
+    return std::min(real("statvfs", path).free_bytes(path), most_free_bytes_);
+  }
 
   void remove_all(const std::string& path) noexcept override {
     if (removes_) real_.remove_all(path);
@@ -81,6 +88,7 @@ class HookedFileSystem final : public detail::FileSystem {
   Hook before_open_;
   Watch before_any_;
   std::atomic<bool> removes_ = true;
+  std::uint64_t most_free_bytes_ = UINT64_MAX;
   FileSystem& real_ = detail::posix_file_system();
 };
 
