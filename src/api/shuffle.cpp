@@ -158,7 +158,8 @@ Shuffle::Shuffle(Engine& engine, const FeedPtr& feed, const ShuffleSpec& spec, i
   plan_bands();
   const std::uint64_t output_bytes = layout_.size_bytes() / static_cast<std::uint64_t>(std::max(input.count(), 1));
   const auto steps = std::clamp<std::uint64_t>(output_bytes / kLeastReleasedBytes, 1, kMostReleaseSteps);
-  is_room_short_ = input_bytes > runtime.cluster().scratch_free_bytes / kAmpleRoomPerByte;
+  is_room_short_ =
+      std::max(input_bytes, layout_.size_bytes()) > runtime.cluster().scratch_free_bytes / kAmpleRoomPerByte;
   cutter_.emplace(runtime.shuffles().store().resolver, id(), layout_.count() * coalesced_,
                   std::max(layout_.count() / static_cast<int>(steps), 1) * coalesced_);
 }

@@ -106,16 +106,20 @@ TEST_F(LastUse, TasksWaitForACutWhereRoomIsShort) {
     EXPECT_EQ(rows, rows_before);
   });
   files.limit_free_bytes(2 * kRows * line_of(0).size());
+  const auto count = [&](std::string_view line) {
+    ++rows;
+    return std::string(line);
+  };
   const auto work = [&](const Context& context) {
-    write(sorted_lines(context).map([&](std::string_view line) {
-      ++rows;
-      return std::string(line);
-    }));
+    write(sorted_lines(context).map(count));
+    expect_every_row(written());
+    EXPECT_GT(cuts.exchange(0), 0);
+    // This one is planned from the range, which is far smaller than what is stored.
+    write(context.range(kRows).map(&line_of).shuffle(1).map(count));
+    EXPECT_GT(cuts, 0);
   };
   const Settings uncompressed = Settings(many_parts).set("shuffle.compress=none");
   ASSERT_EQ(job.run({.ranks = 1, .settings = uncompressed, .files = &files}, work), "no error");
-  EXPECT_GT(cuts, 0);
-  expect_every_row(written());
 }
 
 TEST_F(LastUse, AWriteThatFailsHalfWayHasSpentTheShuffleToo) {
