@@ -1,15 +1,20 @@
 #include "shuffle/output_cutter.hpp"
 
+#include <chrono>
+
 namespace faro::detail {
 
 void OutputCutter::keep(int partitions) {
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
   if (kept_ - partitions < step_) return;
   kept_ = partitions;
   if (is_cutting_) return;
-  // Where no thread can be had, wait() makes the cuts.
   cutting_ = std::async(std::launch::async | std::launch::deferred, [this] { cut(); });
   is_cutting_ = true;
+  if (cutting_.wait_for(std::chrono::seconds(0)) != std::future_status::deferred) return;
+  // No thread could be had, so this one cuts.
+  lock.unlock();
+  wait();
 }
 
 void OutputCutter::wait() {

@@ -1,5 +1,6 @@
 // Where records go, and how a map output is indexed, committed and described.
 #include <gmock/gmock.h>
+#include <pthread.h>
 
 #include <chrono>
 #include <filesystem>
@@ -13,6 +14,7 @@
 #include "shuffle/index_shuffle_block_resolver.hpp"
 #include "shuffle/key_sampler.hpp"
 #include "shuffle/map_status.hpp"
+#include "shuffle/output_cutter.hpp"
 #include "shuffle/partitioners.hpp"
 #include "support/errors.hpp"
 #include "support/hooked_file_system.hpp"
@@ -237,6 +239,41 @@ TEST_F(Resolver, Spark8029RacingAttemptsAllAdoptOneOutput) {
   attempts.clear();
   EXPECT_THAT(adopted, Each(ElementsAre(task.directory.read(name(".data")).size())));
   expect_only_the_pair();
+}
+
+/// While it lives no thread can start, for want of room for its stack.
+class NoNewThreads {
+ public:
+  NoNewThreads() {
+    pthread_getattr_default_np(&usual_);
+    pthread_attr_t vast;
+    pthread_attr_init(&vast);
+    pthread_attr_setstacksize(&vast, std::size_t{1} << 60);
+    pthread_setattr_default_np(&vast);
+  }
+  NoNewThreads(const NoNewThreads&) = delete;
+  NoNewThreads& operator=(const NoNewThreads&) = delete;
+  ~NoNewThreads() { pthread_setattr_default_np(&usual_); }
+
+ private:
+  pthread_attr_t usual_{};
+};
+
+TEST(CutOutput, IsCutByTheCallerWhereNoThreadCanStart) {
+  test::LoneTask task(kMiB);
+  IndexShuffleBlockResolver resolver(task.scratch, 0);
+  ScratchFile data(task.scratch);
+  data.open(FileSystem::Mode::kCreate)->write_all("abc");
+  std::ignore = resolver.commit(3, 7, std::move(data), {1, 1, 1});
+  OutputCutter cutter(resolver, 3, 3, 1);
+  {
+    const NoNewThreads no_new_threads;
+    cutter.keep(2);
+    EXPECT_EQ(resolver.open_data(3, 7)->status().size_bytes, 2);
+  }
+  cutter.keep(1);
+  cutter.wait();
+  EXPECT_EQ(resolver.open_data(3, 7)->status().size_bytes, 1);
 }
 
 TEST(CutOutput, IsNotReplacedUnderTheCut) {
