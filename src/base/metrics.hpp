@@ -44,6 +44,11 @@ inline constexpr std::array kCounters = {
 };
 static_assert(sizeof(Metrics) == kCounters.size() * sizeof(std::uint64_t), "every counter is listed");
 
+/// What goes to one output file is counted both as output and as blocks.
+[[nodiscard]] inline std::uint64_t bytes_written(const Metrics& metrics) {
+  return std::max(metrics.output_bytes, metrics.shuffle_bytes_written);
+}
+
 inline void accumulate(Metrics& total, const Metrics& part) {
   const std::uint64_t peak = std::max(total.peak_task_memory_bytes, part.peak_task_memory_bytes);
   for (const Counter& counter : kCounters) total.*counter.member += part.*counter.member;

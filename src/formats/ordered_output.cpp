@@ -93,11 +93,8 @@ void write_in_order(const ShuffleFiles& waiting, const OutputSource& source, Com
     }
     return TaskOutput{};
   };
-  const Stage follower{.name = "append",
-                       .tasks = tasks,
-                       .run = append_partition,
-                       .can_repeat = [&](int) { return appender.can_go_on(); },
-                       .written_bytes = source.size_bytes};
+  const auto can_repeat = [&](int) { return appender.can_go_on(); };
+  const Stage follower{.name = "append", .tasks = tasks, .run = append_partition, .can_repeat = can_repeat};
   const auto conclude = [&] {
     if (compression != Compression::kNone) file->write(end_of_file(compression));
     commit();

@@ -26,7 +26,7 @@ TaskRow row_of(const TaskReport& report) {
           .fetch_wait_ns = metrics.fetch_wait_ns,
           // A decoded input is counted both as input and as blocks.
           .read_bytes = std::max(metrics.input_bytes, metrics.local_bytes_read + metrics.remote_bytes_read),
-          .written_bytes = std::max(metrics.output_bytes, metrics.shuffle_bytes_written),
+          .written_bytes = bytes_written(metrics),
           .spills = metrics.spills};
 }
 

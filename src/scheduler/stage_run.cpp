@@ -1,5 +1,7 @@
 #include "scheduler/stage_run.hpp"
 
+#include <algorithm>
+
 #include "base/sizes.hpp"
 #include "net/message.hpp"
 
@@ -163,7 +165,10 @@ void StageRun::record(const Stage& stage, TaskReport& report) {
     means_.tracker.register_map_output(*stage.shuffle, report.id.partition, std::move(report.output.status));
   }
   if (stage.on_report) stage.on_report(report);
-  if (&stage == main_.stage) finished_[static_cast<std::size_t>(report.id.partition)] = true;
+  if (&stage == main_.stage) {
+    finished_[static_cast<std::size_t>(report.id.partition)] = true;
+    written_bytes_ += bytes_written(report.metrics);
+  }
   while (finished_from_ != 0 && finished_[static_cast<std::size_t>(finished_from_ - 1)]) --finished_from_;
   means_.observer(stage, report, &stage == main_.stage ? ++finished_count_ : ++followed_);
 }
@@ -176,9 +181,7 @@ void StageRun::take_failure(const Stage& stage, const TaskReport& report) {
   if (failure.kind == Kind::kFinal || failures >= means_.config.task_attempts ||
       (stage.can_repeat && !stage.can_repeat(report.id.partition))) {
     std::string message = failure.message;
-    if (failure.kind == Kind::kNoRoom && stage.written_bytes != 0) {
-      message += fmt::format("; the job needs about {} there, over all hosts", describe_size(stage.written_bytes));
-    }
+    if (failure.kind == Kind::kNoRoom) message += room_needed();
     if (failures > 1) message += fmt::format("; tried {} times", failures);
     return fail_with(with_place(message, stage, report));
   }
@@ -189,6 +192,17 @@ void StageRun::take_failure(const Stage& stage, const TaskReport& report) {
   ++scheduler_.earlier_attempts_[task];
   if (failure.kind == Kind::kLostInput) losses_[failure.lost_input.shuffle].emplace(failure.lost_input.map, message);
   if (&stage == main_.stage) queue_.add(report.id.partition, counts ? rank_after(report.rank) : Placement::kAnyRank);
+}
+
+/// Keys and the caller's steps may make far more than was planned for, which the finished tasks show.
+std::string StageRun::room_needed() const {
+  const Stage& stage = *main_.stage;
+  const std::uint64_t task_bytes = written_bytes_ / static_cast<std::uint64_t>(std::max(finished_count_, 1));
+  const std::uint64_t own = std::max(stage.written_bytes, task_bytes * static_cast<std::uint64_t>(stage.tasks));
+  if (own == 0) return "";
+  const std::uint64_t earlier = means_.tracker.bytes_besides(stage.shuffle);
+  return fmt::format("; the job needs about {} there for this stage, over all hosts{}", describe_size(own),
+                     earlier == 0 ? "" : ", besides the " + describe_size(earlier) + " that earlier stages stored");
 }
 
 /// The next rank on another host, or else simply the next.

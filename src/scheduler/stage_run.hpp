@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <optional>
 #include <string>
@@ -37,6 +38,7 @@ class StageRun {
   void take_success(const Stage& stage, TaskReport& report);
   void take_failure(const Stage& stage, const TaskReport& report);
   void record(const Stage& stage, TaskReport& report);
+  [[nodiscard]] std::string room_needed() const;
   [[nodiscard]] int rank_after(int rank) const;
   [[nodiscard]] std::string with_place(const std::string& message, const Stage& stage, const TaskReport& report) const;
   void fail_with(std::string message);
@@ -58,6 +60,8 @@ class StageRun {
   std::vector<bool> finished_;
   int finished_from_;
   int finished_count_ = 0;
+  /// By the main stage's finished tasks.
+  std::uint64_t written_bytes_ = 0;
   int followed_ = 0;
 
   TaskScheduler::Losses losses_;

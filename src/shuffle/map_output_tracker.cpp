@@ -104,6 +104,16 @@ std::vector<std::uint64_t> MapOutputTracker::partition_bytes(ShuffleId shuffle, 
   return bytes;
 }
 
+std::uint64_t MapOutputTracker::bytes_besides(std::optional<ShuffleId> shuffle) const {
+  std::uint64_t bytes = 0;
+  const std::lock_guard lock(mutex_);
+  for (const auto& [id, statuses] : shuffles_) {
+    if (id == shuffle) continue;
+    for (const MapStatus& status : statuses) bytes += status.size_bytes();
+  }
+  return bytes;
+}
+
 std::vector<IdRange> MapOutputTracker::split_by_maps(ShuffleId shuffle, int partition,
                                                      std::uint64_t piece_bytes) const {
   const std::lock_guard lock(mutex_);

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -57,6 +58,8 @@ class MapOutputTracker {
   [[nodiscard]] std::vector<MapLocation> stored_outputs(ShuffleId shuffle) const;
   /// About how many bytes each of the shuffle's `partitions` has, over all maps.
   [[nodiscard]] std::vector<std::uint64_t> partition_bytes(ShuffleId shuffle, int partitions) const;
+  /// About how many bytes all other shuffles had when they were written.
+  [[nodiscard]] std::uint64_t bytes_besides(std::optional<ShuffleId> shuffle) const;
   /// Cuts the maps into runs that each have about `piece_bytes` for `partition`.
   [[nodiscard]] std::vector<IdRange> split_by_maps(ShuffleId shuffle, int partition, std::uint64_t piece_bytes) const;
 

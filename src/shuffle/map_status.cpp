@@ -90,6 +90,12 @@ std::uint64_t MapStatus::block_bytes(int partition) const {
   return size_from(sizes_.front());
 }
 
+std::uint64_t MapStatus::size_bytes() const {
+  std::uint64_t bytes = 0;
+  for (int partition = filled_.first; partition < filled_.end; ++partition) bytes += block_bytes(partition);
+  return bytes;
+}
+
 void MapStatus::add_block_bytes(std::span<std::uint64_t> totals) const {
   totals =
       totals.subspan(static_cast<std::size_t>(filled_.first), static_cast<std::size_t>(filled_.end - filled_.first));

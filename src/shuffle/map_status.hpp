@@ -38,6 +38,7 @@ class MapStatus {
   [[nodiscard]] int rank() const { return rank_; }
   [[nodiscard]] bool is_highly_compressed() const { return is_highly_compressed_; }
   [[nodiscard]] std::uint64_t block_bytes(int partition) const;
+  [[nodiscard]] std::uint64_t size_bytes() const;
   /// Adds each block's size to its partition's total.
   void add_block_bytes(std::span<std::uint64_t> totals) const;
   [[nodiscard]] bool is_empty(IdRange partitions) const;

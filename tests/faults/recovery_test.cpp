@@ -20,6 +20,7 @@ namespace {
 
 namespace fs = std::filesystem;
 using testing::AllOf;
+using testing::ContainsRegex;
 using testing::HasSubstr;
 using testing::IsEmpty;
 using Mode = detail::FileSystem::Mode;
@@ -252,6 +253,23 @@ TEST_F(Recovery, FullDirectoriesAreDroppedUntilNoneIsLeft) {
   spares_one = false;
   EXPECT_THAT(job.count_and_sort({.settings = settings, .files = &files}, "out"),
               AllOf(HasSubstr(job.directory.path()), HasSubstr("No space left"), HasSubstr("the job needs about")));
+}
+
+TEST_F(Recovery, TheRoomThatAFullDiskAsksForCountsWhatWasReallyStored) {
+  constexpr std::size_t kLineBytes = 1 << 10;
+  const auto fill_disk_at = [&](std::string_view name) {
+    HookedFileSystem files(nullptr, [&](std::string_view operation, const std::string& path) {
+      if (path.find(name) != std::string::npos) throw detail::IoError(operation, path, ENOSPC);
+    });
+    const Settings several_maps = Settings{}.set("input.split_size=8K").set("shuffle.compress=none");
+    return job.run({1, several_maps, &files}, [&](const Context& context) {
+      const auto lines = context.range(4096).map([](std::int64_t) { return std::string(kLineBytes, 'x'); });
+      lines.shuffle(1).write_lines(job.directory.path("out/"));
+    });
+  };
+  // The plan expects 96 KiB of the range, and its lines have 4 MiB.
+  EXPECT_THAT(fill_disk_at("_2_0.data"), ContainsRegex("the job needs about 4.. MiB there[^;]* hosts; tried"));
+  EXPECT_THAT(fill_disk_at("/part-"), ContainsRegex("needs about 4.. MiB there.* besides the 4.. MiB that earlier"));
 }
 
 TEST_F(Recovery, AnInputThatChangesAfterItWasReadIsStillAnError) {
