@@ -11,7 +11,7 @@ pkg_check_modules(faro_deflate REQUIRED IMPORTED_TARGET GLOBAL libdeflate)
 pkg_check_modules(faro_isal REQUIRED IMPORTED_TARGET GLOBAL libisal)
 pkg_check_modules(faro_xxhash REQUIRED IMPORTED_TARGET GLOBAL libxxhash>=0.8)
 
-file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(faro STATIC ${sources})
 faro_compile_by_folder(faro)
 add_library(faro::faro ALIAS faro)

@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "formats/plain_fields.hpp"
-#include "formats/record_cutter.hpp"
+#include "formats/text/plain_fields.hpp"
+#include "formats/text/record_cutter.hpp"
 #include "shuffle/partitioners.hpp"
 #include "sort/external_sorter.hpp"
 

@@ -8,7 +8,7 @@
 #include "api/spool.hpp"
 #include "base/checksum.hpp"
 #include "base/keys.hpp"
-#include "formats/output.hpp"
+#include "io/output.hpp"
 #include "net/message.hpp"
 
 namespace faro::detail {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "cluster/cluster.hpp"
 #include "faro/detail/graph.hpp"
-#include "scheduler/cluster.hpp"
 #include "scheduler/stage.hpp"
 
 namespace faro::detail {

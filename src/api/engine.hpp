@@ -7,7 +7,7 @@
 #include "api/run_files.hpp"
 #include "faro/detail/graph.hpp"
 #include "faro/settings.hpp"
-#include "formats/schema.hpp"
+#include "formats/text/schema.hpp"
 #include "scheduler/runtime.hpp"
 
 namespace faro::detail {

@@ -5,8 +5,8 @@
 #include "api/engine.hpp"
 #include "base/checksum.hpp"
 #include "faro/detail/sources.hpp"
-#include "formats/record_plan.hpp"
-#include "formats/text_rules.hpp"
+#include "formats/text/text_rules.hpp"
+#include "io/record_plan.hpp"
 
 namespace faro::detail {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "api/engine.hpp"
 #include "api/estimates.hpp"
-#include "formats/object_file.hpp"
+#include "io/object_file.hpp"
 #include "net/message.hpp"
 
 namespace faro::detail {

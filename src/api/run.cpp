@@ -8,8 +8,8 @@
 #include <optional>
 
 #include "api/engine.hpp"
-#include "api/launcher.hpp"
 #include "api/signals.hpp"
+#include "cluster/launcher.hpp"
 #include "faro/context.hpp"
 #include "scheduler/dry_run.hpp"
 #include "scheduler/progress_display.hpp"

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "base/sizes.hpp"
-#include "formats/output_target.hpp"
+#include "io/output_target.hpp"
 #include "report/metrics_json.hpp"
 #include "report/page.hpp"
 #include "report/trace.hpp"

@@ -11,7 +11,7 @@
 #include <thread>
 #include <utility>
 
-#include "api/launcher.hpp"
+#include "cluster/launcher.hpp"
 #include "storage/temporary_path.hpp"
 
 namespace faro::detail {

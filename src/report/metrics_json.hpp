@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "cluster/cluster.hpp"
 #include "faro/settings.hpp"
-#include "scheduler/cluster.hpp"
 #include "scheduler/run_metrics.hpp"
 #include "scheduler/task_log.hpp"
 

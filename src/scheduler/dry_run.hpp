@@ -8,8 +8,8 @@
 #include <utility>
 #include <vector>
 
-#include "scheduler/cluster.hpp"
-#include "scheduler/coordinator.hpp"
+#include "cluster/cluster.hpp"
+#include "cluster/coordinator.hpp"
 #include "shuffle/shuffle_dependency.hpp"
 
 namespace faro::detail {

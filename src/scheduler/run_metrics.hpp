@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "base/metrics.hpp"
-#include "scheduler/cluster.hpp"
+#include "cluster/cluster.hpp"
 #include "scheduler/stage.hpp"
 #include "scheduler/task_log.hpp"
 

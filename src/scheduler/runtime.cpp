@@ -5,11 +5,11 @@
 #include <utility>
 
 #include "base/sizes.hpp"
+#include "cluster/survey.hpp"
 #include "net/message.hpp"
 #include "scheduler/dry_run.hpp"
 #include "scheduler/executor.hpp"
 #include "scheduler/progress_display.hpp"
-#include "scheduler/survey.hpp"
 #include "scheduler/task_scheduler.hpp"
 #include "scheduler/visibility.hpp"
 #include "shuffle/band_cache.hpp"

@@ -8,9 +8,9 @@
 
 #include "base/config.hpp"
 #include "base/log.hpp"
+#include "cluster/cluster.hpp"
+#include "cluster/coordinator.hpp"
 #include "scheduler/checkpoint.hpp"
-#include "scheduler/cluster.hpp"
-#include "scheduler/coordinator.hpp"
 #include "scheduler/run_metrics.hpp"
 #include "scheduler/sizing.hpp"
 #include "scheduler/stage.hpp"

@@ -3,7 +3,7 @@
 #include <cstdint>
 
 #include "base/config.hpp"
-#include "scheduler/cluster.hpp"
+#include "cluster/cluster.hpp"
 #include "shuffle/key_sampler.hpp"
 
 namespace faro::detail {

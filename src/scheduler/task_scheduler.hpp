@@ -9,10 +9,10 @@
 
 #include "base/config.hpp"
 #include "base/log.hpp"
+#include "cluster/cluster.hpp"
+#include "cluster/coordinator.hpp"
 #include "net/endpoint.hpp"
 #include "scheduler/checkpoint.hpp"
-#include "scheduler/cluster.hpp"
-#include "scheduler/coordinator.hpp"
 #include "scheduler/stage_table.hpp"
 #include "shuffle/map_output_tracker.hpp"
 

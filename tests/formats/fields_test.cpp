@@ -4,9 +4,9 @@
 #include <random>
 
 #include "faro/record.hpp"
-#include "formats/json_index.hpp"
-#include "formats/json_syntax.hpp"
-#include "formats/schema.hpp"
+#include "formats/json/json_index.hpp"
+#include "formats/json/json_syntax.hpp"
+#include "formats/text/schema.hpp"
 #include "support/errors.hpp"
 
 namespace faro::test {

@@ -7,7 +7,7 @@
 #include <thread>
 
 #include "faro/context.hpp"
-#include "formats/directory_target.hpp"
+#include "io/directory_target.hpp"
 #include "support/errors.hpp"
 #include "support/ranks.hpp"
 #include "support/shell.hpp"

@@ -27,8 +27,9 @@ function(add_fuzzed_library name folder)
 endfunction()
 
 add_fuzzed_library(fuzzed_base base bytes checksum errors sizes)
-add_fuzzed_library(fuzzed_fields formats canonical_json csv_syntax delimited_parser field_name json_index json_parser
-                   json_syntax record record_cutter schema text_rules)
+add_fuzzed_library(fuzzed_fields formats csv/csv_syntax json/canonical_json json/json_index json/json_parser
+                   json/json_syntax text/delimited_parser text/field_name text/record text/record_cutter text/schema
+                   text/text_rules)
 target_link_libraries(fuzzed_fields PRIVATE fuzzed_base simdjson::simdjson)
 
 add_fuzzer(csv)

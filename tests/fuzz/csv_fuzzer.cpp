@@ -3,8 +3,8 @@
 
 #include "faro/record.hpp"
 #include "formats/csv_model.hpp"
-#include "formats/record_cutter.hpp"
-#include "formats/schema.hpp"
+#include "formats/text/record_cutter.hpp"
+#include "formats/text/schema.hpp"
 #include "fuzzer.hpp"
 
 namespace faro::test {

@@ -4,9 +4,9 @@
 #include <vector>
 
 #include "faro/record.hpp"
-#include "formats/json_index.hpp"
-#include "formats/json_syntax.hpp"
-#include "formats/schema.hpp"
+#include "formats/json/json_index.hpp"
+#include "formats/json/json_syntax.hpp"
+#include "formats/text/schema.hpp"
 #include "fuzzer.hpp"
 
 namespace faro::test {

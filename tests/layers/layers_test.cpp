@@ -14,8 +14,8 @@ namespace {
 namespace fs = std::filesystem;
 
 /// The folders of src/. Each may include those before it.
-constexpr std::array<std::string_view, 10> kLayers = {"base",    "memory",    "storage", "sort",    "net",
-                                                      "shuffle", "scheduler", "report",  "formats", "api"};
+constexpr auto kLayers = std::to_array<std::string_view>(
+    {"base", "memory", "storage", "net", "sort", "shuffle", "cluster", "scheduler", "report", "formats", "io", "api"});
 
 struct Include {
   /// From the top of the project.

@@ -6,7 +6,7 @@
 #include "commands/commands.hpp"
 #include "faro/context.hpp"
 #include "faro/run.hpp"
-#include "formats/output_target.hpp"
+#include "io/output_target.hpp"
 #include "report/page.hpp"
 #include "report/saved_results.hpp"
 

@@ -1,0 +1,160 @@
+#include <algorithm>
+#include <deque>
+#include <span>
+#include <vector>
+
+#include "formats/json/canonical_json.hpp"
+#include "formats/json/json_index.hpp"
+#include "formats/json/json_syntax.hpp"
+#include "formats/text/field_name.hpp"
+#include "formats/text/field_parser.hpp"
+
+namespace faro::detail {
+namespace {
+
+/// On a shorter record, starting simdjson costs more than it saves.
+constexpr std::size_t kFewestIndexedBytes = 256;
+
+/// Checks the whole record, and notes where its children are. A longer path walks only its own child. What simdjson
+/// does not index is judged by a JsonScanner, which needs no memory and says where a fault is.
+class JsonParser final : public FieldParser {
+ public:
+  std::optional<std::string_view> find(const Field& field) override {
+    if (field.index()) return child_of_record({"", field.index()});
+    const std::span<const PathStep> path = FieldAccess::name(field).path();
+    if (path.empty()) return JsonScanner(text()).take_value();
+    if (path.size() == 1) return child_of_record(path.front());
+    std::optional<std::string_view> value = child_of_record(path.front());
+    for (const PathStep& step : path.subspan(1)) {
+      if (value) value = child_of(*value, step);
+    }
+    return value;
+  }
+
+  std::size_t count() override { return opener_ == '[' ? child_count_ : 0; }
+
+  std::string_view decode(std::string_view raw) override {
+    if (raw.front() != '"') return raw;
+    if (!has_escapes_ || raw.find('\\') == std::string_view::npos) return raw.substr(1, raw.size() - 2);
+    char* const room = room_for(raw);
+    return {room, decode_json_string(raw, room)};
+  }
+
+  std::string_view canonical(std::string_view raw) override {
+    if (is_plainly_canonical(raw)) return raw;
+    for (std::size_t index = 0; index < respelt_count_; ++index) {
+      if (respelt_[index].raw == raw.data()) return respelt_[index].text;
+    }
+    Respelt& value = respelt_count_ < respelt_.size() ? respelt_[respelt_count_] : respelt_.emplace_back();
+    value.raw = raw.data();
+    value.text.clear();
+    append_canonical_json(raw, value.text);
+    ++respelt_count_;
+    return value.text;
+  }
+
+  std::string hint() override {
+    const bool lists_objects = opener_ == '[' && !children_.empty() && children_.front().value.starts_with('{');
+    return lists_objects ? std::string(kOneArrayHint) : "";
+  }
+
+  [[nodiscard]] FieldType type(std::string_view raw) const override {
+    switch (raw.front()) {
+      case '"':
+        return FieldType::kString;
+      case '[':
+        return FieldType::kArray;
+      case '{':
+        return FieldType::kObject;
+      case 'n':
+        return FieldType::kNull;
+      case 't':
+      case 'f':
+        return FieldType::kBoolean;
+      default:
+        return FieldType::kNumber;
+    }
+  }
+
+ private:
+  struct Respelt {
+    const char* raw = nullptr;
+    std::string text;
+  };
+
+  void scan() override {
+    for (; respelt_count_ != 0; --respelt_count_) {
+      std::string& kept = respelt_[respelt_count_ - 1].text;
+      if (kept.capacity() > kKeptBytes) std::string().swap(kept);
+    }
+    has_escapes_ = text().find('\\') != std::string_view::npos;
+    JsonScanner json(text());
+    opener_ = json.peek();
+    children_.clear();
+    if (text().size() >= kFewestIndexedBytes && index_json(text(), has_escapes_, children_)) {
+      child_count_ = children_.size();
+    } else {
+      judge(json);
+    }
+  }
+
+  void judge(JsonScanner& json) {
+    children_.clear();
+    child_count_ = 0;
+    if (opener_ == '{' || opener_ == '[') {
+      json.take_children([&](std::string_view name) {
+        const std::string_view value = json.take_value();
+        if (++child_count_ <= kMostJsonChildren) children_.push_back({name, value});
+      });
+    } else {
+      json.take_value();
+    }
+    json.expect_end();
+  }
+
+  /// Of members that share a name, the last counts, as it does in jq and Python.
+  std::optional<std::string_view> child_of_record(const PathStep& step) {
+    if (child_count_ != children_.size()) return child_of(text(), step);
+    if (opener_ != opener_for(step)) return std::nullopt;
+    if (step.index) return *step.index < child_count_ ? std::optional(children_[*step.index].value) : std::nullopt;
+    for (auto child = children_.rbegin(); child != children_.rend(); ++child) {
+      if (is_named(child->name, step.member)) return child->value;
+    }
+    return std::nullopt;
+  }
+
+  std::optional<std::string_view> child_of(std::string_view parent, const PathStep& step) {
+    JsonScanner json(parent);
+    if (json.peek() != opener_for(step)) return std::nullopt;
+    std::optional<std::string_view> found;
+    std::size_t index = 0;
+    json.take_children([&](std::string_view name) {
+      const std::string_view value = json.take_value();
+      if (step.index ? index++ == *step.index : is_named(name, step.member)) found = value;
+    });
+    return found;
+  }
+
+  bool is_named(std::string_view quoted, std::string_view name) {
+    if (has_escapes_) return decode(quoted) == name;
+    // Names are short, and a call to memcmp would cost more than the loop.
+    return quoted.size() == name.size() + 2 && std::ranges::mismatch(name, quoted.substr(1)).in1 == name.end();
+  }
+
+  static char opener_for(const PathStep& step) { return step.index ? '[' : '{'; }
+
+  char opener_ = '\0';
+  bool has_escapes_ = false;
+  /// A record that has more than these is walked again for each field.
+  std::vector<JsonChild> children_;
+  std::size_t child_count_ = 0;
+  /// A deque, so that what was returned stays in place.
+  std::deque<Respelt> respelt_;
+  std::size_t respelt_count_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<FieldParser> make_json_parser() { return std::make_unique<JsonParser>(); }
+
+}  // namespace faro::detail

@@ -1,0 +1,184 @@
+#include "formats/json/json_syntax.hpp"
+
+#include <bit>
+#include <charconv>
+#include <cstdint>
+#include <optional>
+
+#include "base/errors.hpp"
+#include "faro/detail/bytes.hpp"
+#include "faro/record.hpp"
+#include "formats/text/text_rules.hpp"
+
+namespace faro::detail {
+namespace {
+
+constexpr std::string_view kEscapeLetters = "\"\\/bfnrt";
+constexpr std::string_view kEscapedBytes = "\"\\/\b\f\n\r\t";
+/// The length of `\u00e9`.
+constexpr std::size_t kUnitBytes = 6;
+
+bool is_digit(char byte) { return byte >= '0' && byte <= '9'; }
+
+/// The first quote, backslash or control character, found eight bytes at a time.
+const char* find_string_stop(const char* at, const char* end) {
+  constexpr std::uint64_t kOnes = 0x0101010101010101;
+  const auto below = [](std::uint64_t word, std::uint64_t limit) { return (word - kOnes * limit) & ~word; };
+  for (; end - at >= 8; at += 8) {
+    const auto word = load<std::uint64_t>(at);
+    const std::uint64_t stops =
+        (below(word ^ (kOnes * '"'), 1) | below(word ^ (kOnes * '\\'), 1) | below(word, ' ')) & (kOnes * 0x80);
+    if (stops != 0) return at + std::countr_zero(stops) / 8;
+  }
+  while (at != end && *at != '"' && *at != '\\' && static_cast<unsigned char>(*at) >= ' ') ++at;
+  return at;
+}
+
+/// The UTF-16 unit whose escape starts `text`.
+std::optional<std::uint32_t> escaped_unit(std::string_view text) {
+  if (text.size() < kUnitBytes || !text.starts_with("\\u")) return std::nullopt;
+  std::uint32_t unit = 0;
+  const char* const end = text.data() + kUnitBytes;
+  return std::from_chars(text.data() + 2, end, unit, 16).ptr == end ? std::optional(unit) : std::nullopt;
+}
+
+/// Half of a surrogate pair on its own stays a code point, so that it equals only itself.
+std::uint32_t take_code_point(std::string_view& text) {
+  const std::uint32_t high = escaped_unit(text).value_or(0);
+  text.remove_prefix(kUnitBytes);
+  const std::uint32_t low = escaped_unit(text).value_or(0);
+  if ((high & 0xFC00) != 0xD800 || (low & 0xFC00) != 0xDC00) return high;
+  text.remove_prefix(kUnitBytes);
+  return 0x10000 + ((high & 0x3FF) << 10) + (low & 0x3FF);
+}
+
+char* store_utf8(std::uint32_t code, char* into) {
+  const int trailing = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
+  const std::uint32_t lead = trailing == 0 ? 0 : 0xFF80U >> trailing;
+  *into++ = static_cast<char>(lead | code >> (6 * trailing));
+  for (int left = trailing - 1; left >= 0; --left) *into++ = static_cast<char>(0x80 | (code >> (6 * left) & 0x3F));
+  return into;
+}
+
+}  // namespace
+
+std::string_view JsonScanner::take_value() {
+  const char first = peek();
+  const char* const start = at_;
+  switch (first) {
+    case '"':
+      skip_string();
+      break;
+    case '{':
+    case '[':
+      take_children([this](std::string_view) { take_value(); });
+      break;
+    case 't':
+      skip_word("true");
+      break;
+    case 'f':
+      skip_word("false");
+      break;
+    case 'n':
+      skip_word("null");
+      break;
+    default:
+      if (first != '-' && !is_digit(first)) refuse("a value");
+      skip_number();
+  }
+  return {start, at_};
+}
+
+void JsonScanner::expect_end() {
+  peek();
+  if (at_ != end_) refuse("a new line");
+}
+
+std::string_view JsonScanner::take_name() {
+  if (peek() != '"') refuse("a name in quotes");
+  const char* const start = at_;
+  skip_string();
+  const std::string_view name(start, at_);
+  if (!take(':')) refuse("a colon");
+  return name;
+}
+
+void JsonScanner::skip_string() {
+  for (++at_;; skip_escape()) {
+    at_ = find_string_stop(at_, end_);
+    if (at_ == end_ || *at_ != '\\') break;
+  }
+  if (!skip_either('"', '"')) refuse("a closing quote");
+}
+
+void JsonScanner::skip_escape() {
+  if (end_ - at_ >= 2 && kEscapeLetters.find(at_[1]) != std::string_view::npos) {
+    at_ += 2;
+  } else {
+    if (!escaped_unit({at_, end_})) refuse("an escape such as \\n or \\u00e9");
+    at_ += kUnitBytes;
+  }
+}
+
+void JsonScanner::skip_number() {
+  skip_either('-', '-');
+  if (!skip_either('0', '0')) skip_digits();
+  if (skip_either('.', '.')) skip_digits();
+  if (skip_either('e', 'E')) {
+    skip_either('+', '-');
+    skip_digits();
+  }
+}
+
+void JsonScanner::skip_digits() {
+  const char* at = at_;
+  while (at != end_ && is_digit(*at)) ++at;
+  if (at == at_) refuse("a digit");
+  at_ = at;
+}
+
+void JsonScanner::skip_word(std::string_view word) {
+  if (!std::string_view(at_, end_).starts_with(word)) refuse("a value");
+  at_ += word.size();
+}
+
+bool JsonScanner::skip_either(char one, char other) {
+  if (at_ == end_ || (*at_ != one && *at_ != other)) return false;
+  ++at_;
+  return true;
+}
+
+void JsonScanner::refuse(std::string_view expected) const {
+  const bool opens_array = at_ == end_ && std::string_view(begin_, end_).starts_with('[');
+  throw BadRecord(fmt::format("the line is not JSON: byte {} should start {}, but {}{}", at_ - begin_ + 1, expected,
+                              at_ == end_ ? "the line ends" : "is " + excerpt({at_, end_}),
+                              opens_array ? kOneArrayHint : ""));
+}
+
+void JsonScanner::refuse_depth() {
+  throw BadRecord(fmt::format("the JSON is nested past the greatest depth, of {} levels", Format::kDeepestJson));
+}
+
+char* decode_json_string(std::string_view quoted, char* into) {
+  std::string_view rest = quoted.substr(1, quoted.size() - 2);
+  while (true) {
+    const std::size_t plain = rest.copy(into, rest.find('\\'));
+    into += plain;
+    rest.remove_prefix(plain);
+    if (rest.empty()) return into;
+    if (rest[1] == 'u') {
+      into = store_utf8(take_code_point(rest), into);
+    } else {
+      *into++ = kEscapedBytes[kEscapeLetters.find(rest[1])];
+      rest.remove_prefix(2);
+    }
+  }
+}
+
+std::string decode_json_string(std::string_view quoted) {
+  std::string decoded(quoted.size(), '\0');
+  decoded.resize(static_cast<std::size_t>(decode_json_string(quoted, decoded.data()) - decoded.data()));
+  return decoded;
+}
+
+}  // namespace faro::detail

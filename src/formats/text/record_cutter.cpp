@@ -1,0 +1,78 @@
+#include "formats/text/record_cutter.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "formats/csv/csv_syntax.hpp"
+#include "formats/text/text_rules.hpp"
+
+namespace faro::detail {
+namespace {
+
+/// Gives `end` if there is none.
+const char* find_byte(const char* at, const char* end, char byte) {
+  const void* const found = std::memchr(at, byte, static_cast<std::size_t>(end - at));
+  return found != nullptr ? static_cast<const char*>(found) : end;
+}
+
+/// `find_stop(start, end)` gives a record's terminator, or `end` for none, or null if the record cannot be whole.
+template <class FindStop>
+Cut cut_text(const UncutText& text, std::span<RawRecord> records, const FindStop& find_stop) {
+  const char* at = text.bytes.data();
+  const char* const end = at + text.bytes.size();
+  const char* const last_start = at + text.wanted_bytes;
+  const bool ends_file = text.ends_file;
+  std::uint64_t position = text.position;
+  std::size_t count = 0;
+  for (; count < records.size() && at < last_start; ++count) {
+    const char* const stop = find_stop(at, end);
+    if (stop == nullptr || (stop == end && !ends_file)) break;
+    records[count] = {{at, stop}, position};
+    position += static_cast<std::uint64_t>(stop - at) + 1;
+    at = stop != end ? stop + 1 : end;
+  }
+  return {count, static_cast<std::size_t>(at - text.bytes.data())};
+}
+
+Cut cut_lines(char terminator, const UncutText& text, std::span<RawRecord> records) {
+  return cut_text(text, records, [=](const char* at, const char* end) { return find_byte(at, end, terminator); });
+}
+
+Cut cut_csv(const Format& format, const UncutText& text, std::span<RawRecord> records) {
+  return cut_text(text, records, [&](const char* at, const char* end) -> const char* {
+    const char* stop = find_byte(at, end, format.terminator);
+    if (!ends_in_quotes(format, {at, stop}, false) || end - stop <= (text.ends_file ? 1 : 0)) return stop;
+    while (stop != end) {
+      at = stop + 1;
+      stop = find_byte(at, end, format.terminator);
+      if (!ends_in_quotes(format, {at, stop}, true)) return stop;
+    }
+    return nullptr;
+  });
+}
+
+Cut cut_fixed(std::size_t size, const UncutText& text, std::span<RawRecord> records) {
+  const std::size_t count = std::min({records.size(), text.bytes.size() / size, (text.wanted_bytes + size - 1) / size});
+  for (std::size_t index = 0; index < count; ++index) {
+    records[index] = {{text.bytes.data() + index * size, size}, text.position + index * size};
+  }
+  return {count, count * size};
+}
+
+}  // namespace
+
+Cut cut_records(const Format& format, const UncutText& text, std::span<RawRecord> records) {
+  if (format.kind == Format::Kind::kFixed) return cut_fixed(format.record_bytes, text, records);
+  Cut cut = cut_lines(format.terminator, text, records);
+  if (format.kind == Format::Kind::kCsv && text.bytes.substr(0, cut.used_bytes).find('"') != std::string_view::npos) {
+    cut = cut_csv(format, text, records);
+  }
+  if (is_tabular(format) || !format.comment.empty()) {
+    const auto kept_end = std::remove_if(records.data(), records.data() + cut.records,
+                                         [&](const RawRecord& line) { return !is_record(format, line.bytes); });
+    cut.records = static_cast<std::size_t>(kept_end - records.data());
+  }
+  return cut;
+}
+
+}  // namespace faro::detail

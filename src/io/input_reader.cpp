@@ -1,0 +1,82 @@
+#include "io/input_reader.hpp"
+
+#include <algorithm>
+#include <string_view>
+
+namespace faro::detail {
+namespace {
+
+/// What is searched for is usually near, so reads start small.
+constexpr std::size_t kFirstSearchBytes = 512;
+
+}  // namespace
+
+void InputReader::open(std::size_t file, std::uint64_t likely_end) {
+  file_ = &plan_.files()[file];
+  likely_end_ = file_->decoded_offset + likely_end;
+  if (file_->kind != InputFile::Kind::kPlain) return;
+  plain_ = plan_.runtime().files().open(file_->path, FileSystem::Mode::kRead);
+  file_->check_unchanged(plain_->status());
+}
+
+void InputReader::close() {
+  if (plain_) file_->check_unchanged(plain_->status());
+  plain_.reset();
+  file_ = nullptr;
+}
+
+void InputReader::read_at(std::uint64_t offset, std::span<char> into) {
+  task_.throw_if_cancelled();
+  if (plain_) {
+    if (plain_->read_at(offset, into) != into.size()) file_->refuse_changed();
+    return;
+  }
+  for (std::size_t done = 0; done < into.size();) {
+    done += decoded_at(file_->decoded_offset + offset + done).copy(into.data() + done, into.size() - done);
+  }
+}
+
+std::string_view InputReader::decoded_at(std::uint64_t offset) {
+  if (offset < map_range_.begin || offset >= map_range_.end) {
+    const int map = plan_.decoded().map_at(offset);
+    map_range_ = plan_.decoded().map_range(map);
+    map_.emplace(task_, plan_.decoded().spool(), map,
+                 std::clamp(likely_end_, map_range_.begin, map_range_.end) - map_range_.begin);
+  }
+  return map_->bytes_at(offset - map_range_.begin);
+}
+
+std::uint64_t InputReader::find(char byte, ByteRange range, std::span<char> buffer) {
+  for (std::size_t size = kFirstSearchBytes; range.size() != 0; size *= 2) {
+    size = std::min({size, buffer.size(), range.size()});
+    read_at(range.begin, buffer.first(size));
+    const std::size_t found = std::string_view(buffer.data(), size).find(byte);
+    if (found != std::string_view::npos) return range.begin + found;
+    range.begin += size;
+  }
+  return range.end;
+}
+
+std::uint64_t InputReader::find_after_last(char byte, ByteRange range, std::span<char> buffer) {
+  for (std::size_t size = kFirstSearchBytes; range.size() != 0; size *= 2) {
+    size = std::min({size, buffer.size(), range.size()});
+    range.end -= size;
+    read_at(range.end, buffer.first(size));
+    const std::size_t found = std::string_view(buffer.data(), size).rfind(byte);
+    if (found != std::string_view::npos) return range.end + found + 1;
+  }
+  return range.begin;
+}
+
+std::uint64_t InputReader::count(char byte, ByteRange range, std::span<char> buffer) {
+  std::uint64_t total = 0;
+  while (range.size() != 0) {
+    const std::span<char> part = buffer.first(std::min(buffer.size(), range.size()));
+    read_at(range.begin, part);
+    total += static_cast<std::uint64_t>(std::ranges::count(part, byte));
+    range.begin += part.size();
+  }
+  return total;
+}
+
+}  // namespace faro::detail

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+
+#include "io/byte_spool.hpp"
+#include "io/input_plan.hpp"
+
+namespace faro::detail {
+
+/// Reads one input after another, at any offset, whether it is a plain file or was decoded to scratch.
+class InputReader {
+ public:
+  InputReader(const TaskResources& task, const InputPlan& plan) : task_(task), plan_(plan) {}
+
+  /// Reading past `likely_end`, which may lie in later files, works but is not prepared for. This and close() throw
+  /// Error if a plain file's size or time is not as it was planned.
+  void open(std::size_t file, std::uint64_t likely_end);
+  void close();
+
+  [[nodiscard]] bool is_open() const { return file_ != nullptr; }
+  [[nodiscard]] const InputFile& file() const { return *file_; }
+
+  /// Fills `into`, which must end inside the file.
+  void read_at(std::uint64_t offset, std::span<char> into);
+
+  /// The offset of the first `byte` in `range`, or the range's end. `buffer` is overwritten.
+  [[nodiscard]] std::uint64_t find(char byte, ByteRange range, std::span<char> buffer);
+  /// The offset after the last `byte` in `range`, or the range's start.
+  [[nodiscard]] std::uint64_t find_after_last(char byte, ByteRange range, std::span<char> buffer);
+  [[nodiscard]] std::uint64_t count(char byte, ByteRange range, std::span<char> buffer);
+
+ private:
+  [[nodiscard]] std::string_view decoded_at(std::uint64_t offset);
+
+  const TaskResources& task_;
+  const InputPlan& plan_;
+  const InputFile* file_ = nullptr;
+  std::unique_ptr<File> plain_;
+  /// It stays open from one file to the next, since small files share a map. Offsets are those of DecodedInputs.
+  std::optional<ByteSpoolReader> map_;
+  ByteRange map_range_;
+  std::uint64_t likely_end_ = 0;
+};
+
+}  // namespace faro::detail

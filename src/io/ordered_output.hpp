@@ -1,0 +1,15 @@
+#pragma once
+
+#include <functional>
+
+#include "io/output_source.hpp"
+#include "io/output_target.hpp"
+
+namespace faro::detail {
+
+/// Collective. Tasks on any rank compute and compress the partitions, which wait in `waiting` for their turn. The
+/// driver, which alone has a `file`, appends them to it, and then calls `commit`. No byte is ever written twice.
+void write_in_order(const ShuffleFiles& waiting, const OutputSource& source, Compression compression, FileTarget* file,
+                    const std::function<void()>& commit);
+
+}  // namespace faro::detail

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "io/directory_target.hpp"
+#include "io/output_source.hpp"
+#include "io/output_target.hpp"
+
+namespace faro::detail {
+
+/// Writes a result. Both calls are collective, inside one action.
+///
+/// A directory's parts are written in parallel. One file is written by the driver alone, in order, since several
+/// writers are unsafe on NFS; a partition that is early waits in scratch. Either way the tasks compress.
+class Output {
+ public:
+  /// Claims the target, so that a bad one is refused before the work. A path that ends in `/`, or is a directory,
+  /// gets parts; `-` is standard output.
+  Output(Runtime& runtime, const std::string& path, const WriteOptions& options);
+
+  void write_and_commit(const OutputSource& source);
+
+ private:
+  /// What the driver tells the others.
+  struct Claim {
+    /// Empty for one file.
+    std::string staging_path;
+    bool syncs = false;
+    /// The output's name in a checkpoint, if there is one.
+    std::string saved_as;
+    /// By the run that this one goes on from.
+    bool is_committed = false;
+
+    template <class Archive>
+    void serialize(Archive& archive, unsigned) {
+      archive& staging_path& syncs& saved_as& is_committed;
+    }
+  };
+
+  [[nodiscard]] Claim claim(const std::string& path);
+  void commit(const OutputSource& source, const std::function<void()>& commit_target);
+
+  Runtime& runtime_;
+  const WriteOptions options_;
+  Claim claim_;
+  /// Never kByName.
+  Compression compression_;
+
+  // On the driver.
+  std::optional<DirectoryTarget> directory_;
+  std::optional<FileTarget> file_;
+};
+
+}  // namespace faro::detail

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "faro/options.hpp"
+#include "io/buffered_writer.hpp"
+#include "io/byte_spool.hpp"
+
+namespace faro::detail {
+
+/// What one task writes: a run of partitions, and whatever stands above them.
+struct Stretch {
+  IdRange partitions;
+  bool has_comments = false;
+  bool has_header = false;
+};
+
+/// What is to be written, a partition at a time.
+struct OutputSource {
+  int partitions = 0;
+  std::uint64_t size_bytes = 0;
+  std::function<Placement(int partition)> place;
+  std::function<void(TaskContext&, int partition, ByteWriter&)> write;
+  /// They come first, once. May be null.
+  const SpooledBytes* comments = nullptr;
+  /// Comes next, and starts every other part too. It has its terminator.
+  std::string header;
+  /// On the driver, just before the commit, which it stops by throwing.
+  std::function<void()> check_inputs;
+  /// If it is set, tasks may call it to say that the partitions from this one on have been written.
+  std::function<void(int first)> release_from;
+
+  /// Gives `drain` the stretch's bytes, compressed, a piece at a time.
+  void write_stretch(TaskContext& task, const Stretch& stretch, Compression compression,
+                     const BufferedWriter::Drain& drain) const;
+};
+
+}  // namespace faro::detail

@@ -1,0 +1,45 @@
+#include "io/record_plan.hpp"
+
+#include "io/probe_scanner.hpp"
+
+namespace faro::detail {
+
+RecordPlan::RecordPlan(Runtime& runtime, const std::vector<std::string>& paths, const Format& format)
+    : format_(format), input_(runtime, paths, format), heads_(read_file_heads(input_, format)) {
+  if (format.kind == Format::Kind::kFixed) check_fixed_sizes();
+  if (format.kind == Format::Kind::kCsv && !runtime.config().dry_run)
+    csv_splits_ = find_csv_splits({input_, heads_.bodies}, format);
+}
+
+void RecordPlan::check_fixed_sizes() const {
+  const std::size_t size = format_.record_bytes;
+  if (size > input_.runtime().cluster().longest_record_bytes()) refuse_long_record(input_, "the format", size);
+  for (const InputFile& file : input_.files()) {
+    const std::uint64_t rest = file.size_bytes % size;
+    if (rest == 0) continue;
+    fail("{}, byte {}: the last record has only {} of its {} bytes", file.name(), file.size_bytes - rest, rest, size);
+  }
+}
+
+std::uint16_t RecordPlan::add_schema(Schemas& schemas) const {
+  return schemas.add(Schema(format_, heads_.head), heads_.comments);
+}
+
+ByteRange RecordPlan::range(int split) const {
+  ByteRange range = input_.split(split);
+  if (!csv_splits_.empty()) range.begin = csv_splits_[static_cast<std::size_t>(split)].begin;
+  return range;
+}
+
+std::unique_ptr<RecordScanner> RecordPlan::scan(const TaskResources& task, int split) const {
+  return std::make_unique<SplitScanner>(task, ScannedFiles{input_, heads_.bodies}, format_, range(split),
+                                        &task.metrics);
+}
+
+std::unique_ptr<RecordScanner> RecordPlan::probe(const TaskResources& task, int split, std::size_t count) const {
+  const bool can_seek = csv_splits_.empty() || csv_splits_[static_cast<std::size_t>(split)].is_line_by_line;
+  return std::make_unique<ProbeScanner>(task, ScannedFiles{input_, heads_.bodies}, format_, range(split), count,
+                                        can_seek);
+}
+
+}  // namespace faro::detail

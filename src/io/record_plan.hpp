@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "io/csv_splits.hpp"
+#include "io/file_heads.hpp"
+#include "io/input_plan.hpp"
+
+namespace faro::detail {
+
+/// All that a task must know to read the records of one split, in any format.
+class RecordPlan {
+ public:
+  /// Collective, inside an action. `format` must outlive the plan.
+  RecordPlan(Runtime& runtime, const std::vector<std::string>& paths, const Format& format);
+
+  [[nodiscard]] const InputPlan& input() const { return input_; }
+  /// Returns the number that the records carry.
+  [[nodiscard]] std::uint16_t add_schema(Schemas& schemas) const;
+
+  /// Counts what it reads in the task's metrics.
+  [[nodiscard]] std::unique_ptr<RecordScanner> scan(const TaskResources& task, int split) const;
+  /// Gives about `count` records, spread over the split.
+  [[nodiscard]] std::unique_ptr<RecordScanner> probe(const TaskResources& task, int split, std::size_t count) const;
+
+ private:
+  void check_fixed_sizes() const;
+  [[nodiscard]] ByteRange range(int split) const;
+
+  const Format& format_;
+  InputPlan input_;
+  FileHeads heads_;
+  /// Empty for other formats.
+  std::vector<CsvSplit> csv_splits_;
+};
+
+}  // namespace faro::detail
