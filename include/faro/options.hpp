@@ -26,6 +26,9 @@ struct WriteOptions {
   /// shuffle while a directory's parts are written, so that the two need not have their full room at once. An action
   /// that breaks the promise throws if the shuffle is gone, as it may be even when the write has failed.
   bool is_last_use = false;
+  /// What each part's name ends in, before any `.gz` or `.zst`, such as ".csv". For `write_records`, an empty one
+  /// stands for that of the records' format.
+  std::string extension{};
 };
 
 struct SortOptions {

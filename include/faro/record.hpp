@@ -37,7 +37,7 @@ struct PlainFields {
 /// is "FILE:LINE: " and then this message. The place is added only then, since counting lines is slow.
 class BadRecord : public Error {
  public:
-  using Error::Error;
+  explicit BadRecord(const std::string& message) : Error(message, ErrorKind::kBadData) {}
 };
 
 /// One record of a file.

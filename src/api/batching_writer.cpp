@@ -32,7 +32,8 @@ void BatchingWriter::make_room(std::size_t bytes) {
   flush();
   if (bytes <= room()) return;
   const std::size_t needed = size() + bytes;
-  if (needed > kMostEncodedBytes) fail("a record and its key are over {} together", describe_size(kMostEncodedBytes));
+  if (needed > kMostEncodedBytes)
+    fail(kBadData, "a record and its key are over {} together", describe_size(kMostEncodedBytes));
   // Growing copies nothing, so a large record gets little more than it asks for.
   memory_.grow_for_record(buffer_, std::max(needed + kKiB, size() + size() / 32));
   use_buffer(buffer_.data(), size(), buffer_.size());

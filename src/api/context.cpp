@@ -23,10 +23,11 @@ void take_leave(detail::Engine& engine) {
   int finalized = 0;
   MPI_Finalized(&finalized);
   if (finalized != 0) return;
-  std::optional<std::string> failure;
+  std::optional<detail::Failure> failure;
   if (std::uncaught_exceptions() != 0) {
-    failure = fmt::format("rank {} on {} threw an exception outside an action, and has left the Context",
-                          engine.runtime().rank(), detail::host_name());
+    failure = {ErrorKind::kUserCode,
+               fmt::format("rank {} on {} threw an exception outside an action, and has left the Context",
+                           engine.runtime().rank(), detail::host_name())};
   }
   try {
     engine.leave(0, std::move(failure));
@@ -48,7 +49,7 @@ Context::~Context() {
   try {
     if (std::uncaught_exceptions() == 0 && engine_->runtime().has_succeeded()) engine_->write_metrics();
   } catch (...) {
-    engine_->runtime().log().write(detail::LogLevel::kError, "{}", detail::current_error_message());
+    engine_->runtime().log().write(detail::LogLevel::kError, "{}", detail::current_failure().message);
   }
   take_leave(*engine_);
   engine_->close();

@@ -22,7 +22,7 @@ void Engine::write_metrics() {
   if (const std::unique_ptr<RunFiles> files = std::move(run_files_)) files->write_and_commit();
 }
 
-std::optional<int> Engine::leave(int status, std::optional<std::string> failure) {
+std::optional<int> Engine::leave(int status, std::optional<Failure> failure) {
   // How long a rank that failed outside an action waits for the others, which may be blocked in MPI calls of their own.
   constexpr std::chrono::seconds kPatience{10};
   if (std::exchange(has_left_, true)) return std::nullopt;

@@ -27,7 +27,7 @@ class Engine {
   /// Writes the metrics file, the page and the trace, the first time that it is called.
   void write_metrics();
   /// Collective: Coordinator::leave(), the first time that it is called.
-  std::optional<int> leave(int status, std::optional<std::string> failure);
+  std::optional<int> leave(int status, std::optional<Failure> failure);
   /// Gives back everything that the context holds on this rank. Its datasets may still point here.
   void close();
 

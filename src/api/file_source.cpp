@@ -91,7 +91,7 @@ class FileSource final : public Producer<T> {
             sink(raw.bytes);
           }
         } catch (const BadRecord& error) {
-          fail("{}: {}", scanner.describe(raw.bytes), error.what());
+          fail(kBadData, "{}: {}", scanner.describe(raw.bytes), error.what());
         }
       }
     }

@@ -29,7 +29,8 @@ std::uint64_t Layout::size_bytes() const {
 Node::Node(std::vector<NodePtr> parents, Traits traits) : parents_(std::move(parents)), traits_(traits) {
   measure_depth();
   if (depth_ > kDeepestGraph) {
-    fail("a dataset rests on a chain of more than {} steps: in a loop, cache() it and call an action now and then",
+    fail(kBadUsage,
+         "a dataset rests on a chain of more than {} steps: in a loop, cache() it and call an action now and then",
          kDeepestGraph);
   }
 }
@@ -132,13 +133,15 @@ std::unique_ptr<ReplayBuffer> make_replay_buffer(Task& task) { return make_repla
 void reserve_large_copies(const Task& task, std::size_t bytes) { task.context.memory.reserve_copies(bytes); }
 
 void require_argument(bool holds, const char* rule) {
-  if (!holds) fail("bad argument: {}", rule);
+  if (!holds) fail(kBadUsage, "bad argument: {}", rule);
 }
 
 void throw_bad_partition(std::int64_t partition, int partitions) {
-  fail("the partitioner gave {}, which is not from 0 to {}", partition, partitions - 1);
+  fail(kUserCode, "the partitioner gave {}, which is not from 0 to {}", partition, partitions - 1);
 }
 
-void throw_no_value_left() { fail("a function read past the last of its Values, which can be read only once"); }
+void throw_no_value_left() {
+  fail(kUserCode, "a function read past the last of its Values, which can be read only once");
+}
 
 }  // namespace faro::detail

@@ -70,7 +70,7 @@ Layout plan_local(Engine& engine, std::uint64_t count, std::uint64_t size_bytes,
   using Share = std::pair<std::uint64_t, std::uint64_t>;
   Runtime& runtime = engine.runtime();
   if (runtime.has_checkpoint())
-    fail("a job with a checkpoint cannot use from_local, whose records die with their rank");
+    fail(kBadUsage, "a job with a checkpoint cannot use from_local, whose records die with their rank");
   const auto shares = decode<std::vector<Share>>(runtime.coordinator().agree(
       "from_local", encode(Share(count, size_bytes + count * kBytesPerRecord)),
       [](std::vector<std::string> encoded) { return encode(decode_each<Share>(std::move(encoded))); }));

@@ -69,7 +69,7 @@ class Pump {
 
   void grow_output() {
     if (output_bytes_ > longest_line_bytes_) {
-      fail("`{}` wrote a line of over {}, and a record may be only an eighth of --memory", command_,
+      fail(kOutOfMemory, "`{}` wrote a line of over {}, and a record may be only an eighth of --memory", command_,
            describe_size(longest_line_bytes_));
     }
     Buffer larger = task_.memory.allocate_for_record(std::min(2 * output_bytes_, longest_line_bytes_ + 1));

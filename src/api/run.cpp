@@ -40,7 +40,7 @@ int run_job(const Launch& launch, const Settings& settings, const std::function<
   Context context(engine);
   const StopListener listener([&] { engine->runtime().request_stop(); });
   int status = 0;
-  std::optional<std::string> failure;
+  std::optional<Failure> failure;
   try {
     status = job(context);
     engine->write_metrics();
@@ -48,10 +48,10 @@ int run_job(const Launch& launch, const Settings& settings, const std::function<
   } catch (const DryRunEnded&) {
     status = 0;
   } catch (...) {
-    failure = current_error_message();
+    failure = current_failure();
   }
   if (const std::optional<int> agreed = engine->leave(status, failure)) return *agreed;
-  throw Error(*failure);
+  throw Error(failure->message, failure->kind);
 }
 
 /// Takes faro's options out of `arguments`, as `--name VALUE` or `--name=VALUE`.
@@ -66,7 +66,7 @@ Settings take_settings(std::vector<std::string>& arguments) {
       continue;
     }
     const bool is_joined = option != *next;
-    if (!is_joined && next + 1 == arguments.end()) fail("{} needs a value", option);
+    if (!is_joined && next + 1 == arguments.end()) fail(kBadUsage, "{} needs a value", option);
     const std::string value = is_joined ? next->substr(option.size() + 1) : next[1];
     option == "--set" ? settings.set(value) : settings.set(option.substr(2), value);
     next = arguments.erase(next, next + (is_joined ? 1 : 2));
@@ -91,7 +91,7 @@ int run(const Settings& settings, const std::function<int(Context&)>& job) {
                                                                                  : detail::kErrorStatus;
   } catch (...) {
     // The other ranks have not heard of it.
-    detail::print_error(launch.rank(), detail::current_error_message());
+    detail::print_error(launch.rank(), detail::current_failure().message);
     launch.abort(detail::kErrorStatus);
   }
 }

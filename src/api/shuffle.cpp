@@ -247,7 +247,7 @@ void Shuffle::run_map_stage(Engine& engine, const FeedPtr& feed, const Spool* sp
 
 std::unique_ptr<RecordStream> Shuffle::open(const TaskResources& task, IdRange partitions,
                                             std::optional<IdRange> maps) const {
-  if (is_spent_) fail("the dataset needs a shuffle that a write with is_last_use has given up");
+  if (is_spent_) fail(kBadUsage, "the dataset needs a shuffle that a write with is_last_use has given up");
   const auto as_written = [this](IdRange range) { return IdRange{range.first * coalesced_, range.end * coalesced_}; };
   std::optional<IdRange> band;
   if (has_bands_ && partitions.size() == 1) band = as_written(band_from(partitions.first, task.neighbours));
@@ -277,7 +277,7 @@ int plan_partition_count(Runtime& runtime, std::uint64_t shuffle_bytes, int mult
 
 void check_partition_count(int partitions) {
   if (partitions < 0 || partitions > kMaxPartitions)
-    fail("bad argument: {} partitions; the most is {}", partitions, kMaxPartitions);
+    fail(kBadUsage, "bad argument: {} partitions; the most is {}", partitions, kMaxPartitions);
 }
 
 std::shared_ptr<const Aggregator> key_only_aggregator() { return std::make_shared<KeyOnlyAggregator>(); }

@@ -37,7 +37,7 @@ class BoostInput final : std::streambuf {
   explicit BoostInput(ByteReader& in) : in_(in), archive_(*this, kArchiveFlags) {
     using Version = decltype(boost::archive::BOOST_ARCHIVE_VERSION());
     const auto version = static_cast<unsigned>(in.take_varint());
-    if (version > boost_version()) fail("a stored pointer was written by a newer Boost");
+    if (version > boost_version()) fail(kBadData, "a stored pointer was written by a newer Boost");
     archive_.set_library_version(Version(version));
   }
 
@@ -67,11 +67,12 @@ std::shared_ptr<boost::archive::binary_iarchive> InputArchive::open_boost_archiv
 }
 
 void throw_newer_class_version(unsigned stored, unsigned known) {
-  fail("a stored value has version {} of its class, and this program knows only up to {}", stored, known);
+  fail(kBadData, "a stored value has version {} of its class, and this program knows only up to {}", stored, known);
 }
 
 void throw_unread_bytes() {
-  fail("a stored value was not read to its end: it was written as another type, or its serialize() is not symmetric");
+  fail(kBadData,
+       "a stored value was not read to its end: it was written as another type, or its serialize() is not symmetric");
 }
 
 }  // namespace faro::detail

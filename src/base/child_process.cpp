@@ -155,7 +155,8 @@ void ChildProcess::look_for_exit() {
   const pid_t ended = waitpid(group_.command, &status, WNOHANG);
   if (ended == 0) return;
   group_.command = 0;
-  if (ended < 0) fail("cannot learn a command's exit status: SIGCHLD is ignored, or something else waits for children");
+  if (ended < 0)
+    fail(kBadUsage, "cannot learn a command's exit status: SIGCHLD is ignored, or something else waits for children");
   status_ = status;
 }
 

@@ -11,6 +11,8 @@
 
 namespace faro::detail {
 
+using enum ErrorKind;
+
 /// A system call on a file failed.
 class IoError : public Error {
  public:
@@ -29,16 +31,15 @@ class IoError : public Error {
 /// Bytes that faro stored are not what it wrote.
 class CorruptData : public Error {
  public:
-  using Error::Error;
+  explicit CorruptData(const std::string& message) : Error(message, kIo) {}
 };
 
 /// Unwinds a task whose result is no longer wanted. No std::exception, so that a caller's handler lets it pass.
 struct TaskCancelled {};
 
-/// Reports something that the user can put right.
 template <class... Arguments>
-[[noreturn]] void fail(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
-  throw Error(fmt::format(format, std::forward<Arguments>(arguments)...));
+[[noreturn]] void fail(ErrorKind kind, fmt::format_string<Arguments...> format, Arguments&&... arguments) {
+  throw Error(fmt::format(format, std::forward<Arguments>(arguments)...), kind);
 }
 
 [[noreturn]] void report_bug(std::string_view broken_rule);
@@ -48,7 +49,21 @@ inline void ensure(bool holds, std::string_view rule) {
   if (!holds) report_bug(rule);
 }
 
-/// The message of the exception being handled, whatever its type.
-[[nodiscard]] std::string current_error_message();
+/// An exception as a value, which can be sent to another rank.
+struct Failure {
+  ErrorKind kind = kInternal;
+  std::string message;
+
+  /// Whether it may be one rank's own, so that a message should name the rank. Bad usage and bad data fail anywhere.
+  [[nodiscard]] bool depends_on_rank() const { return kind != kBadUsage && kind != kBadData && kind != kCancelled; }
+
+  template <class Archive>
+  void serialize(Archive& archive, unsigned) {
+    archive& kind& message;
+  }
+};
+
+/// The exception being handled, whatever its type.
+[[nodiscard]] Failure current_failure();
 
 }  // namespace faro::detail

@@ -22,14 +22,14 @@ int whole_number(Text text, int least, int most = std::numeric_limits<int>::max(
   int number = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
   if (error != std::errc{} || end != text.data() + text.size() || number < least || number > most) {
-    fail("'{}' is not a whole number from {} to {}", text, least, most);
+    fail(kBadUsage, "'{}' is not a whole number from {} to {}", text, least, most);
   }
   return number;
 }
 
 std::uint64_t positive_size(Text text) {
   const std::uint64_t bytes = parse_size(text);
-  if (bytes == 0) fail("the size must be more than 0");
+  if (bytes == 0) fail(kBadUsage, "the size must be more than 0");
   return bytes;
 }
 
@@ -40,7 +40,7 @@ T one_of(Text text, std::initializer_list<std::pair<Text, T>> choices) {
     if (name == text) return choice;
     names += fmt::format("{}{}", names.empty() ? "" : ", ", name);
   }
-  fail("'{}' is none of {}", text, names);
+  fail(kBadUsage, "'{}' is none of {}", text, names);
 }
 
 bool truth(Text text) { return one_of<bool>(text, {{"true", true}, {"false", false}}); }
@@ -76,7 +76,7 @@ constexpr std::array kSettings = {
     Setting{{"scratch", "auto", "adds a directory for shuffle files; auto is $SLURM_TMPDIR, $TMPDIR or /tmp",
              "spark.local.dir"},
             [](Config& config, Text text) {
-              if (text.empty()) fail("the directory has no name");
+              if (text.empty()) fail(kBadUsage, "the directory has no name");
               if (text != "auto") config.scratch_directories.emplace_back(text);
             }},
     Setting{{"scratch.keep", "false", "leaves shuffle files in place, for `faro inspect`", ""},
@@ -170,11 +170,11 @@ constexpr std::array kSettings = {
 void apply(Config& config, Text name, Text value) {
   const auto* const setting =
       std::find_if(kSettings.begin(), kSettings.end(), [name](const Setting& s) { return s.description.name == name; });
-  if (setting == kSettings.end()) fail("there is no setting '{}'; `faro settings` lists them", name);
+  if (setting == kSettings.end()) fail(kBadUsage, "there is no setting '{}'; `faro settings` lists them", name);
   try {
     setting->apply(config, value);
   } catch (const Error& error) {
-    fail("bad value for {}: {}", name, error.what());
+    fail(kBadUsage, "bad value for {}: {}", name, error.what());
   }
   if (std::ranges::count(kSettingsOfOneRank, name) == 0) config.shared_settings[std::string(name)] = value;
 }
@@ -184,7 +184,7 @@ void apply(Config& config, Text name, Text value) {
 void Config::require_no_run_file(const std::string& path, const char* role) const {
   for (const std::string* run_file : {&metrics_path, &report_path, &trace_path}) {
     if (run_file != &path && would_replace(*run_file, path))
-      fail("{} is the job's {}, and its metrics, report or trace would replace it", path, role);
+      fail(kBadUsage, "{} is the job's {}, and its metrics, report or trace would replace it", path, role);
   }
 }
 
@@ -212,7 +212,8 @@ Settings& Settings::set(std::string_view name, std::string_view value) & {
 
 Settings& Settings::set(std::string_view assignment) & {
   const std::size_t equals = assignment.find('=');
-  if (equals == std::string_view::npos) detail::fail("the setting '{}' is not of the form NAME=VALUE", assignment);
+  if (equals == std::string_view::npos)
+    detail::fail(ErrorKind::kBadUsage, "the setting '{}' is not of the form NAME=VALUE", assignment);
   return set(assignment.substr(0, equals), assignment.substr(equals + 1));
 }
 

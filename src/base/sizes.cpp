@@ -26,7 +26,7 @@ std::uint64_t parse_size(std::string_view text) {
   }
   constexpr double kLimit = 0x1p62;
   if (!(unit.empty() || unit == "B") || !(number >= 0 && number < kLimit)) {
-    throw Error(fmt::format("'{}' is not a size, such as 512M or 1.5G", text));
+    throw Error(fmt::format("'{}' is not a size, such as 512M or 1.5G", text), ErrorKind::kBadUsage);
   }
   return static_cast<std::uint64_t>(number);
 }

@@ -95,8 +95,8 @@ RankBudget divide_cap(const RankFacts& rank, const Neighbours& neighbours) {
   const std::uint64_t outside = rank.resident_bytes + kFixedReserveBytes + budget.cap_bytes / kCapPerReserveByte;
   const std::uint64_t per_thread = kLeastShareBytes + kReserveBytesPerThread;
   if (budget.cap_bytes < outside + 2 * per_thread) {
-    fail("a rank on {} holds {} before it starts work, so --memory {} is too little: try --memory {}", rank.host,
-         describe_size(rank.resident_bytes), memory_option(budget.cap_bytes),
+    fail(kOutOfMemory, "a rank on {} holds {} before it starts work, so --memory {} is too little: try --memory {}",
+         rank.host, describe_size(rank.resident_bytes), memory_option(budget.cap_bytes),
          memory_option(2 * rank.resident_bytes + Cluster::kLeastCapBytes));
   }
   std::uint64_t usable = budget.cap_bytes - outside;

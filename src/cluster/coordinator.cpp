@@ -20,9 +20,9 @@ constexpr std::size_t kLargeDecisionBytes = 16 * kKiB;
 using AbortRequest = std::pair<std::uint64_t, std::string>;
 
 /// Where a rank alone failed, and no task's report says so.
-std::string with_place(const std::string& message, const Endpoint& endpoint) {
-  if (endpoint.size() == 1) return message;
-  return fmt::format("{} (rank {} on {})", message, endpoint.rank(), host_name());
+Failure with_place(Failure failure, const Endpoint& endpoint) {
+  if (endpoint.size() > 1) failure.message += fmt::format(" (rank {} on {})", endpoint.rank(), host_name());
+  return failure;
 }
 
 }  // namespace
@@ -30,7 +30,7 @@ std::string with_place(const std::string& message, const Endpoint& endpoint) {
 struct Coordinator::Arrival {
   std::string step;
   bool failed = false;
-  /// The contribution, or the failure's message.
+  /// The contribution, or the encoded Failure.
   std::string body;
 
   template <class Archive>
@@ -65,7 +65,7 @@ Coordinator::Coordinator(Endpoint& endpoint)
 
 std::string Coordinator::agree(std::string_view step, std::string contribution, const Decide& decide) {
   Decision decision = *take_step({std::string(step), false, std::move(contribution)}, decide);
-  if (decision.failed) throw AgreedError(decision.body);
+  if (decision.failed) throw AgreedError(decode<Failure>(decision.body));
   return std::move(decision.body);
 }
 
@@ -85,22 +85,22 @@ void Coordinator::together(const std::function<void()>& body) {
   } catch (const AgreedError&) {
     throw;
   } catch (...) {
-    const std::string message = with_place(current_error_message(), endpoint_);
-    if (endpoint_.is_broken()) throw Error(message);
+    const Failure failure = with_place(current_failure(), endpoint_);
+    if (endpoint_.is_broken()) throw Error(failure.message, failure.kind);
     // The other ranks are at some step, or will be at the last, and this stands for this rank's part in it.
-    throw AgreedError(take_step({{}, true, message}, nullptr)->body);
+    throw AgreedError(decode<Failure>(take_step({{}, true, encode(failure)}, nullptr)->body));
   }
 }
 
-std::optional<int> Coordinator::leave(int status, std::optional<std::string> failure, std::chrono::seconds patience) {
-  const Arrival arrival{std::string(kLeaving), failure.has_value(), failure ? std::move(*failure) : encode(status)};
+std::optional<int> Coordinator::leave(int status, std::optional<Failure> failure, std::chrono::seconds patience) {
+  const Arrival arrival{std::string(kLeaving), failure.has_value(), failure ? encode(*failure) : encode(status)};
   const Deadline deadline = failure ? Deadline(Clock::now() + patience) : std::nullopt;
   const auto highest = [](std::vector<std::string> statuses) {
     return encode(std::ranges::max(decode_each<int>(std::move(statuses))));
   };
   while (std::optional<Decision> decision = take_step(arrival, highest, deadline)) {
     if (!decision->all_leaving) continue;
-    if (decision->failed) throw AgreedError(decision->body);
+    if (decision->failed) throw AgreedError(decode<Failure>(decision->body));
     return decode<int>(std::move(decision->body));
   }
   return std::nullopt;
@@ -152,22 +152,22 @@ Coordinator::Decision Coordinator::make_decision(std::vector<Arrival> arrivals, 
   std::vector<std::string> contributions;
   for (Arrival& arrival : arrivals) {
     if (arrival.step != arrivals.front().step) {
-      return {
-          false, true,
-          fmt::format("the ranks do not run the same job: rank 0 is at {}, and rank {} at {}. Every rank must build "
-                      "the same datasets, and call the same actions in the same order",
-                      arrivals.front().step, contributions.size(), arrival.step)};
+      const std::string message = fmt::format(
+          "the ranks do not run the same job: rank 0 is at {}, and rank {} at {}. Every rank must build "
+          "the same datasets, and call the same actions in the same order",
+          arrivals.front().step, contributions.size(), arrival.step);
+      return {false, true, encode(Failure{kBadUsage, message})};
     }
     contributions.push_back(std::move(arrival.body));
   }
-  if (!abort_reason_.empty()) return {all_leaving, true, abort_reason_};
+  if (!abort_reason_.empty()) return {all_leaving, true, encode(Failure{kCancelled, abort_reason_})};
   try {
     std::string body = decide ? decide(std::move(contributions)) : "";
     check_body_size(body);
     return {all_leaving, false, std::move(body)};
   } catch (...) {
     if (endpoint_.is_broken()) throw;
-    return {all_leaving, true, current_error_message()};
+    return {all_leaving, true, encode(current_failure())};
   }
 }
 

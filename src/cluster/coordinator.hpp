@@ -9,15 +9,15 @@
 #include <string_view>
 #include <vector>
 
-#include "faro/error.hpp"
+#include "base/errors.hpp"
 #include "net/endpoint.hpp"
 
 namespace faro::detail {
 
-/// A failure that every rank is throwing, with this message.
+/// A failure that every rank is throwing, alike.
 class AgreedError : public Error {
  public:
-  using Error::Error;
+  explicit AgreedError(const Failure& failure) : Error(failure.message, failure.kind) {}
 };
 
 /// Keeps the ranks in step. Every rank runs the same sequence of steps; at each, all report to the driver, which
@@ -41,7 +41,7 @@ class Coordinator {
   /// The very last step, which a rank takes with its exit status or its failure. It fails the steps of ranks that
   /// are not leaving until they do. Returns the highest status, and throws AgreedError for the first failure. A
   /// rank that has failed waits for the others no longer than `patience`, and then returns nothing.
-  [[nodiscard]] std::optional<int> leave(int status, std::optional<std::string> failure, std::chrono::seconds patience);
+  [[nodiscard]] std::optional<int> leave(int status, std::optional<Failure> failure, std::chrono::seconds patience);
 
   /// From any thread: asks the driver to fail the running together().
   void request_abort(std::string reason);

@@ -70,10 +70,11 @@ std::unique_ptr<Transport> Launch::connect() const {
   if (is_stray_) {
     // Slurm may end the step when any task fails, so the one that prints the error is given a start.
     if (rank_ != kDriverRank) std::this_thread::sleep_for(std::chrono::seconds(2));
-    throw AgreedError(fmt::format(
-        "srun started {} tasks that MPI does not connect, and each would do the whole job: use srun --mpi=pmix, or "
-        "mpirun. If they are meant to be separate jobs, unset SLURM_STEP_NUM_TASKS",
-        srun_tasks()));
+    throw AgreedError(
+        {kBadUsage, fmt::format("srun started {} tasks that MPI does not connect, and each would do the whole job: use "
+                                "srun --mpi=pmix, or "
+                                "mpirun. If they are meant to be separate jobs, unset SLURM_STEP_NUM_TASKS",
+                                srun_tasks())});
   }
   return uses_mpi_ ? make_mpi_transport(MPI_COMM_WORLD) : std::move(make_local_transports(1).front());
 }

@@ -37,7 +37,8 @@ void require_same_settings(Coordinator& coordinator, const Config& config) {
   coordinator.agree("the settings", encode(own), [&](std::vector<std::string> encoded) {
     for (int rank = 0; const Hashes& theirs : decode_each<Hashes>(std::move(encoded))) {
       if (const auto differing = std::ranges::mismatch(own, theirs).in1; differing != own.end()) {
-        fail("ranks {} and {} differ in the setting {}. Every rank needs the same command and settings, but for {}",
+        fail(kBadUsage,
+             "ranks {} and {} differ in the setting {}. Every rank needs the same command and settings, but for {}",
              kDriverRank, rank, std::next(config.shared_settings.begin(), differing - own.begin())->first,
              fmt::join(kSettingsOfOneRank, ", "));
       }

@@ -69,7 +69,8 @@ bool DirectoryTarget::is_committed(FileSystem& files, const std::string& path) {
 void DirectoryTarget::require_not_half_replaced(FileSystem& files, const std::string& entry) {
   const std::filesystem::path path = entry;
   if (!path.filename().string().starts_with(kStagingPrefix) || !has_file(files, entry, kSuccess)) return;
-  fail("a run is replacing the parts in {}, or was killed as it did. The old ones that have left are in {}, as {}*",
+  fail(kBadData,
+       "a run is replacing the parts in {}, or was killed as it did. The old ones that have left are in {}, as {}*",
        path.parent_path().string(), entry, kOldPrefix);
 }
 
@@ -79,10 +80,11 @@ void DirectoryTarget::check_content() {
     if (name.starts_with(kStagingPrefix)) continue;
     has_content_ = true;
     if (!overwrite_) {
-      fail("the output directory {} is not empty: give --overwrite to replace its parts, or name another", path_);
+      fail(kBadUsage, "the output directory {} is not empty: give --overwrite to replace its parts, or name another",
+           path_);
     }
     if (name.starts_with(kPartPrefix) && !name_matches(name, kPartPattern)) {
-      fail("{}{} would pass for a part of the result, and faro did not write it: move it away", path_, name);
+      fail(kBadUsage, "{}{} would pass for a part of the result, and faro did not write it: move it away", path_, name);
     }
   }
 }

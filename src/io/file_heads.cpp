@@ -42,7 +42,7 @@ void check_same_header(const InputPlan& plan, const Format& format, const HeadRu
   const Schema found(format, {header});
   if (expected.names() == found.names()) return;
   const auto [wanted, got] = std::ranges::mismatch(expected.names(), found.names());
-  fail("the headers differ: column {} is {} in {}, but {} in {}", wanted - expected.names().begin() + 1,
+  fail(kBadData, "the headers differ: column {} is {} in {}, but {} in {}", wanted - expected.names().begin() + 1,
        wanted != expected.names().end() ? excerpt(*wanted) : "missing", plan.files()[first.first_file].name(),
        got != found.names().end() ? excerpt(*got) : "missing", plan.files()[file].name());
 }
@@ -99,7 +99,7 @@ class HeadReader {
     if (!is_tabular(format_) || format_.terminator != '\n' || line_end_ != file().size_bytes) return;
     const std::size_t cr = without_cr(format_, line).find('\r');
     if (cr == std::string_view::npos || continues(line.substr(0, cr), false)) return;
-    fail("{}: its lines end in a CR alone, as on an old Mac: convert it with tr '\\r' '\\n'", file().name());
+    fail(kBadData, "{}: its lines end in a CR alone, as on an old Mac: convert it with tr '\\r' '\\n'", file().name());
   }
 
   [[nodiscard]] bool continues(std::string_view line, bool is_in_quotes) const {
@@ -133,12 +133,12 @@ class HeadReader {
     try {
       columns = count_fields(header);
     } catch (const BadRecord& error) {
-      fail("{}: in the header, {}", file().name(), error.what());
+      fail(kBadData, "{}: in the header, {}", file().name(), error.what());
     }
     const std::uint64_t cap_bytes = kCapPerHeaderByte * (header.size() + columns * sizeof(std::string));
     if (cap_bytes > plan_.runtime().cluster().cap_bytes()) {
-      fail("{}: the header is {} long, with {} columns: try --memory {}", file().name(), describe_size(header.size()),
-           columns, memory_option(cap_bytes));
+      fail(kOutOfMemory, "{}: the header is {} long, with {} columns: try --memory {}", file().name(),
+           describe_size(header.size()), columns, memory_option(cap_bytes));
     }
     if (run.has_first) return check_same_header(plan_, format_, run, file_, header);
     run.header = std::move(header);

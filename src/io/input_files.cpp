@@ -44,7 +44,8 @@ void add_path(FileSystem& files, const std::string& path, const Format& format, 
       break;
     case FileStatus::Type::kStream:
       // One that nobody asked for may have no writer, and the job would wait for ever.
-      if (is_in_directory) fail("{} is a FIFO or a device, which is read only if it is named as an input", path);
+      if (is_in_directory)
+        fail(kBadUsage, "{} is a FIFO or a device, which is read only if it is named as an input", path);
       inputs.push_back({.path = path, .kind = InputFile::Kind::kStream});
       break;
     case FileStatus::Type::kDirectory:
@@ -65,7 +66,7 @@ void InputFile::check_unchanged(const FileStatus& status) const {
 }
 
 void InputFile::refuse_changed() const {
-  fail("{} has changed since the job began, or is not the same file on every host", path);
+  fail(kBadData, "{} has changed since the job began, or is not the same file on every host", path);
 }
 
 std::vector<InputFile> list_input_files(FileSystem& files, const std::vector<std::string>& paths, const Format& format,
@@ -76,9 +77,9 @@ std::vector<InputFile> list_input_files(FileSystem& files, const std::vector<std
     if (path != FileSystem::kStandardStream && path != "/dev/stdin") {
       add_path(files, path, format, inputs);
     } else if (launched) {
-      fail(
-          "standard input is not read under mpirun or srun, which may lose part of it: name a file or a FIFO, or run "
-          "without the launcher");
+      fail(kBadUsage,
+           "standard input is not read under mpirun or srun, which may lose part of it: name a file or a FIFO, or run "
+           "without the launcher");
     } else if (!std::exchange(has_standard_input, true)) {
       inputs.push_back({.path = std::string(FileSystem::kStandardStream), .kind = InputFile::Kind::kStream});
     }

@@ -29,7 +29,7 @@ std::vector<InputFile> list_on_driver(Runtime& runtime, const std::vector<std::s
       return encode(files);
     } catch (const IoError& error) {
       if (runtime.cluster().hosts == 1) throw;
-      fail("{} (on {})", error.what(), host_name());
+      fail(kIo, "{} (on {})", error.what(), host_name());
     }
   }));
 }
@@ -61,7 +61,7 @@ std::vector<std::string> facts_of(const std::vector<InputFile>& files) {
   std::vector<std::string> facts;
   for (const InputFile& file : files) {
     if (file.kind == InputFile::Kind::kStream) {
-      fail("{} cannot be read twice, so a checkpoint is of no use: save it as a file first", file.name());
+      fail(kBadUsage, "{} cannot be read twice, so a checkpoint is of no use: save it as a file first", file.name());
     }
     facts.push_back(fmt::format("{} ({} bytes, modified at {}.{:09})", file.path, file.size_bytes,
                                 file.modified_ns / kNanosecondsInSecond, file.modified_ns % kNanosecondsInSecond));
@@ -94,7 +94,8 @@ InputPlan::InputPlan(Runtime& runtime, const std::vector<std::string>& paths, co
 
   split_bytes_ = runtime.plan_number("the split size", runtime.sizing().split_bytes(starts_.back()));
   const std::uint64_t splits = divide_up(starts_.back(), split_bytes_);
-  if (splits > kMaxPartitions) fail("input.split_size gives {} splits, and the most is {}", splits, kMaxPartitions);
+  if (splits > kMaxPartitions)
+    fail(kBadUsage, "input.split_size gives {} splits, and the most is {}", splits, kMaxPartitions);
 }
 
 void InputPlan::check_unchanged() const {

@@ -20,13 +20,14 @@ SectionHeader read_header(InputReader& input, std::uint64_t& offset, std::string
   SectionHeader header;
   input.read_at(offset, {reinterpret_cast<char*>(&header), std::min<std::uint64_t>(sizeof header, rest)});
   const auto check = [&](bool holds, std::string_view problem) {
-    if (!holds) fail("{} is {}, in the section at byte {}", name, problem, offset);
+    if (!holds) fail(kBadData, "{} is {}, in the section at byte {}", name, problem, offset);
   };
 
-  if (header.magic != SectionHeader::kMagic && offset == 0) fail("{} is not a file that write_objects made", name);
+  if (header.magic != SectionHeader::kMagic && offset == 0)
+    fail(kBadData, "{} is not a file that write_objects made", name);
   check(header.magic == SectionHeader::kMagic, "damaged");
   if (header.version != SectionHeader::kVersion) {
-    fail("{} is of version {} of the object format, which this faro does not read", name, header.version);
+    fail(kBadData, "{} is of version {} of the object format, which this faro does not read", name, header.version);
   }
   check(header.tag_bytes <= kLongestTagBytes, "damaged");
   const std::uint64_t head_bytes = sizeof header + header.tag_bytes;
@@ -35,7 +36,7 @@ SectionHeader read_header(InputReader& input, std::uint64_t& offset, std::string
   std::string stored_tag(header.tag_bytes, '\0');
   input.read_at(offset + sizeof header, stored_tag);
   check(header.compute_checksum(stored_tag) == header.checksum, "damaged");
-  if (stored_tag != type_tag) fail("{} holds objects of type {}, not {}", name, stored_tag, type_tag);
+  if (stored_tag != type_tag) fail(kBadData, "{} holds objects of type {}, not {}", name, stored_tag, type_tag);
   check(header.frame_bytes <= rest - head_bytes, "cut short");
   offset += head_bytes;
   return header;
@@ -52,7 +53,7 @@ SectionWriter::SectionWriter(const TaskResources& task, std::string_view type_ta
       out_(out),
       frames_(task.memory, task.scratch, kFrameRecords),
       copy_buffer_(task.memory.allocate(kFrameBytes)) {
-  if (type_tag.size() > kLongestTagBytes) fail("a type tag is over {}", describe_size(kLongestTagBytes));
+  if (type_tag.size() > kLongestTagBytes) fail(kBadUsage, "a type tag is over {}", describe_size(kLongestTagBytes));
   frames_.begin_file(Codec::kNone);
 }
 
@@ -120,7 +121,7 @@ RecordBatch SectionReader::next_in_section() {
   try {
     return frames_.next();
   } catch (const CorruptData& error) {
-    fail("{} is damaged before byte {}: {}", input_.file().name(), unread_.begin, error.what());
+    fail(kBadData, "{} is damaged before byte {}: {}", input_.file().name(), unread_.begin, error.what());
   }
 }
 

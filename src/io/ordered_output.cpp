@@ -28,7 +28,7 @@ class Appender {
       repeated_bytes -= repeated;
       if (repeated_bytes != 0) return;
       if (checksum.value() != written_checksum_) {
-        fail("a task gave other output when it ran again, and some of its first has been written");
+        fail(kUserCode, "a task gave other output when it ran again, and some of its first has been written");
       }
       write(bytes.substr(repeated), checksum);
     });

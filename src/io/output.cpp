@@ -30,19 +30,21 @@ Output::Output(Runtime& runtime, const std::string& path, const WriteOptions& op
 }
 
 Output::Claim Output::claim(const std::string& path) {
-  if (path.empty()) fail("the output has no name");
+  if (path.empty()) fail(kBadUsage, "the output has no name");
   if (options_.parts < 0 || options_.parts > kMaxPartitions) {
-    fail("the number of parts must be from 1 to {}", kMaxPartitions);
+    fail(kBadUsage, "the number of parts must be from 1 to {}", kMaxPartitions);
   }
   runtime_.config().require_no_run_file(path, "output");
   if (options_.compression == Compression::kByName && name_matches(path, "*.@(xz|bz2|lz4|zip)")) {
-    fail("{} is named for a compression that faro does not write: use .gz or .zst, or --compress none", path);
+    fail(kBadUsage, "{} is named for a compression that faro does not write: use .gz or .zst, or --compress none",
+         path);
   }
   FileSystem& files = runtime_.files();
   using Type = FileStatus::Type;
   const Type type = path == FileSystem::kStandardStream ? Type::kStream : files.status(path).type;
   const bool has_parts = path.ends_with('/') || type == Type::kDirectory;
-  if (!has_parts && options_.parts > 1) fail("{} parts need a directory: end the output's name with /", options_.parts);
+  if (!has_parts && options_.parts > 1)
+    fail(kBadUsage, "{} parts need a directory: end the output's name with /", options_.parts);
 
   Claim claim{.syncs = runtime_.config().sync_output || runtime_.has_checkpoint()};
   DirectoryTarget::Options directory{.overwrite = options_.overwrite, .is_dry = runtime_.config().dry_run};

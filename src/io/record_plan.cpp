@@ -17,7 +17,8 @@ void RecordPlan::check_fixed_sizes() const {
   for (const InputFile& file : input_.files()) {
     const std::uint64_t rest = file.size_bytes % size;
     if (rest == 0) continue;
-    fail("{}, byte {}: the last record has only {} of its {} bytes", file.name(), file.size_bytes - rest, rest, size);
+    fail(kBadData, "{}, byte {}: the last record has only {} of its {} bytes", file.name(), file.size_bytes - rest,
+         rest, size);
   }
 }
 

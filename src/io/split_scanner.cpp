@@ -178,15 +178,15 @@ std::uint64_t SplitScanner::measure_csv_record(const std::string& place) const {
     }
   }
   // This is no BadRecord, since to skip it would be to lose the rest of the file.
-  fail("{}: a quote in this record is never closed", place);
+  fail(kBadData, "{}: a quote in this record is never closed", place);
 }
 
 void refuse_long_record(const InputPlan& plan, std::string_view place, std::uint64_t size) {
   if (size > Cluster::kLongestRecordBytes) {
-    fail("{}: the record is over {} long, which no --memory allows", place,
+    fail(kBadData, "{}: the record is over {} long, which no --memory allows", place,
          describe_size(Cluster::kLongestRecordBytes));
   }
-  fail("{}: the record is {} long, and may be only an eighth of --memory {}: try --memory {}", place,
+  fail(kOutOfMemory, "{}: the record is {} long, and may be only an eighth of --memory {}: try --memory {}", place,
        describe_size(size), memory_option(plan.runtime().cluster().cap_bytes()), memory_option(8 * size));
 }
 

@@ -176,8 +176,8 @@ void MemoryPool::evict() {
 }
 
 void MemoryPool::refuse(std::string_view who, std::size_t needed_bytes, std::size_t available_bytes) const {
-  fail("{} needs {} at once, and --memory {} leaves it {}: try --memory {}", who, describe_size(needed_bytes),
-       memory_option(cap_bytes_), describe_size(available_bytes),
+  fail(kOutOfMemory, "{} needs {} at once, and --memory {} leaves it {}: try --memory {}", who,
+       describe_size(needed_bytes), memory_option(cap_bytes_), describe_size(available_bytes),
        memory_option(cap_bytes_ + 3 * (needed_bytes - available_bytes) + cap_bytes_ / 2));
 }
 

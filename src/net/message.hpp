@@ -29,7 +29,8 @@ template <class T>
 
 /// For a body whose size a caller's data decides.
 inline void check_body_size(const std::string& body) {
-  if (body.size() > Transport::kMostBodyBytes) fail("the result is over 2 GB: use collect() or to_local() for it");
+  if (body.size() > Transport::kMostBodyBytes)
+    fail(kBadUsage, "the result is over 2 GB: use collect() or to_local() for it");
 }
 
 template <class T>

@@ -18,7 +18,7 @@ void check(int result, std::string_view call) {
   std::array<char, MPI_MAX_ERROR_STRING> text{};
   int size = 0;
   MPI_Error_string(result, text.data(), &size);
-  fail("{} failed: {}", call, text.data());
+  fail(kIo, "{} failed: {}", call, text.data());
 }
 
 int count_of(std::size_t bytes) {
@@ -31,9 +31,11 @@ class MpiTransport final : public Transport {
   explicit MpiTransport(MPI_Comm communicator) {
     int initialized = 0;
     MPI_Initialized(&initialized);
-    if (initialized == 0) fail("a Context needs MPI to be initialised: call MPI_Init_thread first, or use faro::run");
+    if (initialized == 0)
+      fail(kBadUsage, "a Context needs MPI to be initialised: call MPI_Init_thread first, or use faro::run");
     // MPI's own check would abort the caller's program.
-    if (communicator == MPI_COMM_NULL) fail("a Context needs a communicator, and this rank's is MPI_COMM_NULL");
+    if (communicator == MPI_COMM_NULL)
+      fail(kBadUsage, "a Context needs a communicator, and this rank's is MPI_COMM_NULL");
     check(MPI_Comm_dup(communicator, &communicator_), "MPI_Comm_dup");
     MPI_Comm_set_errhandler(communicator_, MPI_ERRORS_RETURN);
     MPI_Comm_rank(communicator_, &rank_);

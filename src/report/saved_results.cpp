@@ -40,7 +40,8 @@ constexpr std::string_view kBenchShape = R"({
 
 void check_shape(const Json& json, const Json& shape, const std::string& place) {
   if (json.type() != shape.type())
-    fail("{} is not {}", place, shape.is_number() ? "a whole number" : fmt::format("of type {}", shape.type_name()));
+    fail(kBadData, "{} is not {}", place,
+         shape.is_number() ? "a whole number" : fmt::format("of type {}", shape.type_name()));
   if (shape.is_array()) {
     for (std::size_t index = 0; index < json.size(); ++index)
       check_shape(json[index], shape.front(), fmt::format("{}[{}]", place, index));
@@ -48,7 +49,7 @@ void check_shape(const Json& json, const Json& shape, const std::string& place) 
     for (const auto& item : json.items()) check_shape(item.value(), shape["*"], place + '.' + item.key());
   } else if (shape.is_object()) {
     for (const auto& item : shape.items()) {
-      if (!json.contains(item.key())) fail("{}.{} is missing", place, item.key());
+      if (!json.contains(item.key())) fail(kBadData, "{}.{} is missing", place, item.key());
       check_shape(json[item.key()], item.value(), place + '.' + item.key());
     }
   }
@@ -58,7 +59,7 @@ void check_version(const Json& json, int known) {
   check_shape(json, Json::parse(R"({"version": 0})"), "");
   const auto version = json["version"].get<std::uint64_t>();
   if (std::cmp_greater(version, known))
-    fail("it is of version {}, and this faro reads up to version {}: use a newer faro", version, known);
+    fail(kBadData, "it is of version {}, and this faro reads up to version {}: use a newer faro", version, known);
 }
 
 Json parse_file(FileSystem& files, const std::string& path) {
@@ -73,16 +74,16 @@ Json parse_file(FileSystem& files, const std::string& path) {
     while (!unvisited.empty()) {
       const auto [value, depth] = unvisited.back();
       unvisited.pop_back();
-      if (depth > kMostDepth) fail("{}: the JSON is nested more than {} deep", path, kMostDepth);
+      if (depth > kMostDepth) fail(kBadData, "{}: the JSON is nested more than {} deep", path, kMostDepth);
       for (const Json& inner : *value) {
         if (inner.is_structured()) unvisited.emplace_back(&inner, depth + 1);
       }
     }
     return json;
   } catch (const Json::parse_error& error) {
-    fail("{}: not JSON, at byte {}", path, error.byte);
+    fail(kBadData, "{}: not JSON, at byte {}", path, error.byte);
   } catch (const Json::out_of_range&) {
-    fail("{}: a number is too large", path);
+    fail(kBadData, "{}: a number is too large", path);
   }
 }
 
@@ -92,7 +93,7 @@ std::vector<TaskRow> read_tasks(const Json& run) {
   std::vector<std::size_t> places;
   for (const TaskColumn& column : kTaskColumns) {
     places.push_back(static_cast<std::size_t>(std::ranges::find(names, column.name) - names.begin()));
-    if (places.back() == names.size()) fail(".task_columns lacks {}", column.name);
+    if (places.back() == names.size()) fail(kBadData, ".task_columns lacks {}", column.name);
   }
   std::set<std::uint64_t> stages;
   for (const Json& stage : run["stages"]) stages.insert(stage["id"].get<std::uint64_t>());
@@ -100,12 +101,15 @@ std::vector<TaskRow> read_tasks(const Json& run) {
   std::vector<TaskRow> tasks;
   for (const Json& cells : run["tasks"]) {
     const std::size_t index = tasks.size();
-    if (cells.size() != names.size()) fail(".tasks[{}] has {} columns, not {}", index, cells.size(), names.size());
+    if (cells.size() != names.size())
+      fail(kBadData, ".tasks[{}] has {} columns, not {}", index, cells.size(), names.size());
     TaskRow& task = tasks.emplace_back();
     for (std::size_t column = 0; column < places.size(); ++column)
       task.*kTaskColumns[column].member = cells[places[column]].get<std::uint64_t>();
-    if (!stages.contains(task.stage)) fail(".tasks[{}] is of stage {}, which is not listed", index, task.stage);
-    if (task.rank >= run["ranks"].size()) fail(".tasks[{}] is on rank {}, which is not listed", index, task.rank);
+    if (!stages.contains(task.stage))
+      fail(kBadData, ".tasks[{}] is of stage {}, which is not listed", index, task.stage);
+    if (task.rank >= run["ranks"].size())
+      fail(kBadData, ".tasks[{}] is on rank {}, which is not listed", index, task.rank);
   }
   return tasks;
 }
@@ -115,7 +119,7 @@ RunDocument read_run(Json run) {
   Json shape = Json::parse(kRunShape);
   shape["totals"] = shape["stages"][0]["totals"] = Json::parse(kTotalsShape);
   check_shape(run, shape, "");
-  if (run["ranks"].empty()) fail(".ranks is empty");
+  if (run["ranks"].empty()) fail(kBadData, ".ranks is empty");
   const auto tasks = std::make_shared<std::vector<TaskRow>>(read_tasks(run));
   run.erase("tasks");
   run.erase("task_columns");
@@ -129,12 +133,12 @@ void SavedResults::read(FileSystem& files, const std::string& path) {
   const Json format = json.contains("format") ? json["format"] : Json();
   try {
     if (format == "faro-metrics") return runs.push_back(read_run(std::move(json)));
-    if (format != "faro-bench") fail("it is neither from --metrics nor from `faro bench`");
+    if (format != "faro-bench") fail(kBadData, "it is neither from --metrics nor from `faro bench`");
     check_version(json, kBenchVersion);
     check_shape(json, Json::parse(kBenchShape), "");
     benches.push_back(std::move(json));
   } catch (const Error& error) {
-    fail("{}: {}", path, error.what());
+    fail(kBadData, "{}: {}", path, error.what());
   }
 }
 

@@ -60,16 +60,17 @@ void Checkpoint::claim_directory() {
   if (files_.status(directory_).type == FileStatus::Type::kMissing) files_.make_directory(directory_, S_IRWXU);
   const std::vector<std::string> names = files_.list(directory_);
   if (!names.empty() && std::ranges::find(names, kLock) == names.end()) {
-    fail("{} is not empty, and holds no checkpoint: name a new or an empty directory", directory_);
+    fail(kBadUsage, "{} is not empty, and holds no checkpoint: name a new or an empty directory", directory_);
   }
   lock_ = files_.open(path_of(kLock), FileSystem::Mode::kOpenOrCreate);
-  if (!lock_->try_lock()) fail("another run is using the checkpoint in {}", directory_);
+  if (!lock_->try_lock()) fail(kBadUsage, "another run is using the checkpoint in {}", directory_);
 }
 
 void Checkpoint::require_not_own(const std::string& input) const {
   std::error_code unknown;
   if (input.ends_with(kLock) && std::filesystem::equivalent(input, path_of(kLock), unknown)) {
-    fail("the checkpoint in {} is inside an input directory: put it elsewhere, or start its name with _", directory_);
+    fail(kBadUsage, "the checkpoint in {} is inside an input directory: put it elsewhere, or start its name with _",
+         directory_);
   }
 }
 
@@ -82,7 +83,8 @@ void Checkpoint::require_same(std::string_view what, const std::vector<std::stri
                                                  std::make_reverse_iterator(now));
   std::string change = then != then_end.base() ? "it had " + *then : "";
   if (now != now_end.base()) change += (change.empty() ? "it now has " : ", and now has ") + *now;
-  fail("cannot go on from the checkpoint in {}, since the {} has changed: {}. To start afresh, remove that directory",
+  fail(kBadUsage,
+       "cannot go on from the checkpoint in {}, since the {} has changed: {}. To start afresh, remove that directory",
        directory_, what, change);
 }
 

@@ -122,16 +122,16 @@ TaskFailure Executor::classify_failure() const {
   try {
     throw;
   } catch (const FetchFailed& error) {
-    return {Kind::kLostInput, error.what(), error.output()};
+    return {Kind::kLostInput, current_failure(), error.output()};
   } catch (const IoError& error) {
-    if (means_.scratch.drop_directory_of(error)) return {Kind::kDroppedDirectory, error.what()};
-    return {error.is_lack_of_room() ? Kind::kNoRoom : Kind::kTransient, error.what()};
-  } catch (const CorruptData& error) {
-    return {Kind::kTransient, error.what()};
-  } catch (const TransientError& error) {
-    return {Kind::kTransient, error.what()};
+    if (means_.scratch.drop_directory_of(error)) return {Kind::kDroppedDirectory, current_failure()};
+    return {error.is_lack_of_room() ? Kind::kNoRoom : Kind::kTransient, current_failure()};
+  } catch (const CorruptData&) {
+    return {Kind::kTransient, current_failure()};
+  } catch (const TransientError&) {
+    return {Kind::kTransient, current_failure()};
   } catch (...) {
-    return {Kind::kFinal, current_error_message()};
+    return {Kind::kFinal, current_failure()};
   }
 }
 

@@ -121,9 +121,9 @@ void Runtime::open_checkpoint() {
   const std::string& path = config_.checkpoint_path;
   decide("the checkpoint", [&] {
     if (config_.checkpoint_version.empty()) {
-      fail(
-          "a checkpoint needs the setting checkpoint.version, which must change whenever what the program computes "
-          "does");
+      fail(kBadUsage,
+           "a checkpoint needs the setting checkpoint.version, which must change whenever what the program computes "
+           "does");
     }
     checkpoint_ = std::make_unique<Checkpoint>(files_, path);
     std::vector<std::string> facts;
@@ -160,8 +160,8 @@ void Runtime::close() {
 const SortShuffleManager& Runtime::shuffles() const { return services_->shuffles; }
 
 void Runtime::run_action(std::string_view name, std::uint64_t fingerprint, const std::function<void()>& body) {
-  if (!services_) fail("the Context of this dataset has been destroyed");
-  if (in_action_.exchange(true)) fail("{} was called while another action of its Context was running", name);
+  if (!services_) fail(kBadUsage, "the Context of this dataset has been destroyed");
+  if (in_action_.exchange(true)) fail(kBadUsage, "{} was called while another action of its Context was running", name);
   const auto end_action = [](Runtime* runtime) {
     runtime->pool_->trim();
     runtime->in_action_ = false;
@@ -170,7 +170,7 @@ void Runtime::run_action(std::string_view name, std::uint64_t fingerprint, const
 
   has_succeeded_ = false;
   coordinator_.together([&] {
-    if (is_stopping_) throw Error(stop_reason());
+    if (is_stopping_) throw Error(stop_reason(), kCancelled);
     // A failed action may have left the ranks' counters apart, so the driver's are taken.
     using Counters = std::pair<StageId, ShuffleId>;
     std::tie(next_stage_, next_shuffle_) =

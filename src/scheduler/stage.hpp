@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "base/errors.hpp"
 #include "base/ids.hpp"
 #include "base/metrics.hpp"
 #include "faro/detail/placement.hpp"
@@ -72,12 +73,12 @@ struct TaskFailure {
   };
 
   Kind kind = Kind::kNone;
-  std::string message;
+  Failure cause;
   MapOutputId lost_input;
 
   template <class Archive>
   void serialize(Archive& archive, unsigned) {
-    archive& kind& message& lost_input;
+    archive& kind& cause& lost_input;
   }
 };
 

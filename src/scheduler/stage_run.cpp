@@ -1,5 +1,7 @@
 #include "scheduler/stage_run.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "base/sizes.hpp"
@@ -63,7 +65,7 @@ void StageRun::run_queued() {
   while (true) {
     launch_everywhere();
     await_running();
-    if (failure_) throw Error(*failure_);
+    if (failure_) throw Error(failure_->message, failure_->kind);
     if (losses_.empty()) return;
     scheduler_.recompute(std::exchange(losses_, {}));
   }
@@ -74,7 +76,7 @@ void StageRun::await_running() {
   const auto should_abort = [this] { return !failure_ && !means_.coordinator.abort_reason().empty(); };
   while (!running_.empty()) {
     scheduler_.endpoint_.run_until([&] { return !reports.empty() || should_abort(); });
-    if (should_abort()) fail_with(means_.coordinator.abort_reason());
+    if (should_abort()) fail_with({kCancelled, means_.coordinator.abort_reason()});
     for (; !reports.empty(); reports.pop_front()) take(reports.front());
   }
 }
@@ -135,7 +137,7 @@ void StageRun::take(TaskReport& report) {
   try {
     take_success(stage, report);
   } catch (...) {
-    if (!failure_) fail_with(with_place(current_error_message(), stage, report));
+    if (!failure_) fail_with(with_place(current_failure(), stage, report));
   }
   launch_follower();
   while (launch_main_task(report.rank)) {
@@ -149,9 +151,9 @@ void StageRun::take_success(const Stage& stage, TaskReport& report) {
     report.metrics.recomputed_map_tasks = 1;
     if (!means_.tracker.is_as_before(*stage.shuffle, report.id.partition, report.output.status)) {
       if (means_.checkpoint != nullptr) means_.checkpoint->spoil();
-      fail(
-          "a map task's output was lost, and the task gave other records when it ran again. To recover, a job's "
-          "functions and commands must give the same result every time");
+      fail(kUserCode,
+           "a map task's output was lost, and the task gave other records when it ran again. To recover, a job's "
+           "functions and commands must give the same result every time");
     }
   }
   // Even a job that is ending keeps what was finished.
@@ -180,13 +182,13 @@ void StageRun::take_failure(const Stage& stage, const TaskReport& report) {
   const int failures = counts ? ++scheduler_.faults_.counted_failures[task] : 0;
   if (failure.kind == Kind::kFinal || failures >= means_.config.task_attempts ||
       (stage.can_repeat && !stage.can_repeat(report.id.partition))) {
-    std::string message = failure.message;
-    if (failure.kind == Kind::kNoRoom) message += room_needed();
-    if (failures > 1) message += fmt::format("; tried {} times", failures);
-    return fail_with(with_place(message, stage, report));
+    Failure cause = failure.cause;
+    if (failure.kind == Kind::kNoRoom) cause.message += room_needed();
+    if (failures > 1) cause.message += fmt::format("; tried {} times", failures);
+    return fail_with(with_place(std::move(cause), stage, report));
   }
 
-  const std::string message = with_place(failure.message, stage, report);
+  const std::string message = with_place(failure.cause, stage, report).message;
   scheduler_.note_fault(message);
   means_.observer(stage, report, &stage == main_.stage ? finished_count_ : followed_);
   ++scheduler_.earlier_attempts_[task];
@@ -214,14 +216,22 @@ int StageRun::rank_after(int rank) const {
   return static_cast<int>((from + (step < ranks.size() ? step : 1)) % ranks.size());
 }
 
-std::string StageRun::with_place(const std::string& message, const Stage& stage, const TaskReport& report) const {
-  return fmt::format("{} (stage {}, {}; task {}; rank {} on {})", message, report.id.stage, stage.name,
-                     report.id.partition, report.rank,
-                     means_.cluster.ranks[static_cast<std::size_t>(report.rank)].host);
+/// The stage and the task help to find a fault in code. The rank helps to find a bad disk or a full host.
+Failure StageRun::with_place(Failure failure, const Stage& stage, const TaskReport& report) const {
+  const std::vector<RankBudget>& ranks = means_.cluster.ranks;
+  std::vector<std::string> place;
+  if (failure.kind == kUserCode || failure.kind == kInternal) {
+    place.push_back(fmt::format("stage {}, {}; task {}", report.id.stage, stage.name, report.id.partition));
+  }
+  if (failure.depends_on_rank() && ranks.size() > 1) {
+    place.push_back(fmt::format("rank {} on {}", report.rank, ranks[static_cast<std::size_t>(report.rank)].host));
+  }
+  if (!place.empty()) failure.message += fmt::format(" ({})", fmt::join(place, "; "));
+  return failure;
 }
 
-void StageRun::fail_with(std::string message) {
-  failure_ = std::move(message);
+void StageRun::fail_with(Failure failure) {
+  failure_ = std::move(failure);
   for (int rank = 0; const int running : running_on_rank_) {
     if (running != 0) scheduler_.endpoint_.send(rank, MessageType::kCancelTasks, {});
     ++rank;

@@ -40,8 +40,8 @@ class StageRun {
   void record(const Stage& stage, TaskReport& report);
   [[nodiscard]] std::string room_needed() const;
   [[nodiscard]] int rank_after(int rank) const;
-  [[nodiscard]] std::string with_place(const std::string& message, const Stage& stage, const TaskReport& report) const;
-  void fail_with(std::string message);
+  [[nodiscard]] Failure with_place(Failure failure, const Stage& stage, const TaskReport& report) const;
+  void fail_with(Failure failure);
 
   TaskScheduler& scheduler_;
   const TaskScheduler::Means& means_;
@@ -65,7 +65,7 @@ class StageRun {
   int followed_ = 0;
 
   TaskScheduler::Losses losses_;
-  std::optional<std::string> failure_;
+  std::optional<Failure> failure_;
 };
 
 }  // namespace faro::detail

@@ -32,16 +32,16 @@ void TaskScheduler::recompute(const Losses& losses) {
   for (const auto& [shuffle, damaged] : losses) {
     const std::string& cause = damaged.begin()->second;
     const std::optional<NumberedStage> recipe = means_.stages.recipe_of(shuffle);
-    if (!recipe) fail("{}; it cannot be computed again, being further back than lineage.depth", cause);
+    if (!recipe) fail(kIo, "{}; it cannot be computed again, being further back than lineage.depth", cause);
 
     const std::vector<int> maps = audit(shuffle, damaged);
     for (const int map : maps) means_.tracker.unregister_map_output(shuffle, map);
     for (const int map : maps) {
       if (recipe->stage->can_repeat && !recipe->stage->can_repeat(map)) {
-        fail("{}; it came from a stream, which cannot be read again", cause);
+        fail(kIo, "{}; it came from a stream, which cannot be read again", cause);
       }
       const int times = ++faults_.losses[{shuffle, map}];
-      if (times >= means_.config.stage_attempts) fail("{}; it has been lost {} times", cause, times);
+      if (times >= means_.config.stage_attempts) fail(kIo, "{}; it has been lost {} times", cause, times);
       ++earlier_attempts_[{recipe->id, map}];
     }
     StageRun(*this, *recipe, {}).run_again(maps);

@@ -27,7 +27,7 @@ void require_on_every_host(Runtime& runtime, const std::vector<SharedPath>& path
     const auto first = std::ranges::find_if_not(by_rank, &std::string::empty);
     if (first == by_rank.end()) return "";
     const auto others = static_cast<std::size_t>(std::ranges::count(by_rank, *first)) - 1;
-    fail("{} is visible on {}, but not on {}{}: put it on a file system that all hosts share", *first,
+    fail(kIo, "{} is visible on {}, but not on {}{}: put it on a file system that all hosts share", *first,
          cluster.ranks[kDriverRank].host, cluster.ranks[static_cast<std::size_t>(first - by_rank.begin())].host,
          others == 0 ? "" : " or on " + counted(others, "other host"));
   });

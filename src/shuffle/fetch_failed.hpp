@@ -13,7 +13,8 @@ namespace faro::detail {
 class FetchFailed : public Error {
  public:
   FetchFailed(ShuffleId shuffle, int map, std::string_view cause)
-      : Error(fmt::format("cannot fetch the output of map task {} of shuffle {}: {}", map, shuffle, cause)),
+      : Error(fmt::format("cannot fetch the output of map task {} of shuffle {}: {}", map, shuffle, cause),
+              ErrorKind::kIo),
         output_{shuffle, map} {}
 
   [[nodiscard]] MapOutputId output() const { return output_; }

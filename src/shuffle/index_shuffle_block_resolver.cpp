@@ -123,7 +123,7 @@ std::string IndexShuffleBlockResolver::path(Key key, const Output& output, Part 
 std::shared_ptr<File> IndexShuffleBlockResolver::open(Key key, Part part) {
   const std::lock_guard lock(mutex_);
   Output* const found = find(key);
-  if (found == nullptr) fail("this rank does not have it");
+  if (found == nullptr) fail(kIo, "this rank does not have it");
   Output& output = *found;
   std::shared_ptr<File>& kept = part == Part::kData ? output.data : output.index;
   if (kept) return kept;

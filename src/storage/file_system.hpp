@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -17,6 +18,10 @@ struct FileStatus {
   std::uint64_t size_bytes = 0;
   std::int64_t modified_ns = 0;
   unsigned permissions = 0;
+  /// With `changed_ns`, it tells a file from another of the same size and time. It may differ between hosts.
+  std::uint64_t inode = 0;
+  /// When the file or its attributes last changed. No program can set it back.
+  std::int64_t changed_ns = 0;
 };
 
 /// An open file, for one thread at a time, but for read_at() and status(). Failures are IoErrors that name it.
@@ -60,8 +65,10 @@ class FileSystem {
   [[nodiscard]] virtual FileStatus status(const std::string& path) = 0;
   /// Whether this user owns `path`, and it is no symbolic link.
   [[nodiscard]] virtual bool is_own(const std::string& path) = 0;
-  /// The names in a directory, in byte order.
-  [[nodiscard]] virtual std::vector<std::string> list(const std::string& directory) = 0;
+  /// Gives the names in a directory, in no order.
+  virtual void for_each_name(const std::string& directory, const std::function<void(std::string_view)>& visit) = 0;
+  /// The same names, in byte order.
+  [[nodiscard]] std::vector<std::string> list(const std::string& directory);
   virtual void make_directory(const std::string& path, unsigned permissions) = 0;
   virtual void set_permissions(const std::string& path, unsigned permissions) = 0;
   virtual void rename(const std::string& from, const std::string& to) = 0;

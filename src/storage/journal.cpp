@@ -34,9 +34,11 @@ Journal::Entries Journal::read(FileSystem& files, const std::string& path) {
   };
 
   const std::string head = take(kMagic.size() + 1);
-  if (head.size() <= kMagic.size() || !head.starts_with(kMagic)) fail("{} is not the journal of a checkpoint", path);
+  if (head.size() <= kMagic.size() || !head.starts_with(kMagic))
+    fail(kBadData, "{} is not the journal of a checkpoint", path);
   if (head.back() != kVersion) {
-    fail("{} is of version {} of the checkpoint format, which this faro does not read", path, int{head.back()});
+    fail(kBadData, "{} is of version {} of the checkpoint format, which this faro does not read", path,
+         int{head.back()});
   }
 
   Entries entries;

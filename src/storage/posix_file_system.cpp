@@ -25,8 +25,12 @@ FileStatus status_from(const struct stat& found) {
   using Type = FileStatus::Type;
   constexpr std::int64_t kNanosecondsInSecond = 1'000'000'000;
   const Type not_regular = S_ISDIR(found.st_mode) ? Type::kDirectory : Type::kStream;
-  return {S_ISREG(found.st_mode) ? Type::kRegular : not_regular, static_cast<std::uint64_t>(found.st_size),
-          found.st_mtim.tv_sec * kNanosecondsInSecond + found.st_mtim.tv_nsec, found.st_mode & ALLPERMS};
+  return {S_ISREG(found.st_mode) ? Type::kRegular : not_regular,
+          static_cast<std::uint64_t>(found.st_size),
+          found.st_mtim.tv_sec * kNanosecondsInSecond + found.st_mtim.tv_nsec,
+          found.st_mode & ALLPERMS,
+          found.st_ino,
+          found.st_ctim.tv_sec * kNanosecondsInSecond + found.st_ctim.tv_nsec};
 }
 
 void check(int result, std::string_view action, std::string_view path) {
@@ -150,15 +154,12 @@ class PosixFileSystem final : public FileSystem {
     return ::lstat(path.c_str(), &found) == 0 && !S_ISLNK(found.st_mode) && found.st_uid == ::geteuid();
   }
 
-  std::vector<std::string> list(const std::string& directory) override {
-    std::vector<std::string> names;
+  void for_each_name(const std::string& directory, const std::function<void(std::string_view)>& visit) override {
     std::error_code error;
     for (fs::directory_iterator entry(directory, error); entry != fs::directory_iterator(); entry.increment(error)) {
-      names.push_back(entry->path().filename());
+      visit(entry->path().filename().native());
     }
     if (error) throw IoError("list", directory, error.value());
-    std::sort(names.begin(), names.end());
-    return names;
   }
 
   void make_directory(const std::string& path, unsigned permissions) override {
@@ -209,6 +210,13 @@ class PosixFileSystem final : public FileSystem {
 };
 
 }  // namespace
+
+std::vector<std::string> FileSystem::list(const std::string& directory) {
+  std::vector<std::string> names;
+  for_each_name(directory, [&](std::string_view name) { names.emplace_back(name); });
+  std::sort(names.begin(), names.end());
+  return names;
+}
 
 bool name_matches(const std::string& name, const char* pattern) {
   return fnmatch(pattern, name.c_str(), FNM_EXTMATCH) == 0;

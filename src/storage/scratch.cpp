@@ -30,7 +30,7 @@ Scratch::Scratch(FileSystem& files, std::vector<std::string> parents, bool keep,
     } catch (const IoError& error) {
       const bool is_bad_disk = error.is_lack_of_room() || error.error_number() == EIO;
       if (is_bad_disk && (!directories_.empty() || &parent != &parents.back())) continue;
-      fail("cannot write to the scratch directory {}: {}; name another with --scratch", parent,
+      fail(kIo, "cannot write to the scratch directory {}: {}; name another with --scratch", parent,
            std::generic_category().message(error.error_number()));
     }
   }

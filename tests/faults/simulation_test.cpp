@@ -104,13 +104,13 @@ class Simulation {
       for (const auto& [map, rank] :
            world_.tracker.locate(input, {0, maps_[static_cast<std::size_t>(input)]}, {0, 1})) {
         const auto found = on_disk_.find({input, map});
-        if (found == on_disk_.end()) return {Kind::kLostInput, "lost", {input, map}};
+        if (found == on_disk_.end()) return {Kind::kLostInput, {ErrorKind::kIo, "lost"}, {input, map}};
         EXPECT_EQ(found->second, rank);
       }
     }
     if (faults_left_ == 0 || below(10) != 0) return {};
     --faults_left_;
-    return {below(2) == 0 ? Kind::kTransient : Kind::kDroppedDirectory, "unlucky"};
+    return {below(2) == 0 ? Kind::kTransient : Kind::kDroppedDirectory, {ErrorKind::kIo, "unlucky"}};
   }
 
   /// One output of every shuffle, or all that a rank has.

@@ -32,7 +32,9 @@ class HookedFileSystem final : public detail::FileSystem {
 
   detail::FileStatus status(const std::string& path) override { return real("status", path).status(path); }
   bool is_own(const std::string& path) override { return real_.is_own(path); }
-  std::vector<std::string> list(const std::string& path) override { return real("list", path).list(path); }
+  void for_each_name(const std::string& path, const std::function<void(std::string_view)>& visit) override {
+    real("list", path).for_each_name(path, visit);
+  }
   void make_directory(const std::string& path, unsigned mode) override {
     real("mkdir", path).make_directory(path, mode);
   }

@@ -17,7 +17,8 @@ ShellResult shell(const TemporaryDirectory& directory, const std::string& line) 
   std::string script = fmt::format(
       "cd '{0}' && export LC_ALL=C PATH='{2}:{3}/tests/support/bin':\"$PATH\" FARO_MPIEXEC='{4}' "
       "OMPI_MCA_orte_tmpdir_base='{1}' && "
-      "/usr/bin/time -q -f %M -o '{1}/peak' timeout -k 5 200 bash -o pipefail '{1}/line' </dev/null >'{1}/out' "
+      "/usr/bin/time -q -f %M -o '{1}/peak' timeout -k 5 200 bash -o errexit -o pipefail '{1}/line' </dev/null "
+      ">'{1}/out' "
       "2>'{1}/err'",
       directory.path(), own.path(), FARO_BINARY_DIRECTORY, FARO_SOURCE_DIRECTORY, FARO_MPIEXEC);
   std::array<char*, 4> arguments = {const_cast<char*>("bash"), const_cast<char*>("-c"), script.data(), nullptr};

@@ -14,8 +14,8 @@ struct ShellResult {
   double peak_mib = 0;
 };
 
-/// Runs a bash line inside `directory`, with pipefail, LC_ALL=C and a time limit. On its PATH are the built `faro`,
-/// and `ranks N COMMAND...`, which is mpirun.
+/// Runs a bash line inside `directory`, with LC_ALL=C and a time limit. It stops at the first command that fails, in a
+/// pipe too. On its PATH are the built `faro`, and `ranks N COMMAND...`, which is mpirun.
 ShellResult shell(const TemporaryDirectory& directory, const std::string& line);
 
 /// The standard output of a line that must succeed.

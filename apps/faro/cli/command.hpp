@@ -17,7 +17,7 @@ constexpr int kDifferenceStatus = 1;
 
 template <class... Arguments>
 [[noreturn]] void refuse(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
-  throw Error(fmt::format(format, std::forward<Arguments>(arguments)...));
+  throw Error(fmt::format(format, std::forward<Arguments>(arguments)...), ErrorKind::kBadUsage);
 }
 
 struct Option {

@@ -77,7 +77,7 @@ int run_tool(std::vector<std::string> arguments) {
     return dispatch_and_flush(std::move(arguments));
   } catch (const std::exception& error) {
     // Every rank has met this error, and run() prints it once.
-    return run(Settings{}, [&](Context&) -> int { throw Error(error.what()); });
+    return run(Settings{}, [&](Context&) -> int { throw Error(error.what(), ErrorKind::kBadUsage); });
   }
 }
 

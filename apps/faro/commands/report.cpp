@@ -33,8 +33,7 @@ class ReportCommand final : public Command {
   void write_report(const std::vector<std::string>& paths) const {
     detail::SavedResults saved;
     for (const std::string& path : paths) {
-      if (detail::would_replace(output_, path))
-        throw Error("the page would replace " + path + ", which it is made from");
+      if (detail::would_replace(output_, path)) refuse("the page would replace {}, which it is made from", path);
       saved.read(detail::posix_file_system(), path);
     }
     std::string page;

@@ -38,7 +38,7 @@ class Input {
   [[nodiscard]] const std::string& name() const { return name_; }
 
   [[noreturn]] void refuse(std::string_view format, std::string_view fault) const {
-    fail("{}: the {} data is {} at byte {}", name_, format, fault, offset_);
+    fail(kBadData, "{}: the {} data is {} at byte {}", name_, format, fault, offset_);
   }
 
  private:
@@ -185,7 +185,7 @@ class ZstdDecoder final : public Decoder {
       window_ = {};
       window_ = memory_.reserve(bytes);
     } catch (const Error& error) {
-      fail("{}: its zstd window does not fit in memory: {}", input_.name(), error.what());
+      fail(kOutOfMemory, "{}: its zstd window does not fit in memory: {}", input_.name(), error.what());
     }
     window_bytes_ = bytes;
   }

@@ -87,7 +87,7 @@ class ZstdEncoder final : public Encoder {
 
   std::string_view encode(std::string_view piece) override {
     const std::size_t size = ZSTD_compress2(context_.get(), frame_.data(), frame_.size(), piece.data(), piece.size());
-    if (ZSTD_isError(size) != 0) fail("zstd cannot compress the output: {}", ZSTD_getErrorName(size));
+    if (ZSTD_isError(size) != 0) fail(kInternal, "zstd cannot compress the output: {}", ZSTD_getErrorName(size));
     return {frame_.data(), size};
   }
 

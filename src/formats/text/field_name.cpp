@@ -71,7 +71,7 @@ Field::Field(std::string_view name)
 std::string Field::label() const { return name_ ? name_->text : std::to_string(*index_ + 1); }
 
 const std::vector<PathStep>& detail::FieldName::refuse_path() const {
-  fail("{} is no JSON path: write one as .user.id, .tags[0] or .\"first name\"", excerpt(text));
+  fail(kBadUsage, "{} is no JSON path: write one as .user.id, .tags[0] or .\"first name\"", excerpt(text));
 }
 
 }  // namespace faro

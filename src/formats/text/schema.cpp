@@ -45,17 +45,17 @@ Schema::Schema(Format format, Head head) : format_(std::move(format)), head_(std
 
 std::size_t Schema::column_named(std::string_view name) const {
   if (!head_.header)
-    fail("no column is named {}, since the input is read without a header: give --header", excerpt(name));
+    fail(kBadUsage, "no column is named {}, since the input is read without a header: give --header", excerpt(name));
   for (const auto match : {match_exactly, match_loosely}) {
     const auto answers = [&](const std::string& known) { return match(known, name); };
     const auto first = std::ranges::find_if(names_, answers);
     if (first == names_.end()) continue;
     const auto second = std::find_if(first + 1, names_.end(), answers);
     if (second == names_.end()) return static_cast<std::size_t>(first - names_.begin());
-    fail("the name {} is ambiguous: column {} is {} and column {} is {}, so give a number", excerpt(name),
+    fail(kBadUsage, "the name {} is ambiguous: column {} is {} and column {} is {}, so give a number", excerpt(name),
          first - names_.begin() + 1, excerpt(*first), second - names_.begin() + 1, excerpt(*second));
   }
-  fail("no column is named {}: the header has {}{}", excerpt(name), listed(names_), header_hint());
+  fail(kBadUsage, "no column is named {}: the header has {}{}", excerpt(name), listed(names_), header_hint());
 }
 
 std::string Schema::header_hint() const {
@@ -73,7 +73,7 @@ std::uint16_t Schemas::add(Schema schema, std::shared_ptr<const SpooledBytes> co
       entries_, [&](const Entry& known) { return known.comments == comments && *known.schema == schema; });
   if (found != entries_.end()) return static_cast<std::uint16_t>(found - entries_.begin() + 1);
   if (entries_.size() == std::numeric_limits<std::uint16_t>::max()) {
-    fail("one Context can read at most {} different formats and headers", entries_.size());
+    fail(kBadUsage, "one Context can read at most {} different formats and headers", entries_.size());
   }
   entries_.push_back({std::make_shared<const Schema>(std::move(schema)), std::move(comments)});
   return static_cast<std::uint16_t>(entries_.size());

@@ -52,7 +52,7 @@ bool is_bare_utf16(std::string_view start) {
 void check_format(const Format& format) {
   using Kind = Format::Kind;
   const auto require = [](bool holds, std::string_view rule) {
-    if (!holds) fail("bad format: {}", rule);
+    if (!holds) fail(kBadUsage, "bad format: {}", rule);
   };
   if (format.kind == Kind::kFixed) {
     require(format.record_bytes != 0, "a fixed-width record has at least one byte");
@@ -95,12 +95,12 @@ std::string separator_hint(const Format& format, std::string_view line) {
 void require_text(const Format& format, std::string_view start, std::string_view name) {
   if (!format.require_text) return;
   for (const Signature& signature : kSignatures) {
-    if (start.starts_with(signature.magic)) fail("{} is {}: {}", name, signature.what, signature.advice);
+    if (start.starts_with(signature.magic)) fail(kBadData, "{} is {}: {}", name, signature.what, signature.advice);
   }
   if (is_bzip2(start))
-    fail("{} is compressed with bzip2: faro reads gzip and zstd, so pipe it through bzip2 -dc", name);
+    fail(kBadData, "{} is compressed with bzip2: faro reads gzip and zstd, so pipe it through bzip2 -dc", name);
   if (format.terminator != '\0' && format.separator != '\0' && is_bare_utf16(start)) {
-    fail("{} is UTF-16: {}", name, kConvertUtf16);
+    fail(kBadData, "{} is UTF-16: {}", name, kConvertUtf16);
   }
 }
 
