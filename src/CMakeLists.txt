@@ -5,10 +5,14 @@ find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS serialization)
 find_package(spdlog CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
 find_package(simdjson CONFIG REQUIRED)
+find_package(BZip2 REQUIRED)
+find_package(Iconv REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(faro_zstd REQUIRED IMPORTED_TARGET GLOBAL libzstd)
 pkg_check_modules(faro_deflate REQUIRED IMPORTED_TARGET GLOBAL libdeflate)
 pkg_check_modules(faro_isal REQUIRED IMPORTED_TARGET GLOBAL libisal)
+pkg_check_modules(faro_lzma REQUIRED IMPORTED_TARGET GLOBAL liblzma)
+pkg_check_modules(faro_lz4 REQUIRED IMPORTED_TARGET GLOBAL liblz4)
 pkg_check_modules(faro_xxhash REQUIRED IMPORTED_TARGET GLOBAL libxxhash>=0.8)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
@@ -22,7 +26,8 @@ target_include_directories(faro PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/i
 target_link_libraries(faro
   PUBLIC MPI::MPI_CXX Boost::serialization Threads::Threads
   PRIVATE spdlog::spdlog simdjson::simdjson $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>
-          PkgConfig::faro_zstd PkgConfig::faro_deflate PkgConfig::faro_isal PkgConfig::faro_xxhash)
+          PkgConfig::faro_zstd PkgConfig::faro_deflate PkgConfig::faro_isal PkgConfig::faro_xxhash
+          PkgConfig::faro_lzma PkgConfig::faro_lz4 BZip2::BZip2 Iconv::Iconv)
 set_property(SOURCE api/context.cpp APPEND PROPERTY COMPILE_DEFINITIONS FARO_VERSION="${PROJECT_VERSION}")
 
 # xxHash can choose its vector instructions at run time, where it was built to.

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <initializer_list>
+#include <optional>
 #include <string>
 #include <type_traits>
 #include <utility>
@@ -18,21 +19,28 @@
 
 namespace faro {
 
-/// One or more inputs: files, directories, FIFOs, or `-` for standard input. gzip and zstd are decoded.
+/// One or more inputs: files, directories, FIFOs, or `-` for standard input. gzip, zstd, xz, bzip2 and lz4 are decoded.
 class Paths {
  public:
   // NOLINTBEGIN(google-explicit-constructor): a caller passes whichever of these is at hand
   /// Any kind of string, or a `std::filesystem::path`.
   template <class Path>
-  requires std::is_constructible_v<std::string, const Path&> Paths(const Path& path) : paths_{std::string(path)} {}
-  Paths(std::vector<std::string> paths) : paths_(std::move(paths)) {}
-  Paths(std::initializer_list<std::string> paths) : paths_(paths) {}
+  requires std::is_constructible_v<std::string, const Path&> Paths(const Path& path) : paths_{{std::string(path)}} {}
+  Paths(std::vector<std::string> paths) : paths_{std::move(paths)} {}
+  Paths(std::initializer_list<std::string> paths) : paths_{paths} {}
   // NOLINTEND(google-explicit-constructor)
+
+  /// The paths in a file, each ended by a NUL. Only rank 0 reads it, and there may be millions.
+  [[nodiscard]] static Paths listed_in(std::string list) {
+    Paths paths(std::vector<std::string>{});
+    paths.paths_.list = std::move(list);
+    return paths;
+  }
 
  private:
   friend class Context;
 
-  std::vector<std::string> paths_;
+  detail::InputPaths paths_;
 };
 
 /// A set of ranks that run jobs together. Several can live side by side.
@@ -56,14 +64,19 @@ class Context {
   [[nodiscard]] int rank() const;
   [[nodiscard]] int size() const;
 
-  /// Every line, without its newline. The files are first looked at by the first action. One that is plainly not
-  /// text, such as UTF-16 or xz, is refused; `read_records` with `Format::lines()` takes any bytes.
+  /// Every line, without its newline. The files are first looked at by the first action. They are text, as
+  /// `Format::require_text` describes it; `read_records` with `Format::lines()` takes any bytes.
   [[nodiscard]] Dataset<std::string> read_lines(Paths paths) const {
     return make(detail::read_lines(std::move(paths.paths_)));
   }
 
   [[nodiscard]] Dataset<Record> read_records(Paths paths, const Format& format) const {
     return make(detail::read_records(std::move(paths.paths_), format));
+  }
+
+  /// An action. `Format::named_by` of the paths, where a directory goes by its first file. Throws Error if they differ.
+  [[nodiscard]] std::optional<Format> format_named_by(const Paths& paths) const {
+    return detail::format_named_by(*engine_, paths.paths_);
   }
 
   /// What `Dataset<T>::write_objects` wrote. A file of any other type is refused.

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "faro/detail/disorder.hpp"
+#include "faro/detail/distinct.hpp"
 #include "faro/detail/narrow_steps.hpp"
 #include "faro/detail/objects.hpp"
 #include "faro/detail/ordering.hpp"
@@ -173,31 +174,42 @@ class Dataset {
   /// T must be a Key.
   [[nodiscard]] Dataset distinct(int partitions = 0) const { return with(detail::distinct(node_, partitions)); }
 
+  /// For each key, one of its records and their number, a `std::uint64_t`. `key_of` is as for sort_by(). The order is
+  /// that of the keys, or the dataset's.
+  template <class Function>
+  [[nodiscard]] auto count_by(Function key_of, const CountOptions& options = {}) const {
+    return with(detail::count_by(node_, std::move(key_of), options));
+  }
+
   [[nodiscard]] auto group_by_key(int partitions = 0) const requires kKeyed {
     return Groups<K, V>(engine_, node_, partitions);
   }
 
   // Two datasets. A row is `pair<K, pair<V, W>>`, with a `std::optional` for a side that may be missing. A side that
-  // is partitioned by hash already is not shuffled again.
+  // is partitioned by hash already is not shuffled again. A key for which `is_missing(key)` is true matches nothing, as
+  // SQL's NULL.
 
-  template <class W>
-  [[nodiscard]] auto join(const Dataset<std::pair<K, W>>& other, int partitions = 0) const {
-    return with(detail::join<false, false>(node_, beside(other), partitions));
+  template <class W, class IsMissing = detail::NeverMissing>
+  [[nodiscard]] auto join(const Dataset<std::pair<K, W>>& other, int partitions = 0, IsMissing is_missing = {}) const {
+    return with(detail::join<false, false>(node_, beside(other), partitions, std::move(is_missing)));
   }
 
-  template <class W>
-  [[nodiscard]] auto left_join(const Dataset<std::pair<K, W>>& other, int partitions = 0) const {
-    return with(detail::join<false, true>(node_, beside(other), partitions));
+  template <class W, class IsMissing = detail::NeverMissing>
+  [[nodiscard]] auto left_join(const Dataset<std::pair<K, W>>& other, int partitions = 0,
+                               IsMissing is_missing = {}) const {
+    return with(detail::join<false, true>(node_, beside(other), partitions, std::move(is_missing)));
   }
 
-  template <class W>
-  [[nodiscard]] auto right_join(const Dataset<std::pair<K, W>>& other, int partitions = 0) const {
-    return with(detail::join<true, false>(node_, beside(other), partitions));
+  template <class W, class IsMissing = detail::NeverMissing>
+  [[nodiscard]] auto right_join(const Dataset<std::pair<K, W>>& other, int partitions = 0,
+                                IsMissing is_missing = {}) const {
+    return with(detail::join<true, false>(node_, beside(other), partitions, std::move(is_missing)));
   }
 
-  template <class W>
-  [[nodiscard]] auto full_join(const Dataset<std::pair<K, W>>& other, int partitions = 0) const {
-    return with(detail::join<true, true>(node_, beside(other), partitions));
+  template <class W, class IsMissing = detail::NeverMissing>
+  [[nodiscard]] auto full_join(const Dataset<std::pair<K, W>>& other, int partitions = 0,
+                               IsMissing is_missing = {}) const {
+    return with(detail::join<true, true>(node_, beside(other), partitions, std::move(is_missing)));
   }
 
   template <class W>
@@ -214,6 +226,12 @@ class Dataset {
   template <class Combine>
   [[nodiscard]] std::optional<T> reduce(const Combine& combine) const {
     return detail::reduce(*engine_, *node_, combine);
+  }
+
+  /// Whether `holds` is true of some record. It stops soon after the first, and what it reads is not in the metrics.
+  template <class Function>
+  [[nodiscard]] bool any_of(const Function& holds) const {
+    return detail::any_of(*engine_, *node_, holds);
   }
 
   /// The first `count` records.

@@ -36,6 +36,8 @@ class Field {
 
   /// Empty for a name that Columns::resolve() has not turned into a number.
   [[nodiscard]] std::optional<std::size_t> index() const { return index_; }
+  /// The same field, which reads as `null` in a JSON record that lacks it.
+  [[nodiscard]] Field or_null() const;
   /// For people: the name, or else the number counted from 1.
   [[nodiscard]] std::string label() const;
 
@@ -44,6 +46,7 @@ class Field {
 
   std::optional<std::size_t> index_;
   std::shared_ptr<const detail::FieldName> name_;
+  bool absent_is_null_ = false;
 };
 
 /// The kinds of JSON value, in the order that jq sorts them. Every field of another format is a string.

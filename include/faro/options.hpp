@@ -1,6 +1,9 @@
 #pragma once
 
+#include <optional>
 #include <string>
+
+#include "faro/record.hpp"
 
 namespace faro {
 
@@ -29,11 +32,22 @@ struct WriteOptions {
   /// What each part's name ends in, before any `.gz` or `.zst`, such as ".csv". For `write_records`, an empty one
   /// stands for that of the records' format.
   std::string extension{};
+  /// For `write_lines`: the comments that lead this source come first, as `write_records` has them.
+  std::optional<Columns> comments_of{};
 };
 
 struct SortOptions {
   /// Keeps only the first record, in the dataset's order, of each run of equal keys.
   bool unique = false;
+};
+
+struct CountOptions {
+  /// Of the records that share a key, the last in the dataset's order stands for them, and not the first.
+  bool keeps_last = false;
+  /// The result is in the dataset's order, and not in key order.
+  bool keeps_order = false;
+  /// A key of no bytes is missing, and equals no other.
+  bool keeps_empty_keys = false;
 };
 
 /// For `partition_by`: a key's partition follows from its hash, and is the same in every run and release.

@@ -11,6 +11,7 @@
 
 #include "faro/error.hpp"
 #include "faro/field.hpp"
+#include "faro/format.hpp"
 
 namespace faro {
 
@@ -63,7 +64,7 @@ class Record {
   /// Empty if the record has no such field. A name that no column has is an Error, and no BadRecord.
   [[nodiscard]] std::optional<std::string_view> find(const Field& field) const;
 
-  // These throw BadRecord if the record has no such field.
+  // These throw BadRecord if the record has no such field, but see Field::or_null().
 
   /// As find().
   [[nodiscard]] std::string_view field(const Field& field) const {
@@ -124,7 +125,10 @@ class Record {
 class Columns {
  public:
   /// Made by faro.
-  explicit Columns(std::shared_ptr<const detail::Schema> schema) : schema_(std::move(schema)) {}
+  Columns(std::shared_ptr<const detail::Schema> schema, std::uint16_t id) : schema_(std::move(schema)), id_(id) {}
+
+  /// The source's format, with the separator that the header showed.
+  [[nodiscard]] const Format& format() const;
 
   /// The header's names, decoded. Empty if the format has no header, or every file is empty.
   [[nodiscard]] const std::vector<std::string>& names() const;
@@ -135,13 +139,19 @@ class Columns {
   /// Whether the first file's lines end in CRLF. Always false for Format::lines(), where a CR is text.
   [[nodiscard]] bool has_crlf() const;
 
+  /// The start of each of the first few records, for a guess at their form or for a message.
+  [[nodiscard]] const std::vector<std::string>& first_lines() const;
+
   /// The same field, with a column's number looked up, which spares each record the search. Throws Error for a
   /// malformed JSON path, and for a name that no column has, listing the real ones. If there are no records and no
   /// header, any name passes, and gets no number.
   [[nodiscard]] Field resolve(const Field& field) const;
 
  private:
+  friend struct detail::RecordAccess;
+
   std::shared_ptr<const detail::Schema> schema_;
+  std::uint16_t id_;
 };
 
 namespace detail {
@@ -158,6 +168,7 @@ struct RecordAccess {
 
   static void set_origin(Record& record, const Origin* origin) { record.origin_ = origin; }
   static std::uint16_t schema_id(const Record& record) { return record.schema_id_; }
+  static std::uint16_t schema_id(const Columns& columns) { return columns.id_; }
 
   static void set_schema(Record& record, const Schemas* schemas, std::uint16_t id) {
     if (record.schema_id_ != id) look_up_schema(record, schemas, id);

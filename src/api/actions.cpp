@@ -19,7 +19,8 @@ using ResultTask = std::function<std::string(Task&, int partition)>;
 
 /// Runs `body` on some partitions. The driver merges the results, which are in order, and every rank gets what it made.
 Results run_result_stage(Engine& engine, const char* name, const Layout& layout, IdRange partitions,
-                         const ResultTask& body, const std::function<Results(Results)>& merge = std::identity{}) {
+                         const ResultTask& body, const std::function<Results(Results)>& merge = std::identity{},
+                         bool runs_when_dry = false) {
   Results results(engine.runtime().is_driver() ? static_cast<std::size_t>(partitions.end - partitions.first) : 0);
   const Stage stage{.name = name,
                     .tasks = partitions.end - partitions.first,
@@ -32,7 +33,8 @@ Results run_result_stage(Engine& engine, const char* name, const Layout& layout,
                     .on_report =
                         [&](TaskReport& report) {
                           results[static_cast<std::size_t>(report.id.partition)] = std::move(report.output.result);
-                        }};
+                        },
+                    .runs_when_dry = runs_when_dry};
   return decode<Results>(engine.runtime().run_stage(stage, [&] { return encode(merge(std::move(results))); }));
 }
 
@@ -49,8 +51,8 @@ class SinkOf final : public RecordSink {
   Write write_;
 };
 
-/// Unwinds a task that has all the records it wants.
-struct Enough {};
+/// The first partition usually has what is wanted, so partitions are read in waves that start with one, and grow.
+int wave_end(int first, const Layout& layout) { return std::min(4 * first + 1, layout.count()); }
 
 std::string first_values(const Feed& feed, Task& task, int partition, std::size_t count) {
   Results values;
@@ -190,14 +192,36 @@ void take(Engine& engine, const Feed& feed, std::size_t count, const Consume& co
       values.resize(std::min(values.size(), count));
       return values;
     };
-    // The first partition usually has enough, so the waves start with one, and grow.
     for (int first = 0, end = 0; count != 0 && first < layout.count(); first = end) {
-      end = std::min(4 * first + 1, layout.count());
+      end = wave_end(first, layout);
       const Results values = run_result_stage(engine, "take", layout, {first, end}, body, merge);
       for (const std::string& value : values) consume(value);
       count -= values.size();
     }
   });
+}
+
+bool any(Engine& engine, Node& node, const std::function<void(Task&, int)>& task) {
+  const auto look = [&](Task& running, int partition) {
+    const Uncounted uncounted(running);
+    try {
+      task(running, partition);
+      return "";
+    } catch (const Enough&) {
+      return "found";
+    }
+  };
+  bool is_found = false;
+  const auto look_in_waves = [&] {
+    const Layout& layout = node.prepare(engine);
+    for (int first = 0; !is_found && first < layout.count(); first = wave_end(first, layout)) {
+      const Results answers =
+          run_result_stage(engine, "look", layout, {first, wave_end(first, layout)}, look, std::identity{}, first == 0);
+      is_found = !std::ranges::all_of(answers, &std::string::empty);
+    }
+  };
+  engine.runtime().run_action("any", node.fingerprint(), look_in_waves, Runtime::Action::kLookup);
+  return is_found;
 }
 
 void take_lowest(Engine& engine, const Feed& feed, std::size_t count, const Consume& consume) {
@@ -318,9 +342,11 @@ void write(Engine& engine, Movable data, const std::string& path, const WriteOpt
 }
 
 Columns columns(Engine& engine, Node& node) {
-  engine.runtime().run_action("columns", node.fingerprint(), [&] { node.prepare(engine); });
+  engine.runtime().run_action(
+      "columns", node.fingerprint(), [&] { node.prepare(engine); }, Runtime::Action::kLookup);
   const Schema* const schema = engine.schemas().find(node.layout().schema);
-  return Columns(schema != nullptr ? schema->shared_from_this() : std::make_shared<const Schema>(Format::lines()));
+  return Columns(schema != nullptr ? schema->shared_from_this() : std::make_shared<const Schema>(Format::lines()),
+                 schema != nullptr ? node.layout().schema : std::uint16_t{0});
 }
 
 }  // namespace faro::detail

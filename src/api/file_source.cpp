@@ -6,16 +6,23 @@
 #include "base/checksum.hpp"
 #include "faro/detail/sources.hpp"
 #include "formats/text/text_rules.hpp"
+#include "io/input_files.hpp"
 #include "io/record_plan.hpp"
 
 namespace faro::detail {
 namespace {
 
-std::uint64_t arguments_of(const std::vector<std::string>& paths, const Format& format) {
+/// A checkpoint stores this, so a member that has its default adds nothing.
+std::uint64_t arguments_of(const InputPaths& inputs, const Format& format) {
+  // Only the driver reads a list, and a checkpoint compares the files that it names.
+  if (!inputs.list.empty()) return 0;
   std::uint64_t hash =
       checksum(0, fmt::format("{} {}{} {} {} {} {}", static_cast<int>(format.kind), format.separator, format.terminator,
                               format.header, format.skip_lines, format.record_bytes, format.comment));
-  for (const std::string& path : paths) hash = checksum(hash, path);
+  for (const std::string& path : inputs.paths) hash = checksum(hash, path);
+  for (const std::string& prefix : format.other_comments) hash = checksum(hash, "comment", prefix);
+  if (format.escape != Format{}.escape) hash = checksum(hash, "escape", {&format.escape, 1});
+  if (format.splits_at_blanks) hash = checksum(hash, "blanks");
   return hash;
 }
 
@@ -37,7 +44,7 @@ class InputInUse {
 template <class T>
 class FileSource final : public Producer<T> {
  public:
-  FileSource(std::vector<std::string> paths, Format format)
+  FileSource(InputPaths paths, Format format)
       : Producer<T>({}, {Positions::kSparse, true, arguments_of(paths, format)}),
         paths_(std::move(paths)),
         format_(std::move(format)) {}
@@ -97,20 +104,30 @@ class FileSource final : public Producer<T> {
     }
   }
 
-  const std::vector<std::string> paths_;
+  const InputPaths paths_;
   const Format format_;
   std::optional<RecordPlan> plan_;
 };
 
 }  // namespace
 
-ProducerPtr<std::string> read_lines(std::vector<std::string> paths) {
+ProducerPtr<std::string> read_lines(InputPaths paths) {
   return std::make_shared<FileSource<std::string>>(std::move(paths), Format{.require_text = true});
 }
 
-ProducerPtr<Record> read_records(std::vector<std::string> paths, const Format& format) {
+ProducerPtr<Record> read_records(InputPaths paths, const Format& format) {
   check_format(format);
   return std::make_shared<FileSource<Record>>(std::move(paths), format);
+}
+
+std::optional<Format> format_named_by(Engine& engine, const InputPaths& paths) {
+  Runtime& runtime = engine.runtime();
+  std::string path;
+  runtime.run_action(
+      "format_named_by", arguments_of(paths, {}),
+      [&] { path = runtime.decide("the format", [&] { return path_that_names_format(runtime.files(), paths); }); },
+      Runtime::Action::kLookup);
+  return Format::named_by(path);
 }
 
 }  // namespace faro::detail

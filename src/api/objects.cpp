@@ -15,8 +15,8 @@ namespace {
 /// Each partition is a run of sections. Their headers count the records, so positions are dense.
 class ObjectSource final : public Exchange {
  public:
-  ObjectSource(std::vector<std::string> paths, std::string type_tag)
-      : Exchange({}, {.positions = Positions::kDense, .arguments = checksum(0, encode(paths))}),
+  ObjectSource(InputPaths paths, std::string type_tag)
+      : Exchange({}, {.positions = Positions::kDense, .arguments = checksum(0, encode(paths.paths), paths.list)}),
         paths_(std::move(paths)),
         type_tag_(std::move(type_tag)) {}
 
@@ -67,7 +67,7 @@ class ObjectSource final : public Exchange {
     }));
   }
 
-  const std::vector<std::string> paths_;
+  const InputPaths paths_;
   const std::string type_tag_;
   std::optional<InputPlan> plan_;
   Runs runs_;
@@ -89,7 +89,7 @@ std::string identifier_of(const std::type_info& type) {
   return identifier;
 }
 
-ExchangePtr read_objects(std::vector<std::string> paths, std::string type_tag) {
+ExchangePtr read_objects(InputPaths paths, std::string type_tag) {
   return std::make_shared<ObjectSource>(std::move(paths), std::move(type_tag));
 }
 

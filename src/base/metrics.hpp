@@ -41,6 +41,9 @@ inline constexpr std::array kCounters = {
     Counter{"recomputed_map_tasks", &Metrics::recomputed_map_tasks},
     Counter{"resumed_tasks", &Metrics::resumed_tasks},
     Counter{"records_skipped", &Metrics::records_skipped},
+    Counter{"empty_rows_skipped", &Metrics::empty_rows_skipped},
+    Counter{"headers_skipped", &Metrics::headers_skipped},
+    Counter{"comments_skipped", &Metrics::comments_skipped},
 };
 static_assert(sizeof(Metrics) == kCounters.size() * sizeof(std::uint64_t), "every counter is listed");
 

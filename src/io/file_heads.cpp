@@ -1,170 +1,121 @@
 #include "io/file_heads.hpp"
 
 #include <algorithm>
+#include <map>
 #include <optional>
 #include <utility>
 
-#include "faro/record.hpp"
-#include "formats/csv/csv_syntax.hpp"
-#include "formats/text/field_parser.hpp"
-#include "formats/text/text_rules.hpp"
+#include "formats/text/column_order.hpp"
 #include "io/buffered_writer.hpp"
-#include "net/message.hpp"
+#include "io/head_reader.hpp"
+#include "scheduler/broadcast.hpp"
 
 namespace faro::detail {
 namespace {
 
 constexpr std::size_t kFilesPerTask = 512;
-constexpr std::string_view kBom = "\xef\xbb\xbf";
-/// Every rank holds a header and its names on the heap, inside the reserve.
+constexpr std::size_t kBodiesPerMessage = 32768;
+/// Every rank holds the headers and their names on the heap, inside the reserve.
 constexpr std::uint64_t kCapPerHeaderByte = 32;
 
-/// The heads of a run of files.
+/// A line that names the columns, and the first file that has it.
+struct NamesLine {
+  std::string text;
+  std::size_t file = 0;
+  char separator = 0;
+  std::size_t columns = 0;
+
+  template <class Archive>
+  void serialize(Archive& archive, unsigned) {
+    archive& text& file& separator& columns;
+  }
+};
+
+/// What the tops of a run of files come to. A checkpoint stores this.
 struct HeadRun {
   std::vector<FileBody> bodies;
-  /// The first of them that has a header or a record, and what it says.
-  std::size_t first_file = 0;
+  /// Each different header once.
+  std::vector<NamesLine> headers;
+  NamesLine names_comment;
+  /// Of the first file that has a header or a record, whose line is not kept.
+  NamesLine first;
   bool has_first = false;
-  std::string header;
-  std::size_t columns = 0;
+  bool has_crlf = false;
+  std::vector<std::string> first_lines;
   std::uint64_t comment_bytes = 0;
 
   template <class Archive>
   void serialize(Archive& archive, unsigned) {
-    archive& bodies& first_file& has_first& header& columns& comment_bytes;
+    archive& bodies& headers& names_comment& first& has_first& has_crlf& first_lines& comment_bytes;
   }
 };
 
-void check_same_header(const InputPlan& plan, const Format& format, const HeadRun& first, std::size_t file,
-                       const std::string& header) {
-  if (header == first.header) return;
-  const Schema expected(format, {first.header});
-  const Schema found(format, {header});
-  if (expected.names() == found.names()) return;
-  const auto [wanted, got] = std::ranges::mismatch(expected.names(), found.names());
-  fail(kBadData, "the headers differ: column {} is {} in {}, but {} in {}", wanted - expected.names().begin() + 1,
-       wanted != expected.names().end() ? excerpt(*wanted) : "missing", plan.files()[first.first_file].name(),
-       got != found.names().end() ? excerpt(*got) : "missing", plan.files()[file].name());
+std::vector<std::string> names_in(Format format, const NamesLine& line) {
+  format.separator = line.separator;
+  return Schema(std::move(format), {line.text}).names();
 }
 
-/// Reads the tops of files, in order.
-class HeadReader {
+/// Compares what the files of a source say of their columns.
+class ColumnCheck {
  public:
-  HeadReader(const TaskResources& task, const InputPlan& plan, const Format& format)
-      : plan_(plan), headless_(format), format_(headless_.format()), lines_(task, {plan, {}}, lines_of(format), {}) {}
+  ColumnCheck(const InputPlan& plan, const Format& format) : plan_(plan), format_(format) {}
 
-  /// Adds a file to `run`. Its leading comments go to `comments`, unless that is null.
-  void read(std::size_t file, HeadRun& run, ByteWriter* comments) {
-    file_ = file;
-    lines_.move_to(plan_.file_range(file));
-    unread_ = {};
-    body_ = {};
-    if (const std::optional<std::string_view> line = first_record_line(comments)) {
-      check_line_ending(*line);
-      format_.header ? take_header(*line, run) : note_first_record(*line, run);
-      if (!std::exchange(run.has_first, true)) run.first_file = file;
+  /// Returns the header's number in the run.
+  std::uint32_t add_header(HeadRun& run, NamesLine header) const {
+    const auto known = std::ranges::find_if(run.headers, [&](const NamesLine& line) {
+      return line.text == header.text && line.separator == header.separator;
+    });
+    if (known != run.headers.end()) return static_cast<std::uint32_t>(known - run.headers.begin());
+    require_room(run, header);
+    if (!run.headers.empty()) static_cast<void>(order_of(run.headers.front(), header));
+    run.headers.push_back(std::move(header));
+    return static_cast<std::uint32_t>(run.headers.size() - 1);
+  }
+
+  void add_names_comment(HeadRun& run, NamesLine comment) const {
+    if (run.names_comment.text.empty()) {
+      run.names_comment = std::move(comment);
+    } else if (!comment.text.empty() && !format_.header &&
+               names_in(format_, run.names_comment) != names_in(format_, comment)) {
+      refuse_difference("the comments that name the columns differ", run.names_comment, comment);
     }
-    run.bodies.push_back(body_);
+  }
+
+  /// As FileHeader::order. Throws Error unless the two name the same columns.
+  [[nodiscard]] std::vector<std::uint32_t> order_of(const NamesLine& first, const NamesLine& other) const {
+    if (first.separator != other.separator) {
+      fail(kBadData, "the headers differ: {} separates those of {}, but {} those of {}", excerpt({&first.separator, 1}),
+           plan_.name_of(first.file), excerpt({&other.separator, 1}), plan_.name_of(other.file));
+    }
+    std::optional<std::vector<std::uint32_t>> order = match_columns(names_in(format_, first), names_in(format_, other));
+    if (!order) refuse_difference("the headers differ", first, other);
+    return std::ranges::is_sorted(*order) ? std::vector<std::uint32_t>() : std::move(*order);
   }
 
  private:
-  [[nodiscard]] const InputFile& file() const { return plan_.files()[file_]; }
-
-  /// Moves the body's start past the line.
-  std::optional<std::string_view> next_line() {
-    if (unread_.empty()) unread_ = lines_.next();
-    if (unread_.empty()) return std::nullopt;
-    std::string_view line = unread_.front().bytes;
-    unread_ = unread_.subspan(1);
-    const bool is_first = body_.offset == 0;
-    line_end_ = body_.offset + line.size();
-    body_.offset = std::min(line_end_ + 1, file().size_bytes);
-    if (line_end_ != file().size_bytes) body_.has_crlf = without_cr(format_, line).size() != line.size();
-    if (is_first && is_tabular(format_) && line.starts_with(kBom)) line.remove_prefix(kBom.size());
-    return line;
+  void require_room(const HeadRun& run, const NamesLine& header) const {
+    std::uint64_t bytes = header.text.size() + header.columns * sizeof(std::string);
+    for (const NamesLine& known : run.headers) bytes += known.text.size() + known.columns * sizeof(std::uint32_t);
+    if (kCapPerHeaderByte * bytes <= plan_.runtime().cluster().cap_bytes()) return;
+    fail(kOutOfMemory, "{}: the header is {} long, with {} columns{}: try --memory {}", plan_.name_of(header.file),
+         describe_size(header.text.size()), header.columns,
+         run.headers.empty()
+             ? ""
+             : fmt::format(", and other files write it in {}", counted(run.headers.size(), "other way")),
+         memory_option(kCapPerHeaderByte * bytes));
   }
 
-  std::optional<std::string_view> first_record_line(ByteWriter* comments) {
-    for (std::size_t count = 0; const std::optional<std::string_view> line = next_line(); ++count) {
-      if (count < format_.skip_lines) continue;
-      if (is_record(format_, *line)) return line;
-      if (comments == nullptr || !is_comment(format_, *line)) continue;
-      comments->append(*line);
-      comments->append_bits(format_.terminator);
-    }
-    return std::nullopt;
-  }
-
-  void check_line_ending(std::string_view line) const {
-    if (!is_tabular(format_) || format_.terminator != '\n' || line_end_ != file().size_bytes) return;
-    const std::size_t cr = without_cr(format_, line).find('\r');
-    if (cr == std::string_view::npos || continues(line.substr(0, cr), false)) return;
-    fail(kBadData, "{}: its lines end in a CR alone, as on an old Mac: convert it with tr '\\r' '\\n'", file().name());
-  }
-
-  [[nodiscard]] bool continues(std::string_view line, bool is_in_quotes) const {
-    return format_.kind == Format::Kind::kCsv && ends_in_quotes(format_, line, is_in_quotes);
-  }
-
-  /// The record that starts with `line`. It stops short if that is longer than a record may be.
-  std::string take_record(std::string_view line) {
-    std::string record(line);
-    const std::size_t limit = plan_.runtime().cluster().longest_record_bytes();
-    for (bool is_open = continues(line, false); is_open && record.size() <= limit;) {
-      const std::optional<std::string_view> next = next_line();
-      if (!next) break;
-      (record += format_.terminator) += *next;
-      is_open = continues(*next, true);
-    }
-    record.resize(without_cr(format_, record).size());
-    return record;
-  }
-
-  [[nodiscard]] std::size_t count_fields(std::string_view record) const {
-    const std::unique_ptr<FieldParser> parser = make_delimited_parser(headless_);
-    parser->parse(record);
-    return parser->count();
-  }
-
-  void take_header(std::string_view line, HeadRun& run) {
-    std::string header = take_record(line);
-    if (run.has_first && header == run.header) return;
-    std::size_t columns = 0;
-    try {
-      columns = count_fields(header);
-    } catch (const BadRecord& error) {
-      fail(kBadData, "{}: in the header, {}", file().name(), error.what());
-    }
-    const std::uint64_t cap_bytes = kCapPerHeaderByte * (header.size() + columns * sizeof(std::string));
-    if (cap_bytes > plan_.runtime().cluster().cap_bytes()) {
-      fail(kOutOfMemory, "{}: the header is {} long, with {} columns: try --memory {}", file().name(),
-           describe_size(header.size()), columns, memory_option(cap_bytes));
-    }
-    if (run.has_first) return check_same_header(plan_, format_, run, file_, header);
-    run.header = std::move(header);
-    run.columns = columns;
-  }
-
-  void note_first_record(std::string_view line, HeadRun& run) {
-    const std::uint64_t start = line_end_ - line.size();
-    const bool is_counted = !run.has_first && is_tabular(format_) && format_.kind != Format::Kind::kJsonl;
-    try {
-      if (is_counted) run.columns = count_fields(take_record(line));
-    } catch (const BadRecord&) {
-      // The job meets this record again, and may be one that skips it.
-    }
-    body_.offset = start;
+  [[noreturn]] void refuse_difference(std::string_view what, const NamesLine& first, const NamesLine& other) const {
+    const std::vector<std::string> expected = names_in(format_, first);
+    const std::vector<std::string> found = names_in(format_, other);
+    const auto [wanted, got] = std::ranges::mismatch(expected, found);
+    fail(kBadData, "{}: column {} is {} in {}, but {} in {}", what, wanted - expected.begin() + 1,
+         wanted != expected.end() ? excerpt(*wanted) : "missing", plan_.name_of(first.file),
+         got != found.end() ? excerpt(*got) : "missing", plan_.name_of(other.file));
   }
 
   const InputPlan& plan_;
-  const Schema headless_;
   const Format& format_;
-  SplitScanner lines_;
-  std::size_t file_ = 0;
-  std::span<const RawRecord> unread_;
-  FileBody body_;
-  /// The offset of the latest line's terminator, or of the file's end.
-  std::uint64_t line_end_ = 0;
 };
 
 /// The first run's map output is the comments of its first file that is not empty.
@@ -172,12 +123,23 @@ TaskOutput read_run(TaskContext& task, const InputPlan& plan, const Format& form
   ByteSpoolWriter spooled(task, spool, Codec::kNone);
   BufferedWriter comments(task, kFrameBytes, [&](std::string_view bytes) { spooled.write(bytes); });
   HeadReader reader(task, plan, format);
+  const ColumnCheck check(plan, format);
   HeadRun run;
   const std::size_t first = static_cast<std::size_t>(task.id.partition) * kFilesPerTask;
   bool wants_comments = first == 0;
   for (std::size_t file = first; file < std::min(first + kFilesPerTask, plan.files().size()); ++file) {
-    reader.read(file, run, wants_comments ? &comments : nullptr);
-    wants_comments = wants_comments && plan.files()[file].size_bytes == 0;
+    FileTop top = reader.read(file, wants_comments ? &comments : nullptr, run.first_lines.empty());
+    task.metrics.empty_rows_skipped += top.empty_rows;
+    task.metrics.comments_skipped += wants_comments ? 0 : top.comments;
+    wants_comments = wants_comments && plan.file_range(file).size() == 0;
+    check.add_names_comment(run, {std::move(top.names_comment), file, top.separator});
+    if (!top.header.empty())
+      top.body.header = check.add_header(run, {std::move(top.header), file, top.separator, top.columns});
+    run.bodies.push_back(top.body);
+    if (run.first_lines.empty()) run.first_lines = std::move(top.first_lines);
+    if (!top.has_header_or_record || std::exchange(run.has_first, true)) continue;
+    run.first = {"", file, top.separator, top.columns};
+    run.has_crlf = top.body.has_crlf;
   }
   comments.flush();
   TaskOutput output = spooled.commit();
@@ -185,50 +147,94 @@ TaskOutput read_run(TaskContext& task, const InputPlan& plan, const Format& form
   return {std::move(output.status), encode(run)};
 }
 
-HeadRun join_runs(const InputPlan& plan, const Format& format, std::vector<std::string> encoded_runs) {
-  HeadRun all;
-  for (std::string& encoded : encoded_runs) {
-    auto run = decode<HeadRun>(std::move(encoded));
-    all.bodies.insert(all.bodies.end(), run.bodies.begin(), run.bodies.end());
-    all.comment_bytes += run.comment_bytes;
-    if (!run.has_first) continue;
-    if (all.has_first) {
-      check_same_header(plan, format, all, run.first_file, run.header);
-    } else {
-      all = {std::move(all.bodies), run.first_file, true, std::move(run.header), run.columns, all.comment_bytes};
+/// Joins the runs on the driver as they come, in order, so that only those that are early are held.
+class RunJoiner {
+ public:
+  RunJoiner(const ColumnCheck& check, std::vector<FileBody>& bodies) : check_(check), bodies_(bodies) {}
+
+  void add(int number, std::string encoded) {
+    early_.emplace(number, std::move(encoded));
+    while (auto next = early_.extract(joined_)) {
+      append(decode<HeadRun>(std::move(next.mapped())));
+      ++joined_;
     }
   }
-  return all;
-}
+
+  /// Without its bodies.
+  [[nodiscard]] const HeadRun& all() const { return all_; }
+
+ private:
+  void append(HeadRun run) {
+    std::vector<std::uint32_t> numbers;
+    for (NamesLine& header : run.headers) numbers.push_back(check_.add_header(all_, std::move(header)));
+    for (FileBody body : run.bodies) {
+      if (!numbers.empty()) body.header = numbers[body.header];
+      bodies_.push_back(body);
+    }
+    check_.add_names_comment(all_, std::move(run.names_comment));
+    all_.comment_bytes += run.comment_bytes;
+    if (all_.first_lines.empty()) all_.first_lines = std::move(run.first_lines);
+    if (!run.has_first || std::exchange(all_.has_first, true)) return;
+    all_.first = run.first;
+    all_.has_crlf = run.has_crlf;
+  }
+
+  const ColumnCheck& check_;
+  std::vector<FileBody>& bodies_;
+  HeadRun all_;
+  std::map<int, std::string> early_;
+  int joined_ = 0;
+};
 
 }  // namespace
 
-FileHeads read_file_heads(const InputPlan& plan, const Format& format) {
-  if (!is_tabular(format) && !format.header && format.comment.empty() && format.skip_lines == 0) {
-    return {.head = {.has_records = std::ranges::any_of(plan.files(), &InputFile::size_bytes)}};
+void read_file_heads(const InputPlan& plan, const Format& format, FileHeads& heads) {
+  Runtime& runtime = plan.runtime();
+  heads.separator = format.separator;
+  if (!is_tabular(format) && !format.header && !has_comments(format) && format.skip_lines == 0) {
+    for (std::size_t file = 0; file < plan.files().size(); ++file)
+      heads.head.has_records |= plan.file_range(file).size() != 0;
+    return;
   }
-  auto comments = std::make_shared<SpooledBytes>(plan.runtime());
-  std::vector<std::string> runs(divide_up(plan.files().size(), kFilesPerTask));
+  heads.memory.resize(plan.files().size() * sizeof(FileBody));
+  heads.bodies.reserve(plan.files().size());
+  auto comments = std::make_shared<SpooledBytes>(runtime);
+  const ColumnCheck check(plan, format);
+  RunJoiner joiner(check, heads.bodies);
   const Stage stage{
       .name = "read headers",
-      .tasks = static_cast<int>(runs.size()),
-      .run = [&plan, &format, comments](TaskContext& task) { return read_run(task, plan, format, comments->spool); },
+      .tasks = static_cast<int>(divide_up(plan.files().size(), kFilesPerTask)),
+      .run = [&plan, format, comments](TaskContext& task) { return read_run(task, plan, format, comments->spool); },
       .shuffle = comments->spool.id(),
-      .on_report =
-          [&](TaskReport& report) {
-            runs[static_cast<std::size_t>(report.id.partition)] = std::move(report.output.result);
-          },
+      .on_report = [&](TaskReport& report) { joiner.add(report.id.partition, std::move(report.output.result)); },
+      .saved_as = fmt::format("the headers in shuffle {}", comments->spool.id()),
       .runs_when_dry = true};
-  auto all = decode<HeadRun>(
-      plan.runtime().run_stage(stage, [&] { return encode(join_runs(plan, format, std::move(runs))); }));
+  auto all = decode<HeadRun>(runtime.run_stage(stage, [&] { return encode(joiner.all()); }));
+  broadcast(runtime, "the headers", heads.bodies, kBodiesPerMessage);
 
-  Head head{.columns = all.columns,
-            .has_crlf = all.has_first && all.bodies[all.first_file].has_crlf,
-            .has_records = all.has_first};
-  if (all.has_first && format.header) head.header = std::move(all.header);
+  for (const NamesLine& header : all.headers) {
+    const bool is_first = heads.headers.empty();
+    heads.headers.push_back(
+        {header.text, is_first ? std::vector<std::uint32_t>() : check.order_of(all.headers.front(), header)});
+  }
+  heads.head = {.columns = all.first.columns,
+                .has_crlf = all.has_crlf,
+                .has_records = all.has_first,
+                .first_lines = std::move(all.first_lines),
+                .has_names_in_comment = !all.headers.empty() && !all.names_comment.text.empty()};
+  if (all.has_first) heads.separator = all.first.separator;
+  if (!all.headers.empty()) heads.head.header = std::move(all.headers.front().text);
+  if (heads.head.has_names_in_comment && runtime.is_driver()) {
+    runtime.log().write(LogLevel::kWarning,
+                        "{}: {} is taken for the header, and is no row, though the comment above it, {}, seems to name "
+                        "the columns. If it does, leave out --header or --comment",
+                        plan.name_of(all.names_comment.file), excerpt(*heads.head.header),
+                        excerpt(all.names_comment.text));
+  }
   comments->size_bytes = all.comment_bytes;
-  if (all.comment_bytes == 0) return {std::move(head), std::move(all.bodies)};
-  return {std::move(head), std::move(all.bodies), std::move(comments), std::make_unique<Recipe>(plan.runtime(), stage)};
+  if (all.comment_bytes == 0) return;
+  heads.comments = std::move(comments);
+  heads.recipe = std::make_unique<Recipe>(runtime, stage);
 }
 
 }  // namespace faro::detail

@@ -1,4 +1,4 @@
-// What stands above a file's first record: a BOM, lines to skip, comments and a header.
+// Reads the tops of a source's files in parallel, and checks that they describe one table.
 #pragma once
 
 #include <memory>
@@ -11,17 +11,22 @@
 namespace faro::detail {
 
 struct FileHeads {
+  explicit FileHeads(MemoryPool& pool) : memory(pool, "the list of input files") {}
+
+  MemoryPool::SetAside memory;
   /// Of the first file that has a header or a record.
   Head head;
+  char separator = 0;
+  std::vector<FileHeader> headers;
   /// One for each file, or none if the format needs none.
   std::vector<FileBody> bodies;
   /// Those that lead the first file that is not empty. May be null.
   std::shared_ptr<const SpooledBytes> comments;
-  /// That of the comments. It reads the plan and the format.
+  /// That of the comments. It reads the plan.
   std::unique_ptr<Recipe> recipe;
 };
 
-/// Collective, inside an action. Throws Error if the headers differ.
-[[nodiscard]] FileHeads read_file_heads(const InputPlan& plan, const Format& format);
+/// Collective, inside an action. Throws Error if the files name different columns.
+void read_file_heads(const InputPlan& plan, const Format& format, FileHeads& heads);
 
 }  // namespace faro::detail

@@ -4,8 +4,8 @@
 
 #include "base/errors.hpp"
 #include "base/host.hpp"
-#include "net/message.hpp"
-#include "scheduler/progress_display.hpp"
+#include "io/input_files.hpp"
+#include "io/unchanged.hpp"
 #include "scheduler/visibility.hpp"
 
 namespace faro::detail {
@@ -18,31 +18,27 @@ constexpr std::uint64_t kFileGapBytes = 4 * kKiB;
 constexpr std::size_t kMostCheckedFiles = 32;
 
 /// Collective.
-std::vector<InputFile> list_on_driver(Runtime& runtime, const std::vector<std::string>& paths, const Format& format) {
-  return decode<std::vector<InputFile>>(runtime.decide("the list of inputs", [&] {
+void list_on_driver(Runtime& runtime, const InputPaths& inputs, const Format& format, FileList& files) {
+  runtime.decide("the inputs", [&] {
     try {
-      const std::vector<InputFile> files = list_input_files(runtime.files(), paths, format, runtime.is_launched());
-      for (const InputFile& file : files) {
-        runtime.config().require_no_run_file(file.path, "input");
-        if (runtime.checkpoint() != nullptr) runtime.checkpoint()->require_not_own(file.path);
-      }
-      return encode(files);
+      list_input_files(runtime, inputs, format, files);
+      return "";
     } catch (const IoError& error) {
       if (runtime.cluster().hosts == 1) throw;
       fail(kIo, "{} (on {})", error.what(), host_name());
     }
-  }));
+  });
+  files.share(runtime);
 }
 
 /// Evenly spaced, and ending with the last. Streams are for the driver alone.
-std::vector<SharedPath> files_to_check(const std::vector<InputFile>& files) {
+std::vector<SharedPath> files_to_check(const FileList& files) {
   std::vector<SharedPath> checked;
   const std::size_t step = divide_up(files.size(), kMostCheckedFiles);
-  for (std::size_t index = 0; index < files.size(); ++index) {
-    const InputFile& file = files[index];
-    if (file.kind == InputFile::Kind::kStream || (index % step != 0 && index + 1 != files.size())) continue;
+  files.for_each([&](std::size_t index, const InputFile& file) {
+    if (file.kind == InputFile::Kind::kStream || (index % step != 0 && index + 1 != files.size())) return;
     checked.push_back({file.path, "the input " + file.path});
-  }
+  });
   return checked;
 }
 
@@ -56,40 +52,32 @@ void warn_if_memory_may_fill(const Runtime& runtime, std::uint64_t input_bytes) 
                       describe_size(cluster.scratch_free_bytes), describe_size(input_bytes));
 }
 
-std::vector<std::string> facts_of(const std::vector<InputFile>& files) {
+void require_same_inputs(Checkpoint& checkpoint, const FileList& files) {
   constexpr std::int64_t kNanosecondsInSecond = 1'000'000'000;
-  std::vector<std::string> facts;
-  for (const InputFile& file : files) {
+  Facts sizes;
+  Facts identities;
+  files.for_each([&](std::size_t, const InputFile& file) {
     if (file.kind == InputFile::Kind::kStream) {
       fail(kBadUsage, "{} cannot be read twice, so a checkpoint is of no use: save it as a file first", file.name());
     }
-    facts.push_back(fmt::format("{} ({} bytes, modified at {}.{:09})", file.path, file.size_bytes,
-                                file.modified_ns / kNanosecondsInSecond, file.modified_ns % kNanosecondsInSecond));
-  }
-  return facts;
+    sizes.add(fmt::format("{} ({} bytes, modified at {}.{:09})", file.path, file.stored_bytes,
+                          file.modified_ns / kNanosecondsInSecond, file.modified_ns % kNanosecondsInSecond));
+    identities.add(fmt::format("{} (whose inode and change time hash to {:016x})", file.path, file.identity));
+  });
+  checkpoint.require_same("input", sizes.list());
+  checkpoint.require_same("identity of an input", identities.list());
 }
 
 }  // namespace
 
-InputPlan::InputPlan(Runtime& runtime, const std::vector<std::string>& paths, const Format& format)
-    : decoded_(runtime),
-      memory_(runtime.pool(), "the list of input files"),
-      files_(list_on_driver(runtime, paths, format)) {
-  if (runtime.checkpoint() != nullptr) runtime.checkpoint()->require_same("input", facts_of(files_));
+InputPlan::InputPlan(Runtime& runtime, const InputPaths& inputs, const Format& format)
+    : files_(runtime.pool()), decoded_(runtime, files_), memory_(runtime.pool(), "the list of input files") {
+  list_on_driver(runtime, inputs, format, files_);
+  if (runtime.checkpoint() != nullptr) require_same_inputs(*runtime.checkpoint(), files_);
   require_on_every_host(runtime, files_to_check(files_));
-  if (std::ranges::count(files_, FileSystem::kStandardStream, &InputFile::path) != 0) {
-    runtime.progress().yield_to_standard_input();
-  }
-  std::size_t list_bytes = 0;
-  for (const InputFile& file : files_) list_bytes += sizeof file + file.path.size() + 3 * sizeof(std::uint64_t);
-  memory_.resize(list_bytes);
-  decoded_.fill(files_, format);
-  for (const InputFile& file : files_) runtime.run_metrics().add_input(file.name(), file.size_bytes);
-
-  starts_.reserve(files_.size() + 1);
-  starts_.push_back(0);
-  for (const InputFile& file : files_) starts_.push_back(starts_.back() + file.size_bytes + kFileGapBytes);
-  if (!files_.empty()) starts_.back() -= kFileGapBytes;
+  memory_.resize(files_.size() * sizeof(std::uint64_t));
+  decoded_.fill(format);
+  lay_out();
   warn_if_memory_may_fill(runtime, starts_.back());
 
   split_bytes_ = runtime.plan_number("the split size", runtime.sizing().split_bytes(starts_.back()));
@@ -98,14 +86,25 @@ InputPlan::InputPlan(Runtime& runtime, const std::vector<std::string>& paths, co
     fail(kBadUsage, "input.split_size gives {} splits, and the most is {}", splits, kMaxPartitions);
 }
 
+void InputPlan::lay_out() {
+  starts_.reserve(files_.size() + 1);
+  starts_.push_back(0);
+  files_.for_each([&](std::size_t index, const InputFile& file) {
+    const std::uint64_t size =
+        file.kind == InputFile::Kind::kPlain ? file.stored_bytes : decoded_.file_range(index).size();
+    runtime().run_metrics().add_input(file.name(), size);
+    starts_.push_back(starts_.back() + size + (index + 1 == files_.size() ? 0 : kFileGapBytes));
+  });
+}
+
 void InputPlan::check_unchanged() const {
-  for (const InputFile& file : files_) {
-    if (file.kind != InputFile::Kind::kStream) file.check_unchanged(runtime().files().status(file.path));
-  }
+  files_.for_each([&](std::size_t, const InputFile& file) {
+    if (file.kind != InputFile::Kind::kStream) static_cast<void>(open_unchanged(runtime(), file));
+  });
 }
 
 ByteRange InputPlan::file_range(std::size_t file) const {
-  return {starts_[file], starts_[file] + files_[file].size_bytes};
+  return {starts_[file], starts_[file + 1] - (file + 1 == files_.size() ? 0 : kFileGapBytes)};
 }
 
 std::size_t InputPlan::file_at(std::uint64_t position) const {
@@ -129,20 +128,21 @@ std::uint64_t InputPlan::split_data_bytes(int index) const {
 
 std::string InputPlan::describe_split(int index) const {
   const ByteRange range = split(index);
-  if (files_.empty() || range.size() == 0) return "an empty input";
+  if (files_.size() == 0 || range.size() == 0) return "an empty input";
   std::size_t first = file_at(range.begin);
   const std::size_t last = file_at(range.end - 1);
   if (first != last && range.begin >= file_range(first).end) ++first;
-  std::string text = files_[first].name();
+  std::string text = name_of(first);
   if (range.begin > file_range(first).begin)
     text += fmt::format(" from byte {}", range.begin - file_range(first).begin);
-  return first == last ? text : fmt::format("{} up to {}", text, files_[last].name());
+  return first == last ? text : fmt::format("{} up to {}", text, name_of(last));
 }
 
 Placement InputPlan::placement_at(std::uint64_t position) const {
   const std::size_t file = file_at(position);
-  if (files_[file].kind == InputFile::Kind::kPlain) return {};
-  return {decoded_.map_rank(decoded_.map_at(files_[file].decoded_offset + position - starts_[file])), false};
+  const ByteRange decoded = decoded_.file_range(file);
+  if (decoded.size() == 0) return {};
+  return {decoded_.map_rank(decoded_.map_at(decoded.begin + position - starts_[file])), false};
 }
 
 }  // namespace faro::detail

@@ -5,8 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "faro/detail/input_paths.hpp"
 #include "io/decoded_inputs.hpp"
-#include "io/input_files.hpp"
+#include "io/file_list.hpp"
 #include "scheduler/runtime.hpp"
 
 namespace faro::detail {
@@ -14,17 +15,21 @@ namespace faro::detail {
 /// A job's input files, laid end to end on one line of positions, and cut into splits. So a large file makes many
 /// splits, and many small files share one. A record belongs to the split that has its first byte.
 ///
-/// Compressed files and streams are decoded once, to scratch, and from then on are read like plain files.
+/// Compressed files, text that needs converting, and streams are decoded once, to scratch, and from then on are read
+/// like plain files.
 class InputPlan {
  public:
   /// Collective, inside an action.
-  InputPlan(Runtime& runtime, const std::vector<std::string>& paths, const Format& format);
+  InputPlan(Runtime& runtime, const InputPaths& inputs, const Format& format);
 
   [[nodiscard]] Runtime& runtime() const { return decoded_.spool().runtime(); }
   [[nodiscard]] const DecodedInputs& decoded() const { return decoded_; }
-  [[nodiscard]] const std::vector<InputFile>& files() const { return files_; }
-  /// Throws Error if a file has grown, shrunk or been replaced since it was listed.
+  [[nodiscard]] const FileList& files() const { return files_; }
+  /// For a message.
+  [[nodiscard]] std::string name_of(std::size_t file) const { return FileList::Cursor(files_).at(file).name(); }
+  /// Throws Error if any file has been changed or replaced since it was listed.
   void check_unchanged() const;
+  /// Its size is the decoded one.
   [[nodiscard]] ByteRange file_range(std::size_t file) const;
   /// The last file that starts at or before `position`.
   [[nodiscard]] std::size_t file_at(std::uint64_t position) const;
@@ -39,9 +44,11 @@ class InputPlan {
   [[nodiscard]] std::string describe_split(int index) const;
 
  private:
+  void lay_out();
+
+  FileList files_;
   DecodedInputs decoded_;
   MemoryPool::SetAside memory_;
-  std::vector<InputFile> files_;
   /// Each file's first position, and last of all the end.
   std::vector<std::uint64_t> starts_;
   std::uint64_t split_bytes_ = 1;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <string_view>
 
+#include "io/unchanged.hpp"
+
 namespace faro::detail {
 namespace {
 
@@ -12,15 +14,15 @@ constexpr std::size_t kFirstSearchBytes = 512;
 }  // namespace
 
 void InputReader::open(std::size_t file, std::uint64_t likely_end) {
-  file_ = &plan_.files()[file];
-  likely_end_ = file_->decoded_offset + likely_end;
-  if (file_->kind != InputFile::Kind::kPlain) return;
-  plain_ = plan_.runtime().files().open(file_->path, FileSystem::Mode::kRead);
-  file_->check_unchanged(plain_->status());
+  file_ = &files_.at(file);
+  size_bytes_ = plan_.file_range(file).size();
+  decoded_offset_ = plan_.decoded().file_range(file).begin;
+  likely_end_ = decoded_offset_ + likely_end;
+  if (file_->kind == InputFile::Kind::kPlain) plain_ = open_unchanged(plan_.runtime(), *file_);
 }
 
 void InputReader::close() {
-  if (plain_) file_->check_unchanged(plain_->status());
+  if (plain_) require_unchanged(plan_.runtime(), *file_, *plain_);
   plain_.reset();
   file_ = nullptr;
 }
@@ -32,7 +34,7 @@ void InputReader::read_at(std::uint64_t offset, std::span<char> into) {
     return;
   }
   for (std::size_t done = 0; done < into.size();) {
-    done += decoded_at(file_->decoded_offset + offset + done).copy(into.data() + done, into.size() - done);
+    done += decoded_at(decoded_offset_ + offset + done).copy(into.data() + done, into.size() - done);
   }
 }
 

@@ -14,15 +14,17 @@ namespace faro::detail {
 /// Reads one input after another, at any offset, whether it is a plain file or was decoded to scratch.
 class InputReader {
  public:
-  InputReader(const TaskResources& task, const InputPlan& plan) : task_(task), plan_(plan) {}
+  InputReader(const TaskResources& task, const InputPlan& plan) : task_(task), plan_(plan), files_(plan.files()) {}
 
   /// Reading past `likely_end`, which may lie in later files, works but is not prepared for. This and close() throw
-  /// Error if a plain file's size or time is not as it was planned.
+  /// Error if a plain file is not as it was listed.
   void open(std::size_t file, std::uint64_t likely_end);
   void close();
 
   [[nodiscard]] bool is_open() const { return file_ != nullptr; }
   [[nodiscard]] const InputFile& file() const { return *file_; }
+  /// Once it is decoded.
+  [[nodiscard]] std::uint64_t size_bytes() const { return size_bytes_; }
 
   /// Fills `into`, which must end inside the file.
   void read_at(std::uint64_t offset, std::span<char> into);
@@ -38,7 +40,10 @@ class InputReader {
 
   const TaskResources& task_;
   const InputPlan& plan_;
+  FileList::Cursor files_;
   const InputFile* file_ = nullptr;
+  std::uint64_t size_bytes_ = 0;
+  std::uint64_t decoded_offset_ = 0;
   std::unique_ptr<File> plain_;
   /// It stays open from one file to the next, since small files share a map. Offsets are those of DecodedInputs.
   std::optional<ByteSpoolReader> map_;

@@ -16,7 +16,7 @@ constexpr int kFrameRecords = 65535;
 /// Verifies the header and the tag that are at `offset`, and moves `offset` past them.
 SectionHeader read_header(InputReader& input, std::uint64_t& offset, std::string_view type_tag) {
   const std::string name = input.file().name();
-  const std::uint64_t rest = input.file().size_bytes - offset;
+  const std::uint64_t rest = input.size_bytes() - offset;
   SectionHeader header;
   input.read_at(offset, {reinterpret_cast<char*>(&header), std::min<std::uint64_t>(sizeof header, rest)});
   const auto check = [&](bool holds, std::string_view problem) {
@@ -90,7 +90,7 @@ std::vector<SectionRun> find_section_runs(const TaskResources& task, const Input
   std::vector<SectionRun> runs;
   InputReader input(task, plan);
   input.open(file, 0);
-  for (std::uint64_t offset = 0; offset < input.file().size_bytes;) {
+  for (std::uint64_t offset = 0; offset < input.size_bytes();) {
     if (runs.empty() || runs.back().bytes.size() >= plan.split(0).size()) runs.push_back({file, {offset, offset}});
     const SectionHeader header = read_header(input, offset, type_tag);
     offset += header.frame_bytes;

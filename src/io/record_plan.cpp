@@ -4,20 +4,22 @@
 
 namespace faro::detail {
 
-RecordPlan::RecordPlan(Runtime& runtime, const std::vector<std::string>& paths, const Format& format)
-    : format_(format), input_(runtime, paths, format), heads_(read_file_heads(input_, format)) {
+RecordPlan::RecordPlan(Runtime& runtime, const InputPaths& inputs, const Format& format)
+    : format_(format), input_(runtime, inputs, format), heads_(runtime.pool()) {
+  read_file_heads(input_, format, heads_);
+  format_.separator = heads_.separator;
   if (format.kind == Format::Kind::kFixed) check_fixed_sizes();
-  if (format.kind == Format::Kind::kCsv && !runtime.config().dry_run)
-    csv_splits_ = find_csv_splits({input_, heads_.bodies}, format);
+  if (format.kind == Format::Kind::kCsv && !runtime.config().dry_run) csv_splits_ = find_csv_splits(scanned(), format_);
 }
 
 void RecordPlan::check_fixed_sizes() const {
   const std::size_t size = format_.record_bytes;
   if (size > input_.runtime().cluster().longest_record_bytes()) refuse_long_record(input_, "the format", size);
-  for (const InputFile& file : input_.files()) {
-    const std::uint64_t rest = file.size_bytes % size;
+  for (std::size_t file = 0; file < input_.files().size(); ++file) {
+    const std::uint64_t file_bytes = input_.file_range(file).size();
+    const std::uint64_t rest = file_bytes % size;
     if (rest == 0) continue;
-    fail(kBadData, "{}, byte {}: the last record has only {} of its {} bytes", file.name(), file.size_bytes - rest,
+    fail(kBadData, "{}, byte {}: the last record has only {} of its {} bytes", input_.name_of(file), file_bytes - rest,
          rest, size);
   }
 }
@@ -33,14 +35,12 @@ ByteRange RecordPlan::range(int split) const {
 }
 
 std::unique_ptr<RecordScanner> RecordPlan::scan(const TaskResources& task, int split) const {
-  return std::make_unique<SplitScanner>(task, ScannedFiles{input_, heads_.bodies}, format_, range(split),
-                                        &task.metrics);
+  return std::make_unique<SplitScanner>(task, scanned(), format_, range(split), &task.metrics);
 }
 
 std::unique_ptr<RecordScanner> RecordPlan::probe(const TaskResources& task, int split, std::size_t count) const {
   const bool can_seek = csv_splits_.empty() || csv_splits_[static_cast<std::size_t>(split)].is_line_by_line;
-  return std::make_unique<ProbeScanner>(task, ScannedFiles{input_, heads_.bodies}, format_, range(split), count,
-                                        can_seek);
+  return std::make_unique<ProbeScanner>(task, scanned(), format_, range(split), count, can_seek);
 }
 
 }  // namespace faro::detail

@@ -15,8 +15,8 @@ namespace faro::detail {
 /// All that a task must know to read the records of one split, in any format.
 class RecordPlan {
  public:
-  /// Collective, inside an action. `format` must outlive the plan.
-  RecordPlan(Runtime& runtime, const std::vector<std::string>& paths, const Format& format);
+  /// Collective, inside an action.
+  RecordPlan(Runtime& runtime, const InputPaths& inputs, const Format& format);
 
   [[nodiscard]] const InputPlan& input() const { return input_; }
   /// Returns the number that the records carry.
@@ -30,8 +30,10 @@ class RecordPlan {
  private:
   void check_fixed_sizes() const;
   [[nodiscard]] ByteRange range(int split) const;
+  [[nodiscard]] ScannedFiles scanned() const { return {input_, heads_.bodies, heads_.headers}; }
 
-  const Format& format_;
+  /// With the separator that the header shows.
+  Format format_;
   InputPlan input_;
   FileHeads heads_;
   /// Empty for other formats.

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <utility>
 
+#include "faro/record.hpp"
 #include "formats/csv/csv_syntax.hpp"
 #include "formats/text/text_rules.hpp"
 
@@ -24,6 +25,7 @@ SplitScanner::SplitScanner(const TaskResources& task, const ScannedFiles& files,
     : task_(task),
       plan_(files.plan),
       bodies_(files.bodies),
+      headers_(format.header ? files.headers : std::span<const FileHeader>()),
       format_(std::move(format)),
       unopened_(range),
       metrics_(metrics),
@@ -41,11 +43,15 @@ std::span<const RawRecord> SplitScanner::next() {
     if (metrics_ != nullptr) {
       metrics_->records_in += cut.records;
       metrics_->input_bytes += cut.used_bytes;
+      metrics_->comments_skipped += cut.comments;
+      metrics_->empty_rows_skipped += cut.empty_rows;
+      metrics_->headers_skipped += cut.headers;
     }
     if (cut.records != 0) return {batch_.data(), cut.records};
     if (cut.used_bytes == 0) read_more();
   }
   buffer_ = {};
+  moved_ = {};
   return {};
 }
 
@@ -97,10 +103,12 @@ void SplitScanner::move_to(ByteRange range) {
 }
 
 Cut SplitScanner::cut_text() {
-  const bool ends_file = text_offset_ + text_.size() == reader_.file().size_bytes;
+  const bool ends_file = text_offset_ + text_.size() == reader_.size_bytes();
+  const FileHeader* const header = headers_.empty() ? nullptr : &headers_[body_.header];
   const Cut cut = cut_records(format_,
                               {text_, plan_.file_range(file_).begin + text_offset_,
-                               std::min<std::size_t>(text_.size(), end_offset_ - text_offset_), ends_file},
+                               std::min<std::size_t>(text_.size(), end_offset_ - text_offset_), ends_file,
+                               header != nullptr ? header->text : std::string_view()},
                               batch_);
   if (ends_file && cut.used_bytes == 0) refuse_record();
   text_offset_ += cut.used_bytes;
@@ -114,7 +122,29 @@ Cut SplitScanner::cut_text() {
       last = {last.data(), last.size() + 1};
     }
   }
+  batch_size_ = cut.records;
+  if (header != nullptr && !header->order.empty()) move_columns({batch_.data(), cut.records}, header->order);
   return cut;
+}
+
+void SplitScanner::move_columns(std::span<RawRecord> records, std::span<const std::uint32_t> order) {
+  std::size_t bytes = 0;
+  for (const RawRecord& record : records) bytes += record.bytes.size() + order.size();
+  if (bytes > moved_.size()) {
+    moved_ = {};
+    moved_ =
+        bytes > 2 * kBufferBytes ? task_.memory.allocate_for_record(bytes) : task_.memory.allocate(2 * kBufferBytes);
+  }
+  if (!mover_) mover_.emplace(format_);
+  char* into = moved_.data();
+  for (RawRecord& record : records) {
+    try {
+      char* const end = mover_->move(record.bytes, order, into);
+      record.bytes = {std::exchange(into, end), end};
+    } catch (const BadRecord& error) {
+      fail(kBadData, "{}: {}", describe(record.bytes), error.what());
+    }
+  }
 }
 
 void SplitScanner::read_more() {
@@ -124,7 +154,7 @@ void SplitScanner::read_more() {
   const std::uint64_t offset = text_offset_ + text_.size();
   const std::uint64_t in_range = end_offset_ - std::min(offset, end_offset_);
   const std::size_t wanted = std::max({std::min<std::size_t>(read_bytes_, in_range), text_.size(), kSmallReadBytes});
-  const std::size_t size = std::min({wanted, buffer_.size() - text_.size(), reader_.file().size_bytes - offset});
+  const std::size_t size = std::min({wanted, buffer_.size() - text_.size(), reader_.size_bytes() - offset});
   reader_.read_at(offset, {buffer_.data() + text_.size(), size});
   text_ = {buffer_.data(), text_.size() + size};
   read_bytes_ = std::min(2 * read_bytes_, kBufferBytes);
@@ -141,11 +171,14 @@ void SplitScanner::grow_buffer() {
 }
 
 std::string SplitScanner::describe(std::string_view record) const {
-  return describe_offset(text_offset_ - static_cast<std::uint64_t>(text_.data() - record.data()));
+  const std::span batch(batch_.data(), batch_size_);
+  const auto found = std::ranges::find(batch, record.data(), [](const RawRecord& raw) { return raw.bytes.data(); });
+  ensure(found != batch.end(), "a record that is described is of the latest batch");
+  return describe_offset(found->position - plan_.file_range(file_).begin);
 }
 
 std::string SplitScanner::describe_offset(std::uint64_t offset) const {
-  const std::string name = plan_.files()[file_].name();
+  const std::string name = plan_.name_of(file_);
   if (format_.kind == Format::Kind::kFixed) return fmt::format("{}, byte {}", name, offset);
   InputReader counter(task_, plan_);
   counter.open(file_, offset);
@@ -157,16 +190,18 @@ std::string SplitScanner::describe_offset(std::uint64_t offset) const {
 void SplitScanner::refuse_record() {
   const std::string place = describe_offset(text_offset_);
   if (format_.kind == Format::Kind::kCsv) {
+    const std::string_view hint = escape_hint(format_, text_);
     buffer_ = {};
-    refuse_long_record(plan_, place, measure_csv_record(place));
+    refuse_long_record(plan_, place, measure_csv_record(place, hint), hint);
   }
-  const std::uint64_t searched_end =
-      std::min(reader_.file().size_bytes, text_offset_ + Cluster::kLongestRecordBytes + 1);
+  const bool may_be_array = text_.starts_with("[{") || text_.starts_with("[ {");
+  const std::uint64_t searched_end = std::min(reader_.size_bytes(), text_offset_ + Cluster::kLongestRecordBytes + 1);
   refuse_long_record(plan_, place,
-                     reader_.find(format_.terminator, {text_offset_, searched_end}, buffer_.as<char>()) - text_offset_);
+                     reader_.find(format_.terminator, {text_offset_, searched_end}, buffer_.as<char>()) - text_offset_,
+                     may_be_array ? "; if the file is one JSON array, pipe it through jq -c '.[]'" : "");
 }
 
-std::uint64_t SplitScanner::measure_csv_record(const std::string& place) const {
+std::uint64_t SplitScanner::measure_csv_record(const std::string& place, std::string_view hint) const {
   const ByteRange rest{plan_.file_range(file_).begin + text_offset_, plan_.file_range(file_).end};
   SplitScanner scanner(task_, {plan_, bodies_}, lines_of(format_), rest);
   bool is_open = false;
@@ -178,16 +213,16 @@ std::uint64_t SplitScanner::measure_csv_record(const std::string& place) const {
     }
   }
   // This is no BadRecord, since to skip it would be to lose the rest of the file.
-  fail(kBadData, "{}: a quote in this record is never closed", place);
+  fail(kBadData, "{}: a quote in this record is never closed{}", place, hint);
 }
 
-void refuse_long_record(const InputPlan& plan, std::string_view place, std::uint64_t size) {
+void refuse_long_record(const InputPlan& plan, std::string_view place, std::uint64_t size, std::string_view hint) {
   if (size > Cluster::kLongestRecordBytes) {
-    fail(kBadData, "{}: the record is over {} long, which no --memory allows", place,
-         describe_size(Cluster::kLongestRecordBytes));
+    fail(kBadData, "{}: the record is over {} long, which no --memory allows{}", place,
+         describe_size(Cluster::kLongestRecordBytes), hint);
   }
-  fail(kOutOfMemory, "{}: the record is {} long, and may be only an eighth of --memory {}: try --memory {}", place,
-       describe_size(size), memory_option(plan.runtime().cluster().cap_bytes()), memory_option(8 * size));
+  fail(kOutOfMemory, "{}: the record is {} long, and may be only an eighth of --memory {}: try --memory {}{}", place,
+       describe_size(size), memory_option(plan.runtime().cluster().cap_bytes()), memory_option(8 * size), hint);
 }
 
 }  // namespace faro::detail

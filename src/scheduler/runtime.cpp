@@ -159,7 +159,8 @@ void Runtime::close() {
 
 const SortShuffleManager& Runtime::shuffles() const { return services_->shuffles; }
 
-void Runtime::run_action(std::string_view name, std::uint64_t fingerprint, const std::function<void()>& body) {
+void Runtime::run_action(std::string_view name, std::uint64_t fingerprint, const std::function<void()>& body,
+                         Action action) {
   if (!services_) fail(kBadUsage, "the Context of this dataset has been destroyed");
   if (in_action_.exchange(true)) fail(kBadUsage, "{} was called while another action of its Context was running", name);
   const auto end_action = [](Runtime* runtime) {
@@ -176,7 +177,7 @@ void Runtime::run_action(std::string_view name, std::uint64_t fingerprint, const
     std::tie(next_stage_, next_shuffle_) =
         decode<Counters>(decide(fmt::format("{} of graph {:016x}", name, fingerprint),
                                 [this] { return encode(Counters(next_stage_, next_shuffle_)); }));
-    if (checkpoint_) checkpoint_->require_same("action", {std::string(name)});
+    if (checkpoint_ && action == Action::kWork) checkpoint_->require_action(name);
     body();
     share_metrics();
   });

@@ -44,9 +44,13 @@ class Runtime : public std::enable_shared_from_this<Runtime> {
   Runtime& operator=(const Runtime&) = delete;
   ~Runtime();
 
+  /// A lookup is left out of the sequence of actions that a checkpoint compares.
+  enum class Action { kWork, kLookup };
+
   /// Collective. Runs `body` between two handshakes; the first checks that every rank has a graph of this
   /// `fingerprint`. A failure anywhere is thrown everywhere.
-  void run_action(std::string_view name, std::uint64_t fingerprint, const std::function<void()>& body);
+  void run_action(std::string_view name, std::uint64_t fingerprint, const std::function<void()>& body,
+                  Action action = Action::kWork);
 
   /// Collective, inside an action. The driver fixes one value of the plan, and every rank gets its bytes.
   std::string decide(std::string_view what, const std::function<std::string()>& on_driver);

@@ -116,7 +116,8 @@ struct Stage {
   /// About how much the tasks write between them, for the message about a full disk.
   std::uint64_t written_bytes = 0;
   /// A checkpoint keeps the tasks of a shuffle, and they do not run again. It keeps those of another stage if that has
-  /// a name here. They do run again, and are given their earlier result to check.
+  /// a name here. They do run again, and are given their earlier result to check. A shuffle's tasks are kept under its
+  /// number, or under this name if there is one.
   std::string saved_as = {};
   /// Whether it only glances at the inputs, so that a dry run goes on through it.
   bool runs_when_dry = false;

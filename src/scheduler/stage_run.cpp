@@ -13,7 +13,7 @@ namespace {
 using Kind = TaskFailure::Kind;
 
 std::string name_in_checkpoint(const Stage& stage) {
-  return stage.shuffle ? fmt::format("shuffle {}", *stage.shuffle) : stage.saved_as;
+  return stage.shuffle && stage.saved_as.empty() ? fmt::format("shuffle {}", *stage.shuffle) : stage.saved_as;
 }
 
 }  // namespace
@@ -148,6 +148,7 @@ void StageRun::take_success(const Stage& stage, TaskReport& report) {
   if (is_recomputation_) {
     // Its records were counted the first time.
     report.metrics.records_in = report.metrics.records_out = report.metrics.records_skipped = 0;
+    report.metrics.empty_rows_skipped = report.metrics.headers_skipped = report.metrics.comments_skipped = 0;
     report.metrics.recomputed_map_tasks = 1;
     if (!means_.tracker.is_as_before(*stage.shuffle, report.id.partition, report.output.status)) {
       if (means_.checkpoint != nullptr) means_.checkpoint->spoil();

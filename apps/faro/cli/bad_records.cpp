@@ -21,7 +21,8 @@ bool may_hide_rows(const Record& record) {
 }  // namespace
 
 Options BadRecords::options() {
-  return {{0, "skip-bad", "", "skip and count records that lack a field, or have text where a number is needed",
+  return {{0, "skip-bad", "",
+           "drop and count whole records that are malformed, lack a field, or have text for a number",
            [this](std::string_view) { are_skipped_ = true; }}};
 }
 
@@ -31,10 +32,12 @@ void BadRecords::reject(const Record& record, const BadRecord& error) const {
                                 error.what(), std::ranges::count(record.bytes(), '\n') + 1));
   }
   if (are_skipped_) return count_skipped_record();
-  const bool may_be_header =
-      dynamic_cast<const TextInNumberColumn*>(&error) != nullptr && record.origin().ends_with(":1");
-  throw BadRecord(fmt::format("{}; {}--skip-bad skips such records", error.what(),
-                              may_be_header ? "if this line names the columns, give --header; " : ""));
+  const auto* const text = dynamic_cast<const NotANumber*>(&error);
+  if (text == nullptr)
+    throw BadRecord(fmt::format("{}; --skip-bad drops such records, with all their fields", error.what()));
+  const bool may_be_header = text->is_in_column() && record.origin().ends_with(":1");
+  throw BadRecord(
+      fmt::format("{}{}", error.what(), may_be_header ? "; if this line names the columns, give --header" : ""));
 }
 
 std::string excerpt(std::string_view text) {

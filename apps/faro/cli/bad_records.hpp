@@ -8,10 +8,17 @@
 
 namespace faro::tool {
 
-/// A numbered column has text in place of a number, as it does in a header that is read as data.
-class TextInNumberColumn : public BadRecord {
+/// A well-formed record has text where a number is needed. The message says which option would read it.
+class NotANumber : public BadRecord {
  public:
-  using BadRecord::BadRecord;
+  NotANumber(const std::string& message, const Field& field)
+      : BadRecord(message), is_in_column_(field.index().has_value()) {}
+
+  /// As opposed to a JSON member. The line may then be a header that is read as data.
+  [[nodiscard]] bool is_in_column() const { return is_in_column_; }
+
+ private:
+  bool is_in_column_;
 };
 
 /// `--skip-bad`. A job's functions may each keep a copy. DataCommand reports the count, over all ranks, at the end.

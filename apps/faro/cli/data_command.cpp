@@ -112,12 +112,17 @@ int DataCommand::run(std::vector<std::string> operands) {
 }
 
 void DataCommand::print_outcome(const Context& context) const {
-  const std::uint64_t skipped = context.metrics().records_skipped;
-  if (difference_) {
-    if (!difference_->empty()) fmt::print(stderr, "faro: {}\n", *difference_);
-  } else if (skipped != 0 && value_in(settings_, "log.level") != "error") {
-    fmt::print(stderr, "faro: skipped {} bad record{}\n", skipped, skipped == 1 ? "" : "s");
-  }
+  if (difference_ && !difference_->empty()) fmt::print(stderr, "faro: {}\n", *difference_);
+  if (difference_ || value_in(settings_, "log.level") == "error") return;
+  const auto say = [](std::string_view verb, std::uint64_t count, std::string_view noun, std::string_view rest = "") {
+    if (count != 0) fmt::print(stderr, "faro: {} {} {}{}{}\n", verb, count, noun, count == 1 ? "" : "s", rest);
+  };
+  const Metrics metrics = context.metrics();
+  say("skipped", metrics.records_skipped, "bad record");
+  say("skipped", metrics.empty_rows_skipped, "row", " of only separators");
+  say("skipped", metrics.headers_skipped, "repeat", " of the header");
+  if (writes_comments())
+    say("left out", metrics.comments_skipped, "later comment", "; only those that lead the first file are written");
 }
 
 void DataCommand::warn(std::string_view message) const {
@@ -127,6 +132,12 @@ void DataCommand::warn(std::string_view message) const {
 
 void DataCommand::warn_on_one_rank(const Context& context, const std::optional<std::string>& message) const {
   if (message && context.rank() == 0) warn(*message);
+}
+
+Input DataCommand::open_input(const Context& context, const std::vector<std::string>& operands,
+                              const FormatOptions& options, FormatOptions::Plain plain,
+                              const std::vector<std::string>& fields, BadRecords bad_records) {
+  return {context, inputs(operands), name_of_inputs(operands), options, plain, fields, bad_records};
 }
 
 std::vector<std::string> DataCommand::inputs(const std::vector<std::string>& operands) {

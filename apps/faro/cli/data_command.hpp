@@ -8,12 +8,9 @@
 #include <vector>
 
 #include "cli/command.hpp"
+#include "cli/input.hpp"
 #include "faro/options.hpp"
 #include "faro/settings.hpp"
-
-namespace faro {
-class Context;
-}  // namespace faro
 
 namespace faro::tool {
 
@@ -29,6 +26,10 @@ class DataCommand : public Command {
   [[nodiscard]] virtual Options own_options() { return {}; }
   /// Whether it has -o and the options that go with that.
   [[nodiscard]] virtual bool writes_result() const { return true; }
+  /// Whether it writes the comments that lead its input, so that users should hear of those that it leaves out.
+  [[nodiscard]] virtual bool writes_comments() const { return false; }
+  /// For the setting `checkpoint.revision`. It goes up when a release changes the job's stages, or what they store.
+  [[nodiscard]] virtual int plan_revision() const { return 0; }
   /// On every rank.
   virtual void run_job(Context& context, const std::vector<std::string>& operands) = 0;
 
@@ -49,6 +50,10 @@ class DataCommand : public Command {
   /// For what every rank has found.
   void warn_on_one_rank(const Context& context, const std::optional<std::string>& message) const;
 
+  /// Of inputs(operands).
+  [[nodiscard]] static Input open_input(const Context& context, const std::vector<std::string>& operands,
+                                        const FormatOptions& options, FormatOptions::Plain plain,
+                                        const std::vector<std::string>& fields, BadRecords bad_records);
   /// The operands, or standard input if there are none.
   [[nodiscard]] static std::vector<std::string> inputs(const std::vector<std::string>& operands);
 

@@ -20,23 +20,47 @@ Options FormatOptions::options() {
              if (separator_.value_or(separator) != separator) refuse("two different separators are given");
              separator_ = separator;
            }},
+          {'W', "whitespace", "", "split fields at runs of spaces and tabs, and write one space between them",
+           [this](std::string_view) { splits_at_blanks_ = true; }},
           {'z', "zero-terminated", "", "records end with NUL, not with a newline",
            [this](std::string_view) { zero_terminated_ = true; }},
-          {0, "csv", "", "read CSV, with a header; fields are compared without their quoting",
+          {0, "csv", "", "read CSV, whose header shows the separator; fields are compared unquoted",
            [this](std::string_view) { choose(Kind::kCsv); }},
+          {0, "escape", "BYTE", "what comes before a quote inside CSV's quotes: '\\' for Spark's (default: a quote)",
+           [this](std::string_view text) {
+             if (text.size() != 1) refuse("the escape must be one byte, and '{}' is {}", text, text.size());
+             escape_ = text.front();
+           }},
           {0, "jsonl", "", "read JSON Lines; fields are paths, such as .user.id",
            [this](std::string_view) { choose(Kind::kJsonl); }},
           {0, "fixed", "RECORD:KEY", "read binary records of RECORD bytes that start with a key of KEY bytes",
            [this](std::string_view sizes) { choose_fixed(sizes); }},
           {0, "header", "", "each file's first line names the columns", [this](std::string_view) { header_ = true; }},
           {0, "no-header", "", "the CSV has no header", [this](std::string_view) { header_ = false; }},
-          {0, "comment", "PREFIX", "lines that start with PREFIX are not records",
+          {0, "comment", "PREFIX", "lines that start with PREFIX are not records; repeatable",
            [this](std::string_view prefix) {
              if (prefix.empty()) refuse("the prefix is empty");
-             comment_ = prefix;
+             comments_.emplace_back(prefix);
            }},
           {0, "skip-lines", "N", "drop each file's first N lines, such as a title above the header",
            [this](std::string_view count) { skip_lines_ = parse_number(count, 0, kMostCount); }}};
+}
+
+Option FormatOptions::null_option() {
+  return {0, "null", "TEXT", "one more spelling of a missing value; repeatable",
+          [this](std::string_view text) { value_rules_.nulls.emplace_back(text); }};
+}
+
+Option FormatOptions::decimal_comma_option() {
+  return {0, "decimal-comma", "", "numbers are written as 1,5",
+          [this](std::string_view) { value_rules_.has_decimal_comma = true; }};
+}
+
+void FormatOptions::complete_from(const Format& named) {
+  // With -W, any name but JSONL's says only that there is a header.
+  if (named.kind == Kind::kJsonl || (named.kind == Kind::kCsv && !splits_at_blanks_)) kind_ = named.kind;
+  if (named.header) header_ = true;
+  if (named.header && !named.detects_separator && !gives_separator()) separator_ = named.separator;
 }
 
 void FormatOptions::choose(Kind kind) {
@@ -53,6 +77,8 @@ void FormatOptions::choose_fixed(std::string_view sizes) {
 }
 
 void FormatOptions::check_compatible() const {
+  if (splits_at_blanks_ && (separator_ || kind_)) refuse("-W cannot be used with -t, --csv, --jsonl or --fixed");
+  if (escape_ && kind_ != Kind::kCsv) refuse("--escape has a use only with --csv");
   const bool is_fixed = kind_ == Kind::kFixed;
   if (!is_fixed && kind_ != Kind::kJsonl) return;
   const auto exclude = [&](bool given, std::string_view option) {
@@ -61,52 +87,30 @@ void FormatOptions::check_compatible() const {
   exclude(separator_.has_value(), "-t");
   exclude(has_header(), "--header");
   exclude(is_fixed && zero_terminated_, "-z");
-  exclude(is_fixed && !comment_.empty(), "--comment");
+  exclude(is_fixed && !comments_.empty(), "--comment");
+  exclude(value_rules_.has_decimal_comma, "--decimal-comma");
   exclude(is_fixed && skip_lines_ != 0, "--skip-lines");
 }
 
 Format FormatOptions::format(Plain plain) const {
   check_compatible();
   if (kind_ == Kind::kFixed) return Format::fixed(fixed_record_bytes_);
-  const bool is_table = plain == Plain::kTable || has_header() || !comment_.empty();
+  const bool is_table = plain == Plain::kTable || has_header() || !comments_.empty() || splits_at_blanks_;
   Format format;
   format.kind = kind_.value_or(is_table ? Kind::kTable : Kind::kLines);
-  format.separator = separator_.value_or(kind_ == Kind::kCsv ? ',' : '\t');
+  format.separator = separator_.value_or(kind_ == Kind::kCsv ? ',' : splits_at_blanks_ ? ' ' : '\t');
+  format.detects_separator = kind_ == Kind::kCsv && !separator_;
+  format.splits_at_blanks = splits_at_blanks_;
+  format.escape = escape_.value_or(format.escape);
   format.terminator = zero_terminated_ ? '\0' : '\n';
   format.header = has_header();
-  format.comment = comment_;
+  if (!comments_.empty()) {
+    format.comment = comments_.front();
+    format.other_comments.assign(comments_.begin() + 1, comments_.end());
+  }
   format.skip_lines = skip_lines_;
   format.require_text = plain != Plain::kBytes || format.kind != Kind::kLines;
   return format;
-}
-
-Field FormatOptions::field(std::string_view text) const {
-  if (text.empty()) refuse("a field is missing: give its number or its name");
-  if (text.find_first_not_of("0123456789") == std::string_view::npos) {
-    if (text == "0") refuse("there is no field 0: fields count from 1");
-    return parse_number(text, 1, kMostCount) - 1;
-  }
-  if (!has_names()) refuse("'{}' is a field's name, and names need --header, --csv or --jsonl", text);
-  return text;
-}
-
-std::vector<Field> FormatOptions::fields(std::string_view text) const {
-  std::vector<Field> fields;
-  std::size_t start = 0;
-  // A quoted name in a JSON path may hold a comma.
-  bool is_quoted = false;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    if (is_quoted && text[at] == '\\') {
-      ++at;
-    } else if (text[at] == '"' && kind_ == Kind::kJsonl) {
-      is_quoted = !is_quoted;
-    } else if (text[at] == ',' && !is_quoted) {
-      fields.push_back(field(text.substr(start, at - start)));
-      start = at + 1;
-    }
-  }
-  fields.push_back(field(text.substr(start)));
-  return fields;
 }
 
 }  // namespace faro::tool

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "cli/command.hpp"
-#include "faro/field.hpp"
+#include "cli/value_rules.hpp"
 #include "faro/format.hpp"
 
 namespace faro::tool {
@@ -24,21 +24,30 @@ class FormatOptions {
 
   /// They change this object, which must outlive them.
   [[nodiscard]] Options options();
+  /// `--null` and `--decimal-comma`, for a command that reads values.
+  [[nodiscard]] Option null_option();
+  [[nodiscard]] Option decimal_comma_option();
+
+  /// Whether a field that is given by name leaves the format to the files' names.
+  [[nodiscard]] bool leaves_format_open() const {
+    return !kind_ && header_.value_or(true) && !(header_ && gives_separator());
+  }
+  /// Takes what no option has said from `named`.
+  void complete_from(const Format& named);
 
   /// Throws Error if the options contradict each other. With a header or comments, lines are a table.
   [[nodiscard]] Format format(Plain plain) const;
+  [[nodiscard]] const ValueRules& value_rules() const { return value_rules_; }
 
   /// What `-t` gave.
   [[nodiscard]] std::optional<char> separator() const { return separator_; }
+  [[nodiscard]] bool splits_at_blanks() const { return splits_at_blanks_; }
+  /// Whether `-t` or `-W` is given.
+  [[nodiscard]] bool gives_separator() const { return separator_ || splits_at_blanks_; }
   /// The KEY of `--fixed`.
   [[nodiscard]] std::size_t fixed_key_bytes() const { return fixed_key_bytes_; }
   /// Whether fields have names, from a header or from JSON.
   [[nodiscard]] bool has_names() const { return kind_ == Format::Kind::kJsonl || has_header(); }
-
-  /// Reads a number from 1, a column's name or a JSON path. Throws Error.
-  [[nodiscard]] Field field(std::string_view text) const;
-  /// Reads `F[,F]...`.
-  [[nodiscard]] std::vector<Field> fields(std::string_view text) const;
 
  private:
   [[nodiscard]] bool has_header() const { return header_.value_or(kind_ == Format::Kind::kCsv); }
@@ -48,12 +57,15 @@ class FormatOptions {
 
   std::optional<Format::Kind> kind_;
   std::optional<char> separator_;
+  std::optional<char> escape_;
   std::optional<bool> header_;
-  std::string comment_;
+  std::vector<std::string> comments_;
   std::size_t skip_lines_ = 0;
+  bool splits_at_blanks_ = false;
   bool zero_terminated_ = false;
   std::size_t fixed_record_bytes_ = 0;
   std::size_t fixed_key_bytes_ = 0;
+  ValueRules value_rules_;
 };
 
 }  // namespace faro::tool

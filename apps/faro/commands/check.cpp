@@ -70,12 +70,12 @@ class CheckCommand final : public DataCommand {
 
   void run_job(Context& context, const std::vector<std::string>& operands) override {
     if (any_order_ && sources_.empty()) refuse("--any-order leaves nothing to check without --same-as");
-    const OrderedInput result(context, inputs(operands), rules_);
+    const OrderedInput result(context, inputs(operands), name_of_inputs(operands), rules_);
     if (const std::optional<std::string> disorder = any_order_ ? std::nullopt : result.first_disorder()) {
       return report_difference(*disorder);
     }
     if (sources_.empty()) return;
-    const OrderedInput source(context, sources_, rules_);
+    const OrderedInput source(context, sources_, name_of_inputs(sources_), rules_);
     compare(result.all_records(), rules_.order.is_unique() ? source.sorted() : source.good_records());
   }
 

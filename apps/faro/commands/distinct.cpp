@@ -15,20 +15,20 @@
 namespace faro::tool {
 namespace {
 
-/// A record, and its index in the input.
-using Copy = std::pair<Record, std::int64_t>;
-using KeyedCopy = std::pair<std::string, Copy>;
-using Copies = Groups<std::string, Copy>;
+/// A record, and the number of its copies.
+using Counted = std::pair<Record, std::uint64_t>;
 
-/// For sort_by().
+/// For count_by(). A key that is missing is left empty.
 struct KeyOrder {
   TableKey table_key;
   BadRecords bad_records;
+  bool missing_keys_are_unequal;
 
   void operator()(const Record& record, KeyWriter& writer) const {
     Buffer room;
     std::string_view key;
     bad_records.accepts(record, [&] { key = table_key.of(record, room); });
+    if (missing_keys_are_unequal && table_key.count_missing(key) == table_key.fields().size()) return;
     if (table_key.is_own_order() || key.empty()) return writer.add_raw(key);
     Buffer order;
     table_key.append_order(key, order);
@@ -41,10 +41,6 @@ Dataset<Record> good_records(const Dataset<Record>& records, const KeyOrder& ord
     Buffer room;
     return order.bad_records.accepts(record, [&] { static_cast<void>(order.table_key.of(record, room)); });
   });
-}
-
-Dataset<Record> without_indexes(const Dataset<Copy>& copies) {
-  return copies.flat_map<Record>([](const Copy& copy, Emit<Record>& emit) { emit(copy.first); });
 }
 
 /// The count comes first, so that it is in one column whatever the record's width.
@@ -73,7 +69,7 @@ class DistinctCommand final : public DataCommand {
                    {0, "input-order", "", "keep the records that stay in input order",
                     [this](std::string_view) { choose(Order::kInput); }},
                    {0, "sorted", "", "put them in key order", [this](std::string_view) { choose(Order::kKey); }}} +
-           format_.options() + bad_records_.options();
+           Options{missing_keys_.option(), format_.null_option()} + format_.options() + bad_records_.options();
   }
 
   void choose(Order order) {
@@ -81,74 +77,46 @@ class DistinctCommand final : public DataCommand {
     order_ = order;
   }
 
+  [[nodiscard]] bool writes_comments() const override { return !counts_; }
+  [[nodiscard]] int plan_revision() const override { return is_plain_sort() ? 0 : 1; }
+  [[nodiscard]] bool is_plain_sort() const { return !key_ && !counts_ && !keeps_last_ && order_ != Order::kInput; }
+
   void run_job(Context& context, const std::vector<std::string>& operands) override {
-    const Format format = format_.format(key_ ? FormatOptions::Plain::kTable : FormatOptions::Plain::kLines);
-    if (counts_ && format.kind == Format::Kind::kFixed) refuse("--count cannot be used with --fixed");
-    if (!counts_ && format.kind == Format::Kind::kLines && format_.separator()) refuse("-t has no use without -k");
+    Input input =
+        open_input(context, operands, format_, key_ ? FormatOptions::Plain::kTable : FormatOptions::Plain::kLines,
+                   {key_.value_or("")}, bad_records_);
+    if (counts_ && input.kind() == Format::Kind::kFixed) refuse("--count cannot be used with --fixed");
+    if (!counts_ && input.kind() == Format::Kind::kLines && format_.separator()) refuse("-t has no use without -k");
 
-    const Dataset<Record> records = context.read_records(inputs(operands), format);
-    const Columns columns = records.columns();
-    const KeyOrder order{key_ ? TableKey(*key_, format_, format, columns, warner()) : TableKey::whole_record(format),
-                         bad_records_};
-    warn_on_one_rank(context, doubt_about(inputs(operands), order.table_key, columns, format_));
-    if (!counts_) return kept_records(records, order).write_records(output(), write_options());
+    const KeyOrder order{key_ ? TableKey(*key_, input, warner()) : TableKey::whole_record(input.format()), bad_records_,
+                         key_ && missing_keys_.are_unequal(input)};
+    warn_on_one_rank(context, doubt_about(input, order.table_key));
+    // A filter would cost the sort its cheap sample of the files.
+    const Dataset<Record> records = bad_records_.are_skipped() ? good_records(input.records(), order) : input.records();
+    if (is_plain_sort()) return records.sort_by(order, {.unique = true}).write_records(output(), write_options());
 
-    const LineStyle style{format, order_ != Order::kAny};
-    const std::optional<Record> names = columns.header();
-    write_lines(counted_lines(copies_of(records, order), order.table_key, style), style,
-                names ? fmt::format("count{}{}", format.separator, names->text()) : "", output(), write_options());
-  }
-
-  [[nodiscard]] bool needs_indexes() const { return keeps_last_ || order_ == Order::kInput; }
-
-  /// The first of each key's copies is the one that stays.
-  [[nodiscard]] Copies copies_of(const Dataset<Record>& records, const KeyOrder& order) const {
-    const auto index_zero = [](const Record& record, Emit<Copy>& emit) { emit(record, std::int64_t{0}); };
-    const auto add_key = [table_key = order.table_key](const Copy& copy, Emit<KeyedCopy>& emit) {
-      Buffer room;
-      emit(table_key.of(copy.first, room), copy);
-    };
-    // Numbering passes the records through scratch, after which a bad one would have no file and line.
-    const Dataset<Record> good = good_records(records, order);
-    const Copies copies = (needs_indexes() ? good.zip_with_index() : good.flat_map<Copy>(index_zero))
-                              .flat_map<KeyedCopy>(add_key)
-                              .group_by_key();
-    return keeps_last_ ? copies.sorted_by([](const Copy& copy) { return -copy.second; }) : copies;
-  }
-
-  [[nodiscard]] Dataset<Record> kept_records(const Dataset<Record>& records, const KeyOrder& order) const {
-    if (!needs_indexes()) {
-      // A filter would cost the sort its cheap sample of the files.
-      return (bad_records_.are_skipped() ? good_records(records, order) : records).sort_by(order, {.unique = true});
+    const Dataset<Counted> kept =
+        records.count_by(order, {keeps_last_, order_ == Order::kInput, order.missing_keys_are_unequal});
+    if (!counts_) {
+      return kept.flat_map<Record>([](const Counted& row, Emit<Record>& emit) { emit(row.first); })
+          .write_records(output(), write_options());
     }
-    const Dataset<Copy> kept =
-        copies_of(records, order).flat_map_groups<Copy>([](const std::string&, Values<Copy>& copies, Emit<Copy>& emit) {
-          emit(*copies.begin());
-        });
-    if (order_ == Order::kInput) return without_indexes(kept.sort_by(&Copy::second));
-    return order_ == Order::kKey ? without_indexes(kept).sort_by(order) : without_indexes(kept);
-  }
-
-  [[nodiscard]] Lines counted_lines(const Copies& groups, const TableKey& table_key, const LineStyle& style) const {
-    const bool by_index = order_ == Order::kInput;
-    return lines_of_groups(groups, style,
-                           [table_key, style, by_index](const std::string& key, Values<Copy>& copies, LineSink sink) {
-                             Buffer index;
-                             append_big_endian(static_cast<std::uint64_t>(copies.begin()->second), index);
-                             Line line(style, sink);
-                             by_index ? line.place_at(view_of(index)) : line.place_at(table_key, key);
-                             Buffer record;
-                             record.append(copies.begin()->first.text());
-                             std::uint64_t count = 0;
-                             for (auto copy = copies.begin(); copy != copies.end(); ++copy) ++count;
-                             write_counted(style, count, view_of(record), line);
-                           });
+    const LineStyle style{input.format()};
+    const auto write = [style](const Counted& row, LineSink sink) {
+      Line line(style, sink);
+      write_counted(style, row.second, row.first.text(), line);
+    };
+    const std::optional<Record> names = input.columns().header();
+    write_lines(lines_of(kept, style, write), style,
+                names ? fmt::format("count{}{}", style.format.separator, names->text()) : "", output(),
+                write_options());
   }
 
   std::optional<std::string> key_;
   bool keeps_last_ = false;
   bool counts_ = false;
   Order order_ = Order::kAny;
+  MissingKeys missing_keys_;
   FormatOptions format_;
   BadRecords bad_records_;
 };
@@ -163,7 +131,8 @@ CommandSpec distinct_command() {
            {"faro distinct --jsonl -k .text corpus/ -o unique/", "the first document with each text"},
            {"faro distinct --csv -k id --keep last changes.csv", "the latest row for each id"}},
           "Keys are compared in full, never by a hash. Without -k, the key is the whole line, or in CSV all decoded\n"
-          "fields. For --jsonl, -k . compares whole records by value. For --fixed, -k 1 compares the KEY.",
+          "fields. For --jsonl, -k . compares whole records by value. For --fixed, -k 1 compares the KEY. In CSV, in\n"
+          "JSONL and under a header, a record whose whole key is empty or null is no copy of any other.",
           make_command<DistinctCommand>};
 }
 

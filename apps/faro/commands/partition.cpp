@@ -10,7 +10,6 @@
 #include "ordering/order_options.hpp"
 #include "tables/doubts.hpp"
 #include "tables/table_key.hpp"
-#include "tables/well_formed.hpp"
 
 namespace faro::tool {
 namespace {
@@ -33,20 +32,23 @@ class PartitionCommand final : public DataCommand {
                     [this](std::string_view list) { add_fields(key_, list); }},
                    {0, "sort-by", "KEYDEF", "sort each part, as `faro sort -k` does; repeatable",
                     [this](std::string_view text) { order_.add_key(text); }}} +
-           format_.options() + bad_records_.options();
+           Options{format_.null_option(), format_.decimal_comma_option()} + format_.options() + bad_records_.options();
   }
+
+  [[nodiscard]] bool writes_comments() const override { return true; }
 
   void run_job(Context& context, const std::vector<std::string>& operands) override {
     const int parts = write_options().parts;
     if (parts == 0) refuse("partition needs the number of parts, as in --parts 8 -o DIR/");
-    const Format format = format_.format(key_ ? FormatOptions::Plain::kTable : FormatOptions::Plain::kLines);
-    const bool reads_fields = key_ || order_.has_keys() || format.kind != Format::Kind::kLines;
+    std::vector<std::string> fields = order_.fields();
+    fields.push_back(key_.value_or(""));
+    Input input = open_input(context, operands, format_,
+                             key_ ? FormatOptions::Plain::kTable : FormatOptions::Plain::kLines, fields, bad_records_);
+    const bool reads_fields = key_ || order_.has_keys() || input.kind() != Format::Kind::kLines;
     if (!reads_fields && format_.separator()) refuse("-t has no use without -k or --sort-by");
 
-    Dataset<Record> records = context.read_records(inputs(operands), format);
-    const Columns columns = records.columns();
-    const RecordOrder order = order_.record_order(
-        format_, format, [&](const Field& field) { return columns.resolve(field); }, format.separator);
+    Dataset<Record> records = key_ ? input.records() : input.well_formed();
+    const RecordOrder order = order_.record_order(input, input.format().separator);
     // After the shuffle, a bad record would have no file and line.
     if (order_.has_keys()) {
       records = records.filter([order, bad_records = bad_records_](const Record& record) {
@@ -54,12 +56,12 @@ class PartitionCommand final : public DataCommand {
       });
     }
     if (key_) {
-      const TableKey key(*key_, format_, format, columns, warner());
-      warn_on_one_rank(context, doubt_about(inputs(operands), key, columns, format_));
+      const TableKey key(*key_, input, warner());
+      warn_on_one_rank(context, doubt_about(input, key));
       records = partitioned(records, key, bad_records_, parts);
     } else {
       // A cache numbers its records, so they are dealt in turn. Otherwise the parts would be even only on average.
-      records = well_formed(records, format, bad_records_).cache().repartition(parts);
+      records = records.cache().repartition(parts);
     }
     if (order_.has_keys()) {
       records = records.sort_within_partitions(

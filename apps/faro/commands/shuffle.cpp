@@ -9,7 +9,6 @@
 #include "cli/format_options.hpp"
 #include "commands/commands.hpp"
 #include "faro/context.hpp"
-#include "tables/well_formed.hpp"
 
 namespace faro::tool {
 namespace {
@@ -23,11 +22,14 @@ class ShuffleCommand final : public DataCommand {
            format_.options() + bad_records_.options();
   }
 
+  [[nodiscard]] bool writes_comments() const override { return true; }
+
   void run_job(Context& context, const std::vector<std::string>& operands) override {
-    const Format format = format_.format(FormatOptions::Plain::kLines);
-    if (format.kind == Format::Kind::kLines && format_.separator()) refuse("shuffle reads no fields, so -t has no use");
-    if (bad_records_.are_skipped() && !has_syntax(format)) refuse("--skip-bad has a use only with --csv or --jsonl");
-    const Dataset<Record> records = well_formed(context.read_records(inputs(operands), format), format, bad_records_);
+    const Input input = open_input(context, operands, format_, FormatOptions::Plain::kLines, {}, bad_records_);
+    if (input.kind() == Format::Kind::kLines && format_.separator())
+      refuse("shuffle reads no fields, so -t has no use");
+    if (bad_records_.are_skipped() && !input.has_syntax()) refuse("--skip-bad has a use only with --csv or --jsonl");
+    const Dataset<Record> records = input.well_formed();
     (seed_ ? records.shuffle(*seed_) : records.shuffle()).write_records(output(), write_options());
   }
 

@@ -1,7 +1,4 @@
-#include <cerrno>
-#include <fstream>
 #include <optional>
-#include <system_error>
 
 #include "cli/command_line.hpp"
 #include "cli/data_command.hpp"
@@ -20,22 +17,6 @@ Check parse_check(std::string_view word) {
   refuse("'{}' is none of diagnose-first, quiet and silent", word);
 }
 
-/// Every rank reads the list for itself.
-std::vector<std::string> read_names(const std::string& list, int ranks) {
-  const bool is_standard_input = list == "-";
-  if (is_standard_input && ranks > 1) refuse("--files0-from cannot read standard input under a launcher");
-  std::ifstream file(is_standard_input ? "/dev/stdin" : list, std::ios::binary);
-  std::vector<std::string> names;
-  for (std::string name; std::getline(file, name, '\0');) {
-    if (name.empty()) refuse("{}: file name {} is empty", list, names.size() + 1);
-    if (name == "-") refuse("{}: the file name '-' is not allowed in a list", list);
-    names.push_back(name);
-  }
-  if (!file.eof()) refuse("cannot read {}: {}", list, std::generic_category().message(errno));
-  if (names.empty()) refuse("{} names no file", list);
-  return names;
-}
-
 class SortCommand final : public DataCommand {
   Options own_options() override {
     constexpr std::string_view kSelfTuning = "faro tunes itself; `faro settings` lists what can be changed";
@@ -47,10 +28,15 @@ class SortCommand final : public DataCommand {
                // Sorting sorted files gives what merging them does, ties included, and on every core.
                {'m', "merge", "", "merge sorted inputs; any that are not in order get sorted", [](std::string_view) {}},
                {0, "files0-from", "FILE", "read the inputs' names, each ended by NUL, from FILE or from -",
-                [this](std::string_view path) { list_ = path; }},
+                [this](std::string_view path) {
+                  if (path.empty()) refuse("the list has no name");
+                  list_ = path;
+                }},
                refused_option(0, "batch-size", "N", kSelfTuning),
                refused_option(0, "compress-program", "PROGRAM", kSelfTuning)};
   }
+
+  [[nodiscard]] bool writes_comments() const override { return !check_; }
 
   void choose(Check check) {
     if (check_.value_or(check) != check) refuse("the options -c and -C are incompatible");
@@ -59,11 +45,11 @@ class SortCommand final : public DataCommand {
 
   void run_job(Context& context, const std::vector<std::string>& operands) override {
     if (list_ && !operands.empty()) refuse("the operand '{}' cannot be given with --files0-from", operands.front());
-    const std::vector<std::string> paths = list_ ? read_names(*list_, context.size()) : inputs(operands);
-    if (check_ && paths.size() > 1) refuse("-c takes one input; `faro check` takes several");
+    if (check_ && operands.size() > 1) refuse("-c takes one input; `faro check` takes several");
     if (check_ && has_output_options()) refuse("-c writes nothing, so it is incompatible with -o and its options");
 
-    const OrderedInput input(context, paths, rules_);
+    const OrderedInput input(context, list_ ? Paths::listed_in(*list_) : Paths(inputs(operands)),
+                             list_ ? "the files in " + *list_ : name_of_inputs(operands), rules_);
     if (!check_) return input.sorted().write_records(output(), write_options());
     if (const std::optional<std::string> disorder = input.first_disorder()) {
       report_difference(check_ == Check::kQuiet ? "" : *disorder);
@@ -87,12 +73,13 @@ CommandSpec sort_command() {
        {"faro sort --csv -k price:nr sales.csv | head", "the rows with the highest price"},
        {"faro sort --jsonl -k .user.id -k .ts:n events.jsonl.zst -o sorted.jsonl.zst", "each user's events, by time"},
        {"faro sort --comment '#' -k1,1V -k2,2n calls.vcf -o calls.vcf.gz", "keep a VCF's header on top"}},
-      "Order is by bytes, whatever the locale. An INPUT is a file, a directory or - (the default); gzip and zstd\n"
-      "are decoded. A KEYDEF has one of two forms. Its FLAGS, from bdfghiMnrV, replace the global ones.\n"
+      "Order is by bytes, whatever the locale. An INPUT is a file, a directory or - (the default), and may be\n"
+      "compressed. A KEYDEF has one of two forms. Its FLAGS, from bdfghiMnrV, replace the global ones.\n"
       "  F[.C][FLAGS][,F[.C][FLAGS]]  from field F, byte C, to field F, byte C, or to the end of the line, as in\n"
       "                               GNU sort. Without -t, fields start where blanks do.\n"
       "  FIELD[:FLAGS]                one column's name or JSON path, or NUMBER:FLAGS. Without -t, tabs end fields.\n"
-      "In the second form, and in CSV, a missing field or text in place of a number is an error.",
+      "In the second form, and in CSV, NA and the like are lower than any number, and other text in place of a\n"
+      "number is an error.",
       make_command<SortCommand>};
 }
 

@@ -10,10 +10,14 @@
 
 namespace faro::tool {
 
-FieldKey::FieldKey(Field field, const KeyFlags& flags, bool is_json)
-    : first_(std::move(field)), positions_{{}, KeyDefinition::Bound{}, flags}, is_json_(is_json) {}
+FieldKey::FieldKey(Field field, const KeyFlags& flags, bool is_json, ValueRules rules)
+    : first_(std::move(field)),
+      positions_{{}, KeyDefinition::Bound{}, flags},
+      is_json_(is_json),
+      rules_(std::move(rules)) {}
 
-FieldKey::FieldKey(const KeyDefinition& positions) : first_(positions.start.field), positions_(positions) {
+FieldKey::FieldKey(const KeyDefinition& positions, ValueRules rules)
+    : first_(positions.start.field), positions_(positions), rules_(std::move(rules)) {
   if (positions.end && positions.end->field < positions.start.field) refuse("a key ends before it starts");
 }
 
@@ -28,17 +32,18 @@ std::string_view FieldKey::part_of(std::string_view value, bool is_first, bool i
   return part.find_in(value, {});
 }
 
-std::string_view FieldKey::number_in(const Record& record) const {
-  if (is_json_ && record.field_type(first_) == FieldType::kNull) return {};
+std::string_view FieldKey::number_in(const Record& record, std::string& room) const {
   const bool is_last = positions_.end && positions_.end->field == positions_.start.field;
   const std::string_view text = part_of(record.field(first_), true, is_last);
-  if (!is_number_or_empty(text, positions_.flags)) refuse_number(first_, text);
-  return text;
+  if (rules_.is_missing_number(text)) return {};
+  const std::string_view number = rules_.with_point(text, room);
+  if (!is_number(number, positions_.flags)) refuse_number(first_, text, rules_);
+  return number;
 }
 
 void FieldKey::write(const Record& record, KeyWriter& key) const {
   const KeyFlags& flags = positions_.flags;
-  if (flags.reads_number()) return add_strict_number_key(number_in(record), flags, key);
+  if (std::string room; flags.reads_number()) return add_strict_number_key(number_in(record, room), flags, key);
   if (is_json_) return write_json(record, key);
 
   const std::size_t further = flags.month ? 0 : further_fields(record);
@@ -57,7 +62,8 @@ void FieldKey::write_json(const Record& record, KeyWriter& key) const {
   const FieldType type = record.field_type(first_);
   KeyBytes(key, flags.reverse).add_byte(static_cast<int>(type));
   if (type == FieldType::kNumber) {
-    add_strict_number_key(record.field(first_), {.numeric = true, .reverse = flags.reverse}, key);
+    const std::string_view number = record.field(first_);
+    add_strict_number_key(number == "NaN" ? "" : number, {.numeric = true, .reverse = flags.reverse}, key);
   } else if (type == FieldType::kString) {
     add_text_key(part_of(record.field(first_), true, true), flags, key);
   } else {
@@ -66,7 +72,7 @@ void FieldKey::write_json(const Record& record, KeyWriter& key) const {
 }
 
 void FieldKey::check(const Record& record) const {
-  if (positions_.flags.reads_number()) return static_cast<void>(number_in(record));
+  if (std::string room; positions_.flags.reads_number()) return static_cast<void>(number_in(record, room));
   const std::size_t further = positions_.flags.month ? 0 : further_fields(record);
   static_cast<void>(further == 0 ? record.field(first_) : record.field(positions_.start.field + further));
 }

@@ -1,21 +1,24 @@
 #pragma once
 
 #include <cstddef>
+#include <string>
 #include <string_view>
 
+#include "cli/value_rules.hpp"
 #include "faro/key.hpp"
 #include "faro/record.hpp"
 #include "ordering/key_definition.hpp"
 
 namespace faro::tool {
 
-/// A key that is made of a record's decoded fields. A field that it needs must be there, and a number must be one.
+/// A key that is made of a record's decoded fields. A field that it needs must be there, and a number must be one or
+/// be missing.
 class FieldKey {
  public:
   /// One column, or one value of a JSON record.
-  FieldKey(Field field, const KeyFlags& flags, bool is_json);
+  FieldKey(Field field, const KeyFlags& flags, bool is_json, ValueRules rules);
   /// GNU's positions, over the fields of a CSV.
-  explicit FieldKey(const KeyDefinition& positions);
+  FieldKey(const KeyDefinition& positions, ValueRules rules);
 
   // Both throw BadRecord.
   void write(const Record& record, KeyWriter& key) const;
@@ -24,12 +27,14 @@ class FieldKey {
  private:
   [[nodiscard]] std::size_t further_fields(const Record& record) const;
   [[nodiscard]] std::string_view part_of(std::string_view value, bool is_first, bool is_last) const;
-  [[nodiscard]] std::string_view number_in(const Record& record) const;
+  /// With a decimal point, and empty if it is missing. It may be a view of `room`.
+  [[nodiscard]] std::string_view number_in(const Record& record, std::string& room) const;
   void write_json(const Record& record, KeyWriter& key) const;
 
   Field first_;
   KeyDefinition positions_;
   bool is_json_ = false;
+  ValueRules rules_;
 };
 
 }  // namespace faro::tool

@@ -155,7 +155,10 @@ std::optional<NamedKey> NamedKey::parse(std::string_view text, bool have_names) 
 
 KeyDefinition KeyDefinition::parse(std::string_view text) {
   if (!text.empty() && !is_digit(text.front())) {
-    refuse("bad --key '{}': it starts with no field number, and names need --header, --csv or --jsonl", text);
+    refuse(
+        "bad --key '{}': it starts with no field number, and names need --header, --csv or --jsonl, or a file named "
+        "*.csv, *.tsv or *.jsonl",
+        text);
   }
   return KeyParser(text).parse();
 }

@@ -56,35 +56,50 @@ KeyFlags OrderOptions::flags_for(const KeyFlags& own) const {
   return flags;
 }
 
-RecordOrder::Key OrderOptions::key_for(std::string_view text, const FormatOptions& format_options, Kind kind,
-                                       const Resolve& resolve) const {
-  if (const std::optional<NamedKey> named = NamedKey::parse(text, format_options.has_names())) {
-    return FieldKey(resolve(format_options.field(named->field)), flags_for(named->flags), kind == Kind::kJsonl);
+std::vector<std::string> OrderOptions::fields() const {
+  std::vector<std::string> fields;
+  for (const std::string& text : keys_) {
+    if (const std::optional<NamedKey> named = NamedKey::parse(text, true)) fields.emplace_back(named->field);
+  }
+  return fields;
+}
+
+RecordOrder::Key OrderOptions::key_for(std::string_view text, Input& input) const {
+  const Kind kind = input.kind();
+  if (const std::optional<NamedKey> named = NamedKey::parse(text, input.options().has_names())) {
+    return FieldKey(input.field(named->field), flags_for(named->flags), kind == Kind::kJsonl, input.value_rules());
   }
   KeyDefinition positions = KeyDefinition::parse(text);
   if (kind == Kind::kJsonl) refuse("a key of --jsonl is a path, such as .id or .price:n, and '{}' is none", text);
   positions.flags = flags_for(positions.flags);
-  if (kind == Kind::kCsv) return FieldKey(positions);
+  if (kind == Kind::kCsv) return FieldKey(positions, input.value_rules());
+  if (!input.value_rules().nulls.empty() && positions.flags.reads_number()) {
+    refuse("--null needs a key of the form FIELD:FLAGS, such as 2:n; as in GNU sort, '{}' takes any text for zero",
+           text);
+  }
+  if (input.options().splits_at_blanks()) positions.flags.set('b');
   return positions;
 }
 
-RecordOrder OrderOptions::record_order(const FormatOptions& format_options, const Format& format,
-                                       const Resolve& resolve, std::optional<char> default_separator) const {
+RecordOrder OrderOptions::record_order(Input& input, std::optional<char> default_separator) const {
+  const FormatOptions& format_options = input.options();
+  const Kind kind = input.kind();
   RecordOrder order;
-  order.separator = format_options.separator() ? format_options.separator() : default_separator;
-  order.counts_every_byte = format.kind == Kind::kLines || format.kind == Kind::kFixed;
+  order.separator = format_options.gives_separator() ? format_options.separator() : default_separator;
+  order.value_rules = input.value_rules();
+  order.counts_every_byte = kind == Kind::kLines || kind == Kind::kFixed;
   const bool has_flags = global_ != KeyFlags{.reverse = global_.reverse};
   const bool keeps_ties = stable_ || unique_;
 
-  if (format.kind == Kind::kFixed) {
+  if (kind == Kind::kFixed) {
     if (has_keys() || has_flags) refuse("--fixed orders by the bytes of its KEY, and takes only -r, -s and -u");
     // The key starts the record, so otherwise the last resort is the whole order.
     const KeyDefinition::Bound key_end{0, format_options.fixed_key_bytes()};
     if (keeps_ties) order.keys.emplace_back(KeyDefinition{{}, key_end, global_});
   } else if (!has_keys() && has_flags) {
-    order.keys.push_back(key_for(format.kind == Kind::kJsonl ? "." : "1", format_options, format.kind, resolve));
+    order.keys.push_back(key_for(kind == Kind::kJsonl ? "." : "1", input));
   }
-  for (const std::string& text : keys_) order.keys.push_back(key_for(text, format_options, format.kind, resolve));
+  for (const std::string& text : keys_) order.keys.push_back(key_for(text, input));
 
   if (!order.keys.empty() && keeps_ties) {
     order.last_resort = RecordOrder::LastResort::kNone;

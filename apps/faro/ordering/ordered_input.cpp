@@ -1,20 +1,15 @@
 #include "ordering/ordered_input.hpp"
 
 namespace faro::tool {
-namespace {
 
-Format format_of(const SortRules& rules) { return rules.format.format(FormatOptions::Plain::kBytes); }
+OrderedInput::OrderedInput(Context& context, const Paths& paths, std::string name, const SortRules& rules)
+    : OrderedInput({context, paths, std::move(name), rules.format, FormatOptions::Plain::kBytes, rules.order.fields(),
+                    rules.bad_records},
+                   rules) {}
 
-RecordOrder order_of(const Dataset<Record>& records, const SortRules& rules) {
-  const auto resolve = [&](const Field& field) { return records.columns().resolve(field); };
-  return rules.order.record_order(rules.format, format_of(rules), resolve);
-}
-
-}  // namespace
-
-OrderedInput::OrderedInput(Context& context, const std::vector<std::string>& paths, const SortRules& rules)
-    : records_(context.read_records(paths, format_of(rules))),
-      key_of_{order_of(records_, rules), rules.bad_records},
+OrderedInput::OrderedInput(Input input, const SortRules& rules)
+    : records_(input.records()),
+      key_of_{rules.order.record_order(input), rules.bad_records},
       options_{.unique = rules.order.is_unique()} {}
 
 Dataset<Record> OrderedInput::good_records() const {

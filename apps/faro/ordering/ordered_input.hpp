@@ -18,14 +18,17 @@ struct SortRules {
   BadRecords bad_records;
 
   /// They change this object, which must outlive them.
-  [[nodiscard]] Options options() { return order.options() + format.options() + bad_records.options(); }
+  [[nodiscard]] Options options() {
+    return order.options() + format.options() + Options{format.null_option(), format.decimal_comma_option()} +
+           bad_records.options();
+  }
 };
 
 /// Files, and the order that their records should have.
 class OrderedInput {
  public:
-  /// Collective.
-  OrderedInput(Context& context, const std::vector<std::string>& paths, const SortRules& rules);
+  /// Collective. `name` is for messages.
+  OrderedInput(Context& context, const Paths& paths, std::string name, const SortRules& rules);
 
   [[nodiscard]] const Dataset<Record>& all_records() const { return records_; }
   /// Without those that --skip-bad skips.
@@ -35,6 +38,8 @@ class OrderedInput {
   [[nodiscard]] std::optional<std::string> first_disorder() const;
 
  private:
+  OrderedInput(Input input, const SortRules& rules);
+
   struct KeyOf {
     RecordOrder order;
     BadRecords bad_records;

@@ -17,6 +17,9 @@ void RecordOrder::write_key(const Record& record, KeyWriter& key) const {
     const bool ends_key = last_resort == LastResort::kNone && &part == &keys.back();
     if (ends_key && stretch->flags.compares_bytes() && !stretch->flags.reverse) {
       key.add_raw(text);
+    } else if (value_rules.has_decimal_comma && stretch->flags.reads_number()) {
+      std::string room;
+      add_text_key(value_rules.with_point(text, room), stretch->flags, key);
     } else {
       add_text_key(text, stretch->flags, key);
     }

@@ -20,6 +20,8 @@ struct RecordOrder {
   std::vector<Key> keys;
   /// For a KeyDefinition. Without it, fields start where blanks do.
   std::optional<char> separator;
+  /// For a KeyDefinition, which as in GNU sort takes text that is no number for zero.
+  ValueRules value_rules;
   /// How records whose keys tie are compared, as a whole.
   LastResort last_resort = LastResort::kAscending;
   /// Whether a CR at the end of a record is part of its text.

@@ -19,12 +19,6 @@ enum Sign { kNegativeSign, kZeroSign, kPositiveSign };
 /// So that an exponent and the length of a record fit in 32 bits together.
 constexpr int kMostExponent = 999'999'999;
 
-std::string_view trimmed(std::string_view text) {
-  while (!text.empty() && is_white_space(text.front())) text.remove_prefix(1);
-  while (!text.empty() && is_white_space(text.back())) text.remove_suffix(1);
-  return text;
-}
-
 bool take_one_of(std::string_view& text, std::string_view bytes) {
   const bool found = !text.empty() && std::find(bytes.begin(), bytes.end(), text.front()) != bytes.end();
   if (found) text.remove_prefix(1);
@@ -45,9 +39,17 @@ std::optional<NumberText> take_plain_decimal(std::string_view& text) {
   return number.whole.empty() && number.fraction.empty() ? std::nullopt : std::optional(number);
 }
 
-std::optional<NumberText> read_strict_decimal(std::string_view text) {
+std::optional<NumberText> read_infinity(std::string_view text) {
+  const bool negative = take_minus_or_plus(text);
+  if (!equals_in_any_case(text, "INF") && !equals_in_any_case(text, "INFINITY")) return std::nullopt;
+  return NumberText{negative, "1", "", NumberText::kInfiniteExponent};
+}
+
+std::optional<NumberText> read_strict_decimal(std::string_view whole) {
+  std::string_view text = whole;
   std::optional<NumberText> number = take_plain_decimal(text);
-  if (number && take_one_of(text, "eE")) {
+  if (!number) return read_infinity(whole);
+  if (take_one_of(text, "eE")) {
     const bool negative = take_minus_or_plus(text);
     const std::string_view digits = take_digits(text);
     if (std::from_chars(digits.begin(), digits.end(), number->exponent).ec != std::errc{}) return {};
@@ -94,21 +96,23 @@ void add_decimal(NumberText number, KeyBytes key) {
 
 }  // namespace
 
-bool is_blank_field(std::string_view field) { return trimmed(field).empty(); }
-
 std::optional<NumberText> read_number(std::string_view field) { return read_strict_decimal(trimmed(field)); }
 
-void refuse_number(const Field& field, std::string_view text) {
-  const bool has_comma = text.find(',') != std::string_view::npos;
-  const std::string message = fmt::format("field {} is {}, which is not a number{}", field.label(), excerpt(text),
-                                          has_comma ? " (a number has a decimal point, and no commas)" : "");
-  if (field.index()) throw TextInNumberColumn(message);
-  throw BadRecord(message);
+void refuse_number(const Field& field, std::string_view text, const ValueRules& rules) {
+  const ValueRules other_mark{!rules.has_decimal_comma};
+  std::string advice = fmt::format("if it stands for a missing value, give --null {}", excerpt(text));
+  if (std::string room; read_number(other_mark.with_point(text, room))) {
+    advice = rules.has_decimal_comma ? "with --decimal-comma, a number has no point"
+                                     : "if its comma is a decimal mark, give --decimal-comma";
+  } else if (std::ranges::any_of(text, is_digit)) {
+    advice = "a number has no unit and no mark between its thousands; " + advice;
+  }
+  throw NotANumber(fmt::format("field {} is {}, which is not a number: {}", field.label(), excerpt(text), advice),
+                   field);
 }
 
-bool is_number_or_empty(std::string_view field, const KeyFlags& flags) {
+bool is_number(std::string_view field, const KeyFlags& flags) {
   const std::string_view text = trimmed(field);
-  if (text.empty()) return true;
   if (flags.general_numeric) return is_float(text);
   return flags.human_numeric ? is_size(text, flags.folds_case) : read_strict_decimal(text).has_value();
 }

@@ -6,7 +6,7 @@
 
 namespace faro::tool {
 
-/// One `--agg OP[:F]`.
+/// One `--agg OP[:F[,F]]`.
 struct Aggregate {
   enum class Operation { kCount, kSum, kMin, kMax, kMean, kFirst, kLast, kDistinct, kMedian, kCollect };
 
@@ -18,6 +18,9 @@ struct Aggregate {
   [[nodiscard]] static Aggregate parse(std::string_view text);
 
   [[nodiscard]] std::string_view operation_name() const;
+  [[nodiscard]] bool reads_numbers() const {
+    return (operation >= Operation::kSum && operation <= Operation::kMean) || operation == Operation::kMedian;
+  }
 };
 
 }  // namespace faro::tool

@@ -14,6 +14,8 @@ constexpr std::uint64_t kNegative = 4;
 constexpr std::uint64_t kNegativeExponent = 8;
 constexpr std::uint64_t kHasHighWord = 16;
 constexpr int kExponentShift = 5;
+/// No number starts so, since it lacks kPresent.
+constexpr char kTimeHead = 4;
 
 void append_varint(std::uint64_t value, Buffer& out) {
   for (; value >= 0x80; value >>= 7) out.push_back(static_cast<char>(value | 0x80));
@@ -32,15 +34,37 @@ std::uint64_t take_varint(std::string_view& bytes) {
 
 }  // namespace
 
-bool has_value(const Record& record, const Field& field, bool is_json) {
-  return is_json ? record.field_type(field) != FieldType::kNull : !record.field(field).empty();
+bool CellReader::has_value(const Record& record, const Field& field, bool is_number_column) const {
+  const std::string_view text = record.field(field);
+  if (is_number_column) return !rules_.is_missing_number(text);
+  if (rules_.is_null(text)) return false;
+  return is_json_ ? !is_json_null(record.raw_field(field)) : !text.empty();
 }
 
-std::optional<Decimal> number_in(const Record& record, const Field& field, bool is_json) {
+std::optional<Decimal> CellReader::number(const Record& record, const Field& field) const {
   const std::string_view text = record.field(field);
-  const std::optional<Decimal> number = Decimal::parse(text);
-  if (!number && !is_blank_field(text) && has_value(record, field, is_json)) refuse_number(field, text);
+  if (rules_.is_missing_number(text)) return std::nullopt;
+  std::string room;
+  const std::optional<Decimal> number = Decimal::parse(rules_.with_point(text, room));
+  if (!number) refuse_number(field, text, rules_);
   return number;
+}
+
+void CellReader::pack_number_or_time_in(const Record& record, const Field& field, Buffer& out) const {
+  const std::string_view text = record.field(field);
+  const bool may_be_time = text.find_first_of("-:", 1) != std::string_view::npos && !rules_.is_missing_number(text);
+  const std::optional<IsoTime> time = may_be_time ? IsoTime::parse(trimmed(text)) : std::nullopt;
+  if (!time) return pack_number_in(record, field, out);
+  out.push_back(kTimeHead);
+  append_varint(static_cast<std::uint64_t>(time->bits), out);
+  append_varint(static_cast<std::uint64_t>(time->bits >> 64), out);
+}
+
+std::optional<IsoTime> take_time(std::string_view& bytes) {
+  if (bytes.front() != kTimeHead) return std::nullopt;
+  bytes.remove_prefix(1);
+  const std::uint64_t low = take_varint(bytes);
+  return IsoTime{Uint128{take_varint(bytes)} << 64 | low};
 }
 
 void pack_number(const std::optional<Decimal>& number, Buffer& out) {

@@ -5,21 +5,43 @@
 #include <cstring>
 #include <optional>
 #include <string_view>
+#include <utility>
 
+#include "cli/value_rules.hpp"
 #include "faro/record.hpp"
 #include "tables/buffer.hpp"
 #include "tables/decimal.hpp"
+#include "tables/iso_time.hpp"
 
 namespace faro::tool {
 
-// These throw BadRecord. An empty field and JSON's null are no value, and a blank field is no number.
+/// Reads the values of records. Threads may share it. Its functions throw BadRecord.
+class CellReader {
+ public:
+  CellReader(bool is_json, ValueRules rules) : is_json_(is_json), rules_(std::move(rules)) {}
 
-[[nodiscard]] bool has_value(const Record& record, const Field& field, bool is_json);
-[[nodiscard]] std::optional<Decimal> number_in(const Record& record, const Field& field, bool is_json);
+  /// False for an empty field, JSON's null and NaN, and what `--null` gave. In a column of numbers, `NA` and the like
+  /// are no values either.
+  [[nodiscard]] bool has_value(const Record& record, const Field& field, bool is_number_column) const;
+  /// Empty if it is missing.
+  [[nodiscard]] std::optional<Decimal> number(const Record& record, const Field& field) const;
+
+  /// Packs number().
+  void pack_number_in(const Record& record, const Field& field, Buffer& out) const;
+  /// The same, or else an IsoTime.
+  void pack_number_or_time_in(const Record& record, const Field& field, Buffer& out) const;
+
+ private:
+  bool is_json_;
+  ValueRules rules_;
+};
 
 void pack_number(const std::optional<Decimal>& number, Buffer& out);
 /// Takes what either way of packing wrote off the front of `bytes`.
 [[nodiscard]] std::optional<Decimal> take_number(std::string_view& bytes);
+
+/// Takes a time off the front of `bytes`, if that is what was packed there.
+[[nodiscard]] std::optional<IsoTime> take_time(std::string_view& bytes);
 
 // Most numbers in tables are whole and short. They are read and packed without becoming a Decimal: in four bytes, of
 // which the first is odd, as that of no other packed number is.
@@ -60,6 +82,11 @@ void pack_number(const std::optional<Decimal>& number, Buffer& out);
   std::memcpy(&packed, bytes.data(), sizeof packed);
   bytes.remove_prefix(sizeof packed);
   return packed >> 1;
+}
+
+inline void CellReader::pack_number_in(const Record& record, const Field& field, Buffer& out) const {
+  // A marker may look like a number, as -999 does.
+  if (!rules_.nulls.empty() || !pack_short_number(record.field(field), out)) pack_number(number(record, field), out);
 }
 
 }  // namespace faro::tool

@@ -7,7 +7,6 @@
 #include <cstddef>
 
 #include "ordering/ascii.hpp"
-#include "ordering/strict_number.hpp"
 
 namespace faro::tool {
 namespace {
@@ -121,6 +120,7 @@ std::optional<Decimal> Decimal::parse(std::string_view text) {
 }
 
 Decimal Decimal::divided_by(std::uint64_t divisor, int least_digits) const {
+  if (is_infinite()) return *this;
   Decimal quotient{digits / divisor, exponent, negative};
   auto rest = static_cast<std::uint64_t>(digits - quotient.digits * divisor);
   for (; rest != 0 && quotient.digits < power_of_ten(least_digits - 1); --quotient.exponent) {
@@ -135,6 +135,7 @@ Decimal Decimal::divided_by(std::uint64_t divisor, int least_digits) const {
 void Decimal::print(Buffer& out) const {
   if (digits == 0) return out.push_back('0');
   if (negative) out.push_back('-');
+  if (is_infinite()) return out.append(std::string_view("Infinity"));
   if (exponent == 0 && digits < power_of_ten(kWordDigits)) return append_whole(static_cast<std::uint64_t>(digits), out);
   const SignificantDigits significant(*this);
   const bool is_plain = significant.point() <= kMostDigits && significant.point() > -kMostDigits;

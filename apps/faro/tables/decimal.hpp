@@ -6,6 +6,7 @@
 #include <optional>
 #include <string_view>
 
+#include "ordering/strict_number.hpp"
 #include "tables/buffer.hpp"
 
 namespace faro::tool {
@@ -23,6 +24,10 @@ struct Decimal {
 
   /// Empty unless `text` is a number. Further digits are rounded off. Here and below, a half rounds away from zero.
   [[nodiscard]] static std::optional<Decimal> parse(std::string_view text);
+
+  /// `inf` and `Infinity` are numbers, beyond all others.
+  [[nodiscard]] static Decimal infinity(bool negative) { return {1, NumberText::kInfiniteExponent, negative}; }
+  [[nodiscard]] bool is_infinite() const { return exponent == NumberText::kInfiniteExponent; }
 
   /// Has at least `least_digits` significant digits, unless fewer are exact. `divisor` is from 1 to 10^18.
   [[nodiscard]] Decimal divided_by(std::uint64_t divisor, int least_digits) const;

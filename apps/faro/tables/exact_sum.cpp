@@ -14,6 +14,8 @@ constexpr std::uint64_t kBinBase = 10'000'000'000'000'000'000U;
 constexpr std::uint32_t kNoBin = 0;
 constexpr std::uint32_t kZerosBin = 8;
 constexpr std::uint32_t kUnitsBin = 1U << 30;
+/// It counts the positive infinities, and the one below it the negative ones.
+constexpr std::uint32_t kInfinityBin = 1U << 31;
 
 int exponent_of(std::uint32_t bin) { return static_cast<int>(bin - kUnitsBin) * kBinDigits; }
 
@@ -38,6 +40,10 @@ void ExactSum::add(const Decimal& number) {
   if (number.digits == 0) return add_to_bin(kZerosBin, 0);
   if (number.exponent == 0 && number.digits < kBinBase) {
     return add_to_bin(kUnitsBin, with_sign(number.digits, number.negative));
+  }
+  if (number.is_infinite()) {
+    add_to_bin(kInfinityBin, number.negative ? 0 : 1);
+    return add_to_bin(kInfinityBin - 1, number.negative ? 1 : 0);
   }
   const int shift = (number.exponent % kBinDigits + kBinDigits) % kBinDigits;
   std::uint32_t bin = kUnitsBin + static_cast<std::uint32_t>((number.exponent - shift) / kBinDigits);
@@ -74,6 +80,9 @@ std::optional<Decimal> ExactSum::total() const {
   if (top_.get() == kNoBin) return std::nullopt;
   if (top_.get() == kZerosBin) return Decimal{};
   std::array<Int128, kBins> bins = {bins_[0].get(), bins_[1].get(), bins_[2].get()};
+  if (top_.get() == kInfinityBin) {
+    return bins[0] != 0 && bins[1] != 0 ? std::nullopt : std::optional(Decimal::infinity(bins[0] == 0));
+  }
   if (bins[1] == 0 && bins[2] == 0) {
     return Decimal{static_cast<Uint128>(bins[0] < 0 ? -bins[0] : bins[0]), exponent_of(top_.get()), bins[0] < 0};
   }

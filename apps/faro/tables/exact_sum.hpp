@@ -19,7 +19,7 @@ class ExactSum {
   void add(std::int32_t number);
   void merge(const ExactSum& other);
 
-  /// Empty if nothing was added.
+  /// Empty if nothing was added, or infinities of both signs.
   [[nodiscard]] std::optional<Decimal> total() const;
 
  private:

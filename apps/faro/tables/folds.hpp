@@ -2,13 +2,14 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <string_view>
+#include <utility>
+#include <variant>
 #include <vector>
 
 #include "faro/record.hpp"
 #include "tables/buffer.hpp"
-#include "tables/decimal.hpp"
+#include "tables/cells.hpp"
 
 namespace faro::tool {
 
@@ -20,11 +21,17 @@ class Folds {
  public:
   enum class Kind { kCountRecords, kCountValues, kCountNumbers, kSum, kMin, kMax };
   using Id = std::size_t;
+  /// A minimum or maximum of cells that cannot be compared: numbers, dates and times of day.
+  struct Mixed {};
+  /// The first stands for no value.
+  using Result = std::variant<std::monostate, Decimal, IsoTime, Mixed>;
 
-  explicit Folds(bool is_json) : is_json_(is_json) {}
+  explicit Folds(CellReader cells) : cells_(std::move(cells)) {}
 
-  /// Asking again for the same one costs nothing.
-  Id add(Kind kind, const Field& field);
+  [[nodiscard]] const CellReader& cells() const { return cells_; }
+
+  /// Asking again for the same one costs nothing. `is_number_column` is as for CellReader::has_value().
+  Id add(Kind kind, const Field& field, bool is_number_column);
 
   [[nodiscard]] bool empty() const { return folds_.empty(); }
   [[nodiscard]] std::size_t state_size() const { return state_size_; }
@@ -35,17 +42,18 @@ class Folds {
   void merge(char* state, const char* other) const;
 
   [[nodiscard]] std::uint64_t count(const char* state, Id id) const;
-  /// Of a sum, minimum or maximum. Empty if every cell was.
-  [[nodiscard]] std::optional<Decimal> number(const char* state, Id id) const;
+  /// Of a sum, minimum or maximum.
+  [[nodiscard]] Result result(const char* state, Id id) const;
 
  private:
   struct Fold {
     Kind kind;
     Field field;
+    bool is_number_column;
     std::size_t offset;
   };
 
-  bool is_json_;
+  CellReader cells_;
   std::vector<Fold> folds_;
   std::size_t state_size_ = 0;
 };

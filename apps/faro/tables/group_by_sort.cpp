@@ -29,15 +29,14 @@ Slot slot_of(std::string_view entry) {
 }
 
 /// Empty for an empty cell. Throws BadRecord.
-std::string_view text_for(const Column& column, const Record& record, bool is_json) {
-  if (!is_json) return record.field(column.field);
-  if (!has_value(record, column.field, is_json)) return {};
+std::string_view text_for(const GroupPlan& plan, const Column& column, const Record& record) {
+  if (!plan.folds.cells().has_value(record, column.field, column.is_number_column)) return {};
+  if (!plan.style.is_json()) return record.field(column.field);
   const bool is_compared = column.operation == Operation::kDistinct;
   return is_compared ? record.canonical_field(column.field) : record.raw_field(column.field);
 }
 
 void emit_entries(const GroupPlan& plan, BadRecords bad_records, const Record& record, Emit<KeyedEntry>& emit) {
-  const bool is_json = plan.style.is_json();
   Buffer room;
   Buffer entry;
   std::string_view key;
@@ -48,7 +47,7 @@ void emit_entries(const GroupPlan& plan, BadRecords bad_records, const Record& r
     append_big_endian(kFoldsSlot, entry);
     plan.folds.append_cells(record, entry);
     for (const Column& column : plan.columns) {
-      if (column.reads_values() && !text_for(column, record, is_json).empty()) has_text = true;
+      if (column.reads_values() && !text_for(plan, column, record).empty()) has_text = true;
     }
   });
   if (!is_good) return;
@@ -59,9 +58,10 @@ void emit_entries(const GroupPlan& plan, BadRecords bad_records, const Record& r
     entry.clear();
     append_big_endian(++slot, entry);
     if (column.operation == Operation::kMedian) {
-      if (const std::optional<Decimal> number = number_in(record, column.field, is_json)) pack_number(number, entry);
+      if (const std::optional<Decimal> number = plan.folds.cells().number(record, column.field))
+        pack_number(number, entry);
     } else if (column.reads_values()) {
-      entry.append(text_for(column, record, is_json));
+      entry.append(text_for(plan, column, record));
     }
     if (entry.size() != sizeof slot) emit(key, view_of(entry));
   }
@@ -112,7 +112,7 @@ void write_distinct(SlotValues& values, Line& line) {
   line.add(Decimal{count});
 }
 
-void write_median(SlotValues& values, std::uint64_t count, Line& line) {
+void write_median(const GroupPlan& plan, SlotValues& values, std::uint64_t count, Line& line) {
   const auto take = [&] {
     std::string_view packed = values.front();
     const Decimal number = take_number(packed).value();
@@ -124,7 +124,8 @@ void write_median(SlotValues& values, std::uint64_t count, Line& line) {
   ExactSum middle;
   middle.add(take());
   middle.add(take());
-  line.add(middle.total().value().divided_by(2, Decimal::kMostDigits));
+  const std::optional<Decimal> total = middle.total();
+  total ? line.add(total->divided_by(2, Decimal::kMostDigits)) : plan.write_nothing(line);
 }
 
 void write_list(SlotValues& values, const LineStyle& style, Line& line) {
@@ -153,7 +154,7 @@ void write_column(const GroupPlan& plan, const Column& column, const char* state
   if (values.empty()) return plan.write_nothing(line);
   if (column.operation == Operation::kFirst) return line.add_field(values.front());
   if (column.operation == Operation::kLast) return write_last(values, line);
-  write_median(values, plan.folds.count(state, column.count), line);
+  write_median(plan, values, plan.folds.count(state, column.count), line);
 }
 
 void write_group(const GroupPlan& plan, std::string_view key, Values<std::string>& entries, LineSink sink) {

@@ -1,7 +1,8 @@
 #include "tables/group_plan.hpp"
 
 #include <algorithm>
-#include <optional>
+#include <set>
+#include <variant>
 
 namespace faro::tool {
 namespace {
@@ -38,17 +39,27 @@ std::string json_string(std::string_view text) {
 
 }  // namespace
 
-GroupPlan::GroupPlan(TableKey table_key, const std::vector<Aggregate>& aggregates, const FormatOptions& options,
-                     const Columns& input, LineStyle line_style)
-    : key(std::move(table_key)), style(std::move(line_style)), folds(style.is_json()) {
-  for (const Field& field : key.fields()) key_leads.push_back(name_column(name_of(field, input), input));
+GroupPlan::GroupPlan(TableKey table_key, const std::vector<Aggregate>& aggregates, Input& input, bool is_sorted)
+    : key(std::move(table_key)),
+      style{input.format(), is_sorted, input.value_rules().has_decimal_comma},
+      folds(CellReader(style.is_json(), input.value_rules())) {
+  for (const Field& field : key.fields())
+    key_leads.push_back(name_column(name_of(field, input.columns()), input.columns()));
+  std::set<std::string> number_fields;
+  const auto identity = [](const Field& field) {
+    return field.index() ? std::to_string(*field.index()) : field.label();
+  };
   for (const Aggregate& aggregate : aggregates) {
-    const Field field = aggregate.field ? input.resolve(options.field(*aggregate.field)) : Field(0);
-    std::string name(aggregate.operation_name());
-    if (aggregate.field) name += fmt::format("({})", name_of(field, input));
-    Column column{aggregate.operation, field, name_column(name, input)};
-    add_folds(column, aggregate.field.has_value());
-    columns.push_back(std::move(column));
+    for (const Field& field : aggregate.field ? input.fields(*aggregate.field) : std::vector{Field(0)}) {
+      std::string name(aggregate.operation_name());
+      if (aggregate.field) name += fmt::format("({})", name_of(field, input.columns()));
+      columns.push_back({aggregate.operation, field, aggregate.field.has_value(), name_column(name, input.columns())});
+      if (aggregate.reads_numbers()) number_fields.insert(identity(field));
+    }
+  }
+  for (Column& column : columns) {
+    column.is_number_column = number_fields.contains(identity(column.field));
+    add_folds(column);
   }
 }
 
@@ -60,11 +71,11 @@ std::string GroupPlan::name_column(const std::string& name, const Columns& input
   return lead;
 }
 
-void GroupPlan::add_folds(Column& column, bool has_field) {
-  const auto add = [&](Folds::Kind kind) { return folds.add(kind, column.field); };
+void GroupPlan::add_folds(Column& column) {
+  const auto add = [&](Folds::Kind kind) { return folds.add(kind, column.field, column.is_number_column); };
   const Operation operation = column.operation;
   if (operation == Operation::kCount) {
-    column.count = add(has_field ? Folds::Kind::kCountValues : Folds::Kind::kCountRecords);
+    column.count = add(column.has_field ? Folds::Kind::kCountValues : Folds::Kind::kCountRecords);
   }
   if (operation == Operation::kMean || operation == Operation::kMedian) column.count = add(Folds::Kind::kCountNumbers);
   if (operation == Operation::kSum || operation == Operation::kMean) column.number = add(Folds::Kind::kSum);
@@ -72,21 +83,54 @@ void GroupPlan::add_folds(Column& column, bool has_field) {
   if (operation == Operation::kMax) column.number = add(Folds::Kind::kMax);
 }
 
+void GroupPlan::check(const Record& record) const {
+  Buffer cells;
+  folds.append_cells(record, cells);
+  for (const Column& column : columns) {
+    if (column.reads_values()) static_cast<void>(record.field(column.field));
+  }
+}
+
 void GroupPlan::write_key(std::string_view group_key, Line& line) const {
   line.place_at(key, group_key);
   auto lead = key_leads.begin();
   key.for_each_value(group_key, [&](std::string_view value) {
     line.add(*lead++);
-    line.add_field(value);
+    style.is_json() ? line.add_json(value) : line.add_field(value);
   });
 }
 
 void GroupPlan::write_folded(const Column& column, const char* state, Line& line) const {
   if (column.operation == Operation::kCount) return line.add_count(folds.count(state, column.count));
-  const std::optional<Decimal> number = folds.number(state, column.number);
-  if (!number) return write_nothing(line);
-  const bool is_mean = column.operation == Operation::kMean;
-  line.add(is_mean ? number->divided_by(folds.count(state, column.count), kMeanDigits) : *number);
+  const Folds::Result result = folds.result(state, column.number);
+  if (const auto* const number = std::get_if<Decimal>(&result)) {
+    const bool is_mean = column.operation == Operation::kMean;
+    line.add(is_mean ? number->divided_by(folds.count(state, column.count), kMeanDigits) : *number);
+  } else if (const auto* const time = std::get_if<IsoTime>(&result)) {
+    Buffer text;
+    time->print(text);
+    style.is_json() ? line.add(json_string(view_of(text))) : line.add_field(view_of(text));
+  } else if (std::holds_alternative<Folds::Mixed>(result)) {
+    throw Error(fmt::format("field {} has no least or greatest value in the group that starts {}, since numbers, dates "
+                            "and times of day cannot be compared. If some stand for a missing value, give --null",
+                            column.field.label(), excerpt(line.text())),
+                ErrorKind::kBadData);
+  } else {
+    write_nothing(line);
+  }
+}
+
+void GroupPlan::write_empty_group(LineSink sink) const {
+  Line line(style, sink);
+  for (const Column& column : columns) {
+    line.add(column.lead);
+    if (column.operation == Operation::kCount || column.operation == Operation::kDistinct) {
+      line.add_count(0);
+    } else {
+      column.operation == Operation::kCollect&& style.is_json() ? line.add("[]") : write_nothing(line);
+    }
+  }
+  end_line(line);
 }
 
 void GroupPlan::write_nothing(Line& line) const {

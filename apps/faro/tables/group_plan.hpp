@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "cli/format_options.hpp"
+#include "cli/input.hpp"
 #include "tables/aggregate.hpp"
 #include "tables/folds.hpp"
 #include "tables/lines.hpp"
@@ -20,9 +20,13 @@ struct GroupPlan {
   /// Of the result, after the key.
   struct Column {
     Aggregate::Operation operation;
+    /// Not read if `has_field` is false.
     Field field;
+    bool has_field = true;
     /// What comes before the value: a separator, and in JSON a name.
     std::string lead;
+    /// Whether this or another aggregate reads the field as a number.
+    bool is_number_column = false;
     /// Whichever of these the operation needs.
     Folds::Id number = 0;
     Folds::Id count = 0;
@@ -31,9 +35,11 @@ struct GroupPlan {
     [[nodiscard]] bool reads_values() const { return operation >= Aggregate::Operation::kFirst; }
   };
 
-  /// Throws Error.
-  GroupPlan(TableKey table_key, const std::vector<Aggregate>& aggregates, const FormatOptions& options,
-            const Columns& input, LineStyle line_style);
+  /// Collective. Throws Error.
+  GroupPlan(TableKey table_key, const std::vector<Aggregate>& aggregates, Input& input, bool is_sorted);
+
+  /// Throws BadRecord if the aggregates cannot read the record.
+  void check(const Record& record) const;
 
   /// Starts a group's line.
   void write_key(std::string_view group_key, Line& line) const;
@@ -42,6 +48,8 @@ struct GroupPlan {
   /// For an aggregate of no values.
   void write_nothing(Line& line) const;
   void end_line(Line& line) const;
+  /// The whole line of a group that has no key and no records.
+  void write_empty_group(LineSink sink) const;
 
   TableKey key;
   LineStyle style;
@@ -54,7 +62,7 @@ struct GroupPlan {
  private:
   /// Adds a column to the header, and returns its lead.
   std::string name_column(const std::string& name, const Columns& input);
-  void add_folds(Column& column, bool has_field);
+  void add_folds(Column& column);
 };
 
 }  // namespace faro::tool

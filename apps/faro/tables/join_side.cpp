@@ -1,38 +1,69 @@
 #include "tables/join_side.hpp"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 namespace faro::tool {
 
-JoinSide::JoinSide(TableKey key, Format format, const Columns& columns, std::string_view fill, Warn warn)
-    : key_(std::move(key)), format_(std::move(format)), width_(columns.count()), warn_(std::move(warn)) {
-  if (format_.kind == Format::Kind::kJsonl) missing_rest_ = "null";
-  format_.append_field(fill_, fill);
-  for (std::size_t index = 0; index < width_; ++index) {
-    if (std::ranges::find(key_.fields(), index, &Field::index) != key_.fields().end()) continue;
-    rest_fields_.push_back(index);
-    missing_rest_ += format_.separator + fill_;
+JoinSide::JoinSide(TableKey key, const Columns& columns, Format output, std::string_view fill, Warn warn)
+    : key_(std::move(key)),
+      output_(std::move(output)),
+      keeps_quoting_(columns.format().kind == output_.kind && columns.format().separator == output_.separator),
+      width_(columns.count()),
+      warn_(std::move(warn)) {
+  output_.append_field(fill_, fill);
+  std::set<std::size_t> in_key;
+  for (const Field& field : key_.fields()) {
+    if (field.index() && *field.index() < width_) in_key.insert(*field.index());
   }
-  is_rest_whole_ = fill.empty() && !rest_fields_.empty() && rest_fields_.front() != 0 &&
-                   rest_fields_.front() + rest_fields_.size() == width_;
+  key_columns_.assign(in_key.begin(), in_key.end());
+  const bool key_is_start = !in_key.empty() && key_columns_.back() + 1 == in_key.size();
+  is_rest_whole_ = key_is_start && fill.empty() && keeps_quoting_ && !output_.splits_at_blanks;
 }
 
 std::string_view JoinSide::rest_of(const Record& record, Buffer& room) const {
-  if (format_.kind == Format::Kind::kJsonl) return record.text();
+  if (output_.kind == Format::Kind::kJsonl) return record.text();
   const std::size_t count = record.field_count();
   if (count == width_ && is_rest_whole_) {
-    const std::string_view before = record.raw_field(rest_fields_.front() - 1);
+    const std::string_view before = record.raw_field(key_columns_.back());
     const std::string_view text = record.text();
     return {before.data() + before.size(), text.data() + text.size()};
   }
   if (count > width_) check_surplus(record);
-  for (const std::size_t index : rest_fields_) {
+  const std::size_t limit = longest_copy_bytes(record);
+  // Growing would hold a long rest twice.
+  if (record.bytes().size() + width_ * (fill_.size() + 1) >= kMostGrowthBytes) room.reserve(limit);
+  std::string requoted;
+  for_each_rest_field([&](std::size_t index) {
     const bool is_filled = index >= count || (!fill_.empty() && record.field(index).empty());
-    room.push_back(format_.separator);
-    room.append(is_filled ? fill_ : record.raw_field(index));
-  }
+    const std::string_view field = is_filled ? fill_ : output_field(record, index, requoted);
+    if (room.size() + field.size() >= limit) {
+      refuse(
+          "{}: with its fields filled and quoted, the record is over 8 MiB, and over 1 MiB longer than it was: give a "
+          "shorter -e",
+          record.origin());
+    }
+    room.push_back(output_.separator);
+    room.append(field);
+  });
   return view_of(room);
+}
+
+std::string_view JoinSide::output_field(const Record& record, std::size_t index, std::string& room) const {
+  if (keeps_quoting_) return record.raw_field(index);
+  if (!output_.needs_quotes(record.field(index))) return record.field(index);
+  room.clear();
+  output_.append_field(room, record.field(index));
+  return room;
+}
+
+void JoinSide::write_missing_rest(Line& line) const {
+  if (output_.kind == Format::Kind::kJsonl) return line.add("null");
+  for (std::size_t left = width_ - key_columns_.size(); left != 0; --left) {
+    line.add(output_.separator);
+    line.add(fill_);
+  }
 }
 
 void JoinSide::check_surplus(const Record& record) const {

@@ -9,6 +9,7 @@
 #include "faro/format.hpp"
 #include "faro/record.hpp"
 #include "tables/buffer.hpp"
+#include "tables/lines.hpp"
 #include "tables/table_key.hpp"
 
 namespace faro::tool {
@@ -20,27 +21,44 @@ namespace faro::tool {
 class JoinSide {
  public:
   /// `fill` stands for a field that is missing or empty. `warn` is told of the first record that loses a value.
-  JoinSide(TableKey key, Format format, const Columns& columns, std::string_view fill, Warn warn);
+  JoinSide(TableKey key, const Columns& columns, Format output, std::string_view fill, Warn warn);
 
   [[nodiscard]] const TableKey& key() const { return key_; }
+
+  /// Calls `visit(index)` for each field of the rest. There may be millions, so no list of them is kept.
+  template <class Visit>
+  void for_each_rest_field(const Visit& visit) const {
+    auto next_key = key_columns_.begin();
+    for (std::size_t index = 0; index < width_; ++index) {
+      if (next_key == key_columns_.end() || *next_key != index) {
+        visit(index);
+      } else {
+        ++next_key;
+      }
+    }
+  }
 
   /// A view of the record, or of `room`, which must be empty. Throws BadRecord.
   [[nodiscard]] std::string_view rest_of(const Record& record, Buffer& room) const;
   /// In place of the rest, where this side has no record.
-  [[nodiscard]] std::string_view missing_rest() const { return missing_rest_; }
+  void write_missing_rest(Line& line) const;
+  /// A field as the output writes it. A view of the record, or of `room`.
+  [[nodiscard]] std::string_view output_field(const Record& record, std::size_t index, std::string& room) const;
 
  private:
   void check_surplus(const Record& record) const;
 
   TableKey key_;
-  Format format_;
+  Format output_;
+  /// Whether the output writes a field as the input does.
+  bool keeps_quoting_;
   std::size_t width_;
   std::string fill_;
   Warn warn_;
-  std::vector<std::size_t> rest_fields_;
+  /// In order, each once.
+  std::vector<std::size_t> key_columns_;
   /// Whether the rest of a record of the usual width is simply its end.
   bool is_rest_whole_ = false;
-  std::string missing_rest_;
   mutable std::atomic<bool> has_warned_ = false;
 };
 

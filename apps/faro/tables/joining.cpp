@@ -8,8 +8,6 @@
 namespace faro::tool {
 namespace {
 
-using std::string_view_literals::operator""sv;
-
 using KeyedText = std::pair<std::string, std::string>;
 using JoinPlanPtr = std::shared_ptr<const JoinPlan>;
 
@@ -20,26 +18,35 @@ enum class Payload { kNothing, kRest, kRecord };
 
 Dataset<KeyedText> keyed(const JoinInputs& inputs, const JoinPlanPtr& plan, std::size_t index, Payload payload) {
   const JoinSide& side = plan->sides.at(index);
-  return inputs.at(index).flat_map<KeyedText>([plan, &side, payload](const Record& record, Emit<KeyedText>& emit) {
-    Buffer key_room;
-    Buffer rest_room;
-    std::string_view key;
-    std::string_view text = payload == Payload::kRecord ? record.bytes() : "";
-    const bool is_good = plan->bad_records.accepts(record, [&] {
-      key = side.key().of(record, key_room);
-      if (payload == Payload::kRest) text = side.rest_of(record, rest_room);
-    });
-    if (is_good) emit(key, text);
-  });
+  return inputs.at(index).flat_map<KeyedText>(
+      [plan, &side, payload, is_kept = plan->keeps_unmatched.at(index)](const Record& record, Emit<KeyedText>& emit) {
+        Buffer key_room;
+        Buffer rest_room;
+        std::string_view key;
+        std::string_view text = payload == Payload::kRecord ? record.bytes() : "";
+        const bool is_good = plan->bad_records.accepts(record, [&] {
+          key = side.key().of(record, key_room);
+          if (payload == Payload::kRest) text = side.rest_of(record, rest_room);
+        });
+        if (is_good && (is_kept || !plan->matches_nothing(key))) emit(key, text);
+      });
 }
 
-void write_pair(const JoinPlan& plan, std::string_view key, std::string_view left, std::string_view right,
+/// A side that has no record is null.
+void write_pair(const JoinPlan& plan, std::string_view key, const std::string* left, const std::string* right,
                 LineSink sink) {
   const TableKey& table_key = plan.sides[0].key();
   Line line(plan.style, sink);
   line.place_at(table_key, key);
+  const auto add_side = [&](std::size_t index, const std::string* rest) {
+    rest != nullptr ? line.add(*rest) : plan.sides[index].write_missing_rest(line);
+  };
   if (plan.style.is_json()) {
-    for (const std::string_view part : {R"({"left":)"sv, left, R"(,"right":)"sv, right, "}"sv}) line.add(part);
+    line.add(R"({"left":)");
+    add_side(0, left);
+    line.add(R"(,"right":)");
+    add_side(1, right);
+    line.add('}');
     return line.end();
   }
   bool is_first = true;
@@ -47,8 +54,8 @@ void write_pair(const JoinPlan& plan, std::string_view key, std::string_view lef
     if (!std::exchange(is_first, false)) line.add(plan.style.format.separator);
     line.add_field(value.empty() ? plan.fill : value);
   });
-  line.add(left);
-  line.add(right);
+  add_side(0, left);
+  add_side(1, right);
   line.end();
 }
 
@@ -66,19 +73,19 @@ void write_records(const JoinPlan& plan, std::string_view key, Values<std::strin
 Lines joined_lines(const JoinInputs& inputs, const JoinPlanPtr& plan) {
   const Dataset<KeyedText> lefts = keyed(inputs, plan, 0, Payload::kRest);
   const Dataset<KeyedText> rights = keyed(inputs, plan, 1, Payload::kRest);
+  const auto is_missing = [plan](std::string_view key) { return plan->matches_nothing(key); };
   // An inner join may divide a key among tasks, so only a full one has a fixed order within the key.
   if (!plan->keeps_unmatched[0] && !plan->keeps_unmatched[1] && !plan->style.is_sorted) {
-    return lines_of(lefts.join(rights), plan->style, [plan](const Row<std::string>& row, LineSink sink) {
-      write_pair(*plan, row.first, row.second.first, row.second.second, sink);
+    return lines_of(lefts.join(rights, 0, is_missing), plan->style, [plan](const Row<std::string>& row, LineSink sink) {
+      write_pair(*plan, row.first, &row.second.first, &row.second.second, sink);
     });
   }
   const auto write = [plan](const Row<std::optional<std::string>>& row, LineSink sink) {
     const auto& [left, right] = row.second;
     if ((!right && !plan->keeps_unmatched[0]) || (!left && !plan->keeps_unmatched[1])) return;
-    write_pair(*plan, row.first, left ? *left : plan->sides[0].missing_rest(),
-               right ? *right : plan->sides[1].missing_rest(), sink);
+    write_pair(*plan, row.first, left ? &*left : nullptr, right ? &*right : nullptr, sink);
   };
-  return lines_of(lefts.full_join(rights), plan->style, write);
+  return lines_of(lefts.full_join(rights, 0, is_missing), plan->style, write);
 }
 
 Lines selected_lines(const JoinInputs& inputs, const JoinPlanPtr& plan) {
@@ -88,11 +95,9 @@ Lines selected_lines(const JoinInputs& inputs, const JoinPlanPtr& plan) {
   };
   const auto write = [plan, is_semi](const std::string& key, Values<std::string>& lefts, Values<std::string>& rights,
                                      LineSink sink) {
-    if (lefts.empty()) {
-      if (plan->keeps_unmatched[1]) write_records(*plan, key, rights, sink);
-    } else if (rights.empty() ? plan->keeps_unmatched[0] : is_semi) {
-      write_records(*plan, key, lefts, sink);
-    }
+    const bool matches = !lefts.empty() && !rights.empty() && !plan->matches_nothing(key);
+    if (matches ? is_semi : plan->keeps_unmatched[0]) write_records(*plan, key, lefts, sink);
+    if (!matches && plan->keeps_unmatched[1]) write_records(*plan, key, rights, sink);
   };
   const Dataset<KeyedText> lefts = side(0, is_semi || plan->keeps_unmatched[0]);
   return lines_of_groups(lefts.cogroup(side(1, plan->keeps_unmatched[1])), plan->style, write);

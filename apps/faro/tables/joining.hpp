@@ -21,6 +21,12 @@ struct JoinPlan {
   std::string fill;
   LineStyle style;
   BadRecords bad_records;
+  bool missing_keys_are_unequal = false;
+
+  /// As SQL's NULL, a key of which any field is missing.
+  [[nodiscard]] bool matches_nothing(std::string_view key) const {
+    return missing_keys_are_unequal && sides[0].key().count_missing(key) != 0;
+  }
 };
 
 using JoinInputs = std::array<Dataset<Record>, 2>;

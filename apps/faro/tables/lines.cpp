@@ -60,12 +60,40 @@ void Line::add_csv_field(std::string_view value) {
 }
 
 void Line::add_quoted(std::string_view text) {
-  for (std::size_t quote = text.find('"'); quote != std::string_view::npos; quote = text.find('"')) {
-    add(text.substr(0, quote + 1));
-    add('"');
-    text.remove_prefix(quote + 1);
+  const Format& format = style_.format;
+  while (true) {
+    const std::string_view plain(text.begin(),
+                                 std::ranges::find_if(text, [&](char byte) { return format.needs_escape(byte); }));
+    add(plain);
+    if (plain.size() == text.size()) return;
+    add(format.escape);
+    add(text.substr(plain.size(), 1));
+    text.remove_prefix(plain.size() + 1);
   }
-  add(text);
+}
+
+void Line::add_with_comma(const Decimal& number) {
+  Buffer text;
+  number.print(text);
+  std::ranges::replace(text, '.', ',');
+  if (!style_.is_csv() && style_.format.separator == ',' && std::ranges::count(text, ',') != 0) {
+    refuse("{} cannot be written between commas without quotes: give --csv", excerpt(view_of(text)));
+  }
+  add_field(view_of(text));
+}
+
+void Line::add_json(std::string_view json) {
+  // In UTF-8's scheme, the surrogates are ED A0 80 to ED BF BF.
+  for (std::size_t at = json.find('\xed'); at != std::string_view::npos && at + 2 < json.size();
+       at = json.find('\xed')) {
+    const auto second = static_cast<unsigned char>(json[at + 1]);
+    const auto third = static_cast<unsigned char>(json[at + 2]);
+    const bool is_surrogate = (second & 0xE0U) == 0xA0 && (third & 0xC0U) == 0x80;
+    add(json.substr(0, is_surrogate ? at : at + 1));
+    if (is_surrogate) add(fmt::format("\\u{:04x}", 0xD000U | (second & 0x3FU) << 6U | (third & 0x3FU)));
+    json.remove_prefix(at + (is_surrogate ? 3 : 1));
+  }
+  add(json);
 }
 
 void Line::end() {
@@ -78,6 +106,7 @@ void write_lines(const Lines& lines, const LineStyle& style, std::string header,
                  WriteOptions options) {
   options.terminator = style.format.terminator;
   options.header = std::move(header);
+  options.extension = style.is_csv() ? ".csv" : style.is_json() ? ".jsonl" : "";
   std::visit([](const auto& parts) { return in_order(parts); }, lines).write_lines(path, options);
 }
 

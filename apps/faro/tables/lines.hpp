@@ -20,6 +20,7 @@ struct LineStyle {
   Format format;
   /// Whether the lines are put in order before they are written. Each must then be given its place.
   bool is_sorted = false;
+  bool has_decimal_comma = false;
 
   [[nodiscard]] bool is_json() const { return format.kind == Format::Kind::kJsonl; }
   [[nodiscard]] bool is_csv() const { return format.kind == Format::Kind::kCsv; }
@@ -73,13 +74,18 @@ class Line {
     text_.resize(size + text.size());
     text.copy(text_.data() + size, text.size());
   }
-  void add(const Decimal& number) { number.print(text_); }
+  void add(const Decimal& number) { style_.has_decimal_comma ? add_with_comma(number) : number.print(text_); }
   void add_count(std::uint64_t count) { append_whole(count, text_); }
 
   /// In CSV, quoted if it must be.
   void add_field(std::string_view value) { style_.is_csv() ? add_csv_field(value) : add(value); }
+  /// Canonical JSON, in which half of a surrogate pair has bytes that are not UTF-8. It is written escaped.
+  void add_json(std::string_view json);
   /// Text between the quotes of a CSV field.
   void add_quoted(std::string_view text);
+
+  /// What has not been passed on, for a message.
+  [[nodiscard]] std::string_view text() const { return view_of(text_); }
 
   void end();
 
@@ -88,6 +94,7 @@ class Line {
   void pass_on(bool ends_line);
   void add_in_parts(std::string_view text);
   void add_csv_field(std::string_view value);
+  void add_with_comma(const Decimal& number);
 
   const LineStyle& style_;
   LineSink sink_;

@@ -11,10 +11,6 @@ namespace {
 /// Comes before the bytes 0 and 1, which are each raised by one.
 constexpr char kEscape = 1;
 
-/// A key is built on the heap, which has room for the longest record of the least cap, or for this one and little more.
-constexpr std::size_t kAlwaysFitsBytes = 8 << 20;
-constexpr std::size_t kMostGrowthBytes = 1 << 20;
-
 bool needs_escape(char byte) { return byte == '\0' || byte == kEscape; }
 
 void append_escaped(char byte, Buffer& out) {
@@ -34,7 +30,7 @@ void append_ended(std::string_view value, Buffer& out) {
 
 void append_field(const Record& record, std::string_view value, Buffer& key) {
   if (key.size() + 2 * value.size() >= kMostGrowthBytes) {
-    const std::size_t limit = std::max(record.bytes().size() + kMostGrowthBytes, kAlwaysFitsBytes);
+    const std::size_t limit = longest_copy_bytes(record);
     if (key.size() + value.size() + static_cast<std::size_t>(std::ranges::count_if(value, needs_escape)) >= limit) {
       refuse(
           "{}: the key is over 8 MiB, and over 1 MiB longer than this record. In a key of several fields, the bytes 0 "
@@ -73,34 +69,27 @@ void append_json_order(std::string_view json, Buffer& out) {
   out.push_back(static_cast<char>(is_number ? kStarts.find('0') : start));
   if (json.front() == '"') return append_decoded(json, out);
   // The text tells apart numbers that differ only beyond a Decimal's digits.
-  if (is_number) Decimal::parse(json).value_or(Decimal{}).append_order(out);
-  append_ended(json, out);
-}
-
-/// A list whose parts are no columns may be one column's name, with its commas.
-std::vector<Field> resolve_list(std::string_view list, const FormatOptions& options, const Columns& columns) {
-  try {
-    std::vector<Field> fields = options.fields(list);
-    for (Field& field : fields) field = columns.resolve(field);
-    return fields;
-  } catch (const Error&) {
-    if (std::ranges::find(columns.names(), list) == columns.names().end()) throw;
-    return {columns.resolve(list)};
+  if (const std::optional<Decimal> number = is_number ? Decimal::parse(json) : std::nullopt) {
+    number->append_order(out);
+  } else if (is_number) {
+    // NaN is lower than any number.
+    append_big_endian(std::uint32_t{0}, out);
   }
+  append_ended(json, out);
 }
 
 }  // namespace
 
-TableKey::TableKey(std::string_view list, const FormatOptions& options, const Format& format, const Columns& columns,
-                   const Warn& warn)
-    : TableKey(Shape::kFields, format) {
-  fields_ = resolve_list(list, options, columns);
+TableKey::TableKey(std::string_view list, Input& input, const Warn& warn) : TableKey(Shape::kFields, input.format()) {
+  const Format& format = input.format();
+  fields_ = input.fields(list);
+  rules_ = input.value_rules();
   if (QuoteWatch::suits(format)) quote_watch_ = std::make_shared<QuoteWatch>(format.separator, warn);
   if (fields_.size() == 1) shape_ = Shape::kOneField;
   if (format.kind != Format::Kind::kFixed) return;
   if (list != "1") refuse("a record of --fixed has only the field 1, which is its KEY");
   shape_ = Shape::kFixedKey;
-  fixed_key_bytes_ = options.fixed_key_bytes();
+  fixed_key_bytes_ = input.options().fixed_key_bytes();
 }
 
 TableKey TableKey::whole_record(const Format& format) {
@@ -136,6 +125,16 @@ std::string_view TableKey::take_value(std::string_view& key, Buffer& room) {
     room.push_back(static_cast<char>(key.front() - 1));
     key.remove_prefix(1);
   }
+}
+
+std::size_t TableKey::count_missing(std::string_view key) const {
+  std::size_t count = 0;
+  for_each_value(key, [&](std::string_view value) {
+    const bool is_null = is_json_ && is_json_null(value);
+    if (is_json_ && value.starts_with('"')) value = value.substr(1, value.size() - 2);
+    if (is_null || value.empty() || rules_.is_null(value)) ++count;
+  });
+  return count;
 }
 
 void TableKey::append_order(std::string_view key, Buffer& out) const {

@@ -26,6 +26,12 @@ void collect(Engine& engine, const FeedPtr& feed, const Consume& consume);
 void take(Engine& engine, const Feed& feed, std::size_t count, const Consume& consume);
 void take_lowest(Engine& engine, const Feed& feed, std::size_t count, const Consume& consume);
 
+/// Unwinds a task that has all the records it wants. No std::exception, so that a caller's handler lets it pass.
+struct Enough {};
+
+/// Whether `task` throws Enough for some partition. What it reads is left out of the metrics.
+[[nodiscard]] bool any(Engine& engine, Node& node, const std::function<void(Task&, int)>& task);
+
 /// A dataset whose partitions an action wants on certain ranks.
 struct Movable {
   NodePtr node;

@@ -116,9 +116,17 @@ struct JoinSide {
 template <class K, class Left, class Right>
 using JoinRow = std::pair<K, std::pair<typename Left::Type, typename Right::Type>>;
 
+struct NeverMissing {
+  template <class K>
+  bool operator()(const K& /*key*/) const {
+    return false;
+  }
+};
+
 /// The left side streams. A key's right values are replayed for each left one, from scratch if they are many.
-template <class K, class Left, class Right>
-void join_partition(const CoGroup& node, Task& task, int partition, Sink<JoinRow<K, Left, Right>> sink) {
+template <class K, class Left, class Right, class IsMissing>
+void join_partition(const CoGroup& node, Task& task, int partition, const IsMissing& is_missing,
+                    Sink<JoinRow<K, Left, Right>> sink) {
   const std::unique_ptr<ReplayBuffer> rights = make_replay_buffer(task);
   SortedSides sides(node, task, partition);
   JoinRow<K, Left, Right> row{};
@@ -133,10 +141,10 @@ void join_partition(const CoGroup& node, Task& task, int partition, Sink<JoinRow
   };
 
   while (sides.next_key(row.first, row.second)) {
-    if (!sides.at_key(sides.right())) {
-      if (Right::clear(row.second.second)) for_each_left(emit);
+    if (!sides.at_key(sides.left()) || !sides.at_key(sides.right()) || is_missing(std::as_const(row.first))) {
+      if (sides.at_key(sides.left()) && Right::clear(row.second.second)) for_each_left(emit);
       sides.skip_key(sides.left());
-    } else if (!sides.at_key(sides.left())) {
+      if (!sides.at_key(sides.right())) continue;
       if (Left::clear(row.second.first)) sides.read_each<Right>(sides.right(), row.second.second, emit);
       sides.skip_key(sides.right());
     } else {
@@ -156,17 +164,19 @@ void join_partition(const CoGroup& node, Task& task, int partition, Sink<JoinRow
   }
 }
 
-template <bool LeftMayBeMissing, bool RightMayBeMissing, class K, class V, class W>
-auto join(const ProducerPtr<std::pair<K, V>>& left, const ProducerPtr<std::pair<K, W>>& right, int partitions) {
+template <bool LeftMayBeMissing, bool RightMayBeMissing, class K, class V, class W, class IsMissing>
+auto join(const ProducerPtr<std::pair<K, V>>& left, const ProducerPtr<std::pair<K, W>>& right, int partitions,
+          IsMissing is_missing) {
   using Left = JoinSide<V, LeftMayBeMissing>;
   using Right = JoinSide<W, RightMayBeMissing>;
   using Row = JoinRow<K, Left, Right>;
   // A task that has only some of a side cannot tell that the other's record has no match.
   constexpr Divisible kDivisible{!LeftMayBeMissing, !RightMayBeMissing};
-  return narrow<Row>(make_cogroup(pair_feed(left), pair_feed(right), partitions, kDivisible), {.keys = true},
-                     [](const CoGroup& node, Task& task, int partition, Sink<Row> sink) {
-                       join_partition<K, Left, Right>(node, task, partition, sink);
-                     });
+  return narrow<Row>(
+      make_cogroup(pair_feed(left), pair_feed(right), partitions, kDivisible), {.keys = true},
+      [is_missing = std::move(is_missing)](const CoGroup& node, Task& task, int partition, Sink<Row> sink) {
+        join_partition<K, Left, Right>(node, task, partition, is_missing, sink);
+      });
 }
 
 }  // namespace faro::detail

@@ -8,6 +8,7 @@
 #include <typeinfo>
 #include <vector>
 
+#include "faro/detail/input_paths.hpp"
 #include "faro/detail/results.hpp"
 
 namespace faro::detail {
@@ -74,7 +75,7 @@ std::string type_tag() {
   return shape_of<T>();
 }
 
-[[nodiscard]] ExchangePtr read_objects(std::vector<std::string> paths, std::string type_tag);
+[[nodiscard]] ExchangePtr read_objects(InputPaths paths, std::string type_tag);
 
 /// Writes one partition of `feed`, and returns how many records that was.
 std::uint64_t write_sections(const Feed& feed, Task& task, int partition, const std::string& type_tag, ByteWriter& out);

@@ -49,6 +49,16 @@ std::optional<T> reduce(Engine& engine, Producer<T>& node, const Function& combi
 }
 
 template <class T, class Function>
+bool any_of(Engine& engine, Producer<T>& node, const Function& holds) {
+  return any(engine, node, [&](Task& task, int partition) {
+    Caller<T, Function> call(holds);
+    node.compute(task, partition, [&](Ref<T> record) {
+      if (call(record)) throw Enough{};
+    });
+  });
+}
+
+template <class T, class Function>
 void for_each(Engine& engine, Producer<T>& node, const Function& function) {
   const auto visit_partition = [&](Task& task, int partition, ByteWriter&) {
     Caller<T, Function> call(function);

@@ -4,17 +4,20 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "faro/detail/input_paths.hpp"
 #include "faro/detail/producer.hpp"
 #include "faro/format.hpp"
 
 namespace faro::detail {
 
-[[nodiscard]] ProducerPtr<std::string> read_lines(std::vector<std::string> paths);
-[[nodiscard]] ProducerPtr<Record> read_records(std::vector<std::string> paths, const Format& format);
+[[nodiscard]] ProducerPtr<std::string> read_lines(InputPaths paths);
+[[nodiscard]] ProducerPtr<Record> read_records(InputPaths paths, const Format& format);
+[[nodiscard]] std::optional<Format> format_named_by(Engine& engine, const InputPaths& paths);
 [[nodiscard]] ProducerPtr<std::int64_t> range(std::int64_t count);
 
 /// Records that can be had by their index.

@@ -6,11 +6,10 @@
 #include <optional>
 
 #include "faro/detail/bytes.hpp"
+#include "formats/compression/file_type.hpp"
 
 namespace faro::detail {
 namespace {
-
-using namespace std::string_view_literals;
 
 bool is_skippable_zstd(std::uint32_t magic) {
   return (magic & ZSTD_MAGIC_SKIPPABLE_MASK) == ZSTD_MAGIC_SKIPPABLE_START;
@@ -49,25 +48,13 @@ std::optional<std::uint64_t> zstd_frame_end(const TaskResources& task, File& fil
 
 }  // namespace
 
-bool is_gzip(std::string_view magic) { return magic.starts_with("\x1f\x8b\x08"); }
-
-bool is_bgzf(std::string_view magic) {
-  return magic.size() >= kMagicBytes && magic.starts_with("\x1f\x8b\x08\x04") && magic.substr(12, 4) == "BC\x02\0"sv;
-}
-
-bool is_zstd(std::string_view magic) {
-  if (magic.size() < sizeof(std::uint32_t)) return false;
-  const auto number = load<std::uint32_t>(magic.data());
-  return number == ZSTD_MAGICNUMBER || is_skippable_zstd(number);
-}
-
 std::vector<std::uint64_t> find_frame_starts(const TaskResources& task, File& file, std::uint64_t spacing) {
   std::vector<std::uint64_t> starts;
   std::array<char, kMagicBytes> bytes{};
   const std::string_view header(bytes.data(), bytes.size());
   for (std::optional<std::uint64_t> offset = 0; offset && file.read_at(*offset, bytes) == bytes.size();) {
     task.throw_if_cancelled();
-    if (!is_bgzf(header) && !is_zstd(header)) break;
+    if (!is_bgzf(header) && codec_shown_by(header) != InputCodec::kZstd) break;
     if (*offset >= (starts.empty() ? 0 : starts.back()) + spacing) starts.push_back(*offset);
     offset = is_bgzf(header) ? *offset + load<std::uint16_t>(&bytes[kMagicBytes - 2]) + 1
                              : zstd_frame_end(task, file, *offset, header);

@@ -11,13 +11,6 @@
 
 namespace faro::detail {
 
-/// Enough of a file's start to tell what it is.
-constexpr std::size_t kMagicBytes = 18;
-
-[[nodiscard]] bool is_gzip(std::string_view magic);
-[[nodiscard]] bool is_bgzf(std::string_view magic);
-[[nodiscard]] bool is_zstd(std::string_view magic);
-
 /// Offsets after 0 where frames start, at least `spacing` apart. It reads only headers. The walk ends at the first
 /// thing that is no such frame, which is left for the decoder to judge.
 [[nodiscard]] std::vector<std::uint64_t> find_frame_starts(const TaskResources& task, File& file,

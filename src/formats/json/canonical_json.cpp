@@ -91,10 +91,59 @@ void append_number(std::string_view number, std::string& out) {
   place_point(out, start, point);
 }
 
+/// Finds where the values inside one JSON value end. An object's members are passed over to be sorted, and then again
+/// for each object around them. So the ends of enough containers are kept that no later pass reads more than a little.
+class ValueEnds {
+ public:
+  explicit ValueEnds(std::string_view value) {
+    if (value.size() < kMostRereadBytes) return;
+    JsonScanner json(value);
+    note_ends(json);
+    std::ranges::sort(known_, {}, start_of);
+  }
+
+  /// As JsonScanner::take_value().
+  std::string_view take_value(JsonScanner& json) const {
+    if (known_.empty() || !is_opener(json.peek())) return json.take_value();
+    const char* const start = json.position();
+    if (const auto known = std::ranges::lower_bound(known_, start, {}, start_of);
+        known != known_.end() && known->data() == start) {
+      json.skip_to(start + known->size());
+    } else {
+      json.take_children([&](std::string_view) { take_value(json); });
+    }
+    return {start, json.position()};
+  }
+
+ private:
+  /// One end is kept for this many bytes at most, which is a sixteenth of the value's size.
+  static constexpr std::size_t kMostRereadBytes = 256;
+
+  static bool is_opener(char byte) { return byte == '{' || byte == '['; }
+  static const char* start_of(std::string_view value) { return value.data(); }
+
+  /// Takes a value. Returns how many of its bytes a later pass skips.
+  std::size_t note_ends(JsonScanner& json) {
+    if (!is_opener(json.peek())) {
+      json.take_value();
+      return 0;
+    }
+    const char* const start = json.position();
+    std::size_t skipped = 0;
+    json.take_children([&](std::string_view) { skipped += note_ends(json); });
+    const std::string_view value(start, json.position());
+    if (value.size() - skipped < kMostRereadBytes) return skipped;
+    known_.push_back(value);
+    return value.size();
+  }
+
+  std::vector<std::string_view> known_;
+};
+
 /// What it needs beyond the value's own size is bounded, since the pool does not know of it.
 class Respeller {
  public:
-  explicit Respeller(std::string& out) : out_(out) {}
+  Respeller(std::string_view value, std::string& out) : ends_(value), out_(out) {}
 
   void append_value(JsonScanner& json) {
     const char first = json.peek();
@@ -146,7 +195,7 @@ class Respeller {
         append_string(name, respelt_names.emplace_front());
         name = respelt_names.front();
       }
-      members.push_back({name, json.take_value()});
+      members.push_back({name, ends_.take_value(json)});
     });
     std::ranges::sort(members, {}, [](const Member& member) { return std::pair(member.name, member.value.data()); });
 
@@ -163,6 +212,7 @@ class Respeller {
     open_members_ -= members.size();
   }
 
+  const ValueEnds ends_;
   std::string& out_;
   std::size_t growth_bytes_ = 0;
   /// Of the object that is being written, and those around it.
@@ -174,7 +224,8 @@ class Respeller {
 bool is_plainly_canonical(std::string_view value) {
   const char first = value.front();
   if (first == '"') return value.find('\\') == std::string_view::npos;
-  if (first == 't' || first == 'f' || first == 'n') return true;
+  // A word: true, false, null, NaN or Infinity.
+  if (first == 't' || first == 'f' || first == 'n' || first == 'N' || value.back() == 'y') return true;
   const auto is_of_integer = [](char byte) { return byte == '-' || (byte >= '0' && byte <= '9'); };
   return value.size() <= kMostPlainDigits && value != "-0" && std::ranges::all_of(value, is_of_integer);
 }
@@ -183,7 +234,7 @@ void append_canonical_json(std::string_view value, std::string& out) {
   JsonScanner json(value);
   // Growing would hold a large value twice.
   out.reserve(out.size() + value.size() + (value.size() > kMostGrowthBytes ? 2 * kMostGrowthBytes : 0));
-  Respeller(out).append_value(json);
+  Respeller(value, out).append_value(json);
 }
 
 }  // namespace faro::detail

@@ -24,11 +24,8 @@ class JsonParser final : public FieldParser {
     const std::span<const PathStep> path = FieldAccess::name(field).path();
     if (path.empty()) return JsonScanner(text()).take_value();
     if (path.size() == 1) return child_of_record(path.front());
-    std::optional<std::string_view> value = child_of_record(path.front());
-    for (const PathStep& step : path.subspan(1)) {
-      if (value) value = child_of(*value, step);
-    }
-    return value;
+    const std::optional<std::string_view> child = child_of_record(path.front());
+    return child ? descendant_of(*child, path.subspan(1)) : std::nullopt;
   }
 
   std::size_t count() override { return opener_ == '[' ? child_count_ : 0; }
@@ -51,11 +48,6 @@ class JsonParser final : public FieldParser {
     append_canonical_json(raw, value.text);
     ++respelt_count_;
     return value.text;
-  }
-
-  std::string hint() override {
-    const bool lists_objects = opener_ == '[' && !children_.empty() && children_.front().value.starts_with('{');
-    return lists_objects ? std::string(kOneArrayHint) : "";
   }
 
   [[nodiscard]] FieldType type(std::string_view raw) const override {
@@ -114,7 +106,7 @@ class JsonParser final : public FieldParser {
 
   /// Of members that share a name, the last counts, as it does in jq and Python.
   std::optional<std::string_view> child_of_record(const PathStep& step) {
-    if (child_count_ != children_.size()) return child_of(text(), step);
+    if (child_count_ != children_.size()) return descendant_of(text(), {&step, 1});
     if (opener_ != opener_for(step)) return std::nullopt;
     if (step.index) return *step.index < child_count_ ? std::optional(children_[*step.index].value) : std::nullopt;
     for (auto child = children_.rbegin(); child != children_.rend(); ++child) {
@@ -123,14 +115,27 @@ class JsonParser final : public FieldParser {
     return std::nullopt;
   }
 
-  std::optional<std::string_view> child_of(std::string_view parent, const PathStep& step) {
-    JsonScanner json(parent);
-    if (json.peek() != opener_for(step)) return std::nullopt;
+  std::optional<std::string_view> descendant_of(std::string_view value, std::span<const PathStep> path) {
+    JsonScanner json(value);
+    return take_and_find(json, path);
+  }
+
+  /// Takes one value, in one pass however long the path is.
+  std::optional<std::string_view> take_and_find(JsonScanner& json, std::span<const PathStep> path) {
+    if (path.empty()) return json.take_value();
+    const PathStep& step = path.front();
     std::optional<std::string_view> found;
+    if (json.peek() != opener_for(step)) {
+      json.take_value();
+      return found;
+    }
     std::size_t index = 0;
     json.take_children([&](std::string_view name) {
-      const std::string_view value = json.take_value();
-      if (step.index ? index++ == *step.index : is_named(name, step.member)) found = value;
+      if (step.index ? index++ == *step.index : is_named(name, step.member)) {
+        found = take_and_find(json, path.subspan(1));
+      } else {
+        json.take_value();
+      }
     });
     return found;
   }

@@ -82,8 +82,11 @@ std::string_view JsonScanner::take_value() {
     case 'n':
       skip_word("null");
       break;
+    case 'N':
+      skip_word("NaN");
+      break;
     default:
-      if (first != '-' && !is_digit(first)) refuse("a value");
+      if (first != '-' && first != 'I' && !is_digit(first)) refuse("a value");
       skip_number();
   }
   return {start, at_};
@@ -122,6 +125,7 @@ void JsonScanner::skip_escape() {
 
 void JsonScanner::skip_number() {
   skip_either('-', '-');
+  if (at_ != end_ && *at_ == 'I') return skip_word("Infinity");
   if (!skip_either('0', '0')) skip_digits();
   if (skip_either('.', '.')) skip_digits();
   if (skip_either('e', 'E')) {
@@ -149,10 +153,8 @@ bool JsonScanner::skip_either(char one, char other) {
 }
 
 void JsonScanner::refuse(std::string_view expected) const {
-  const bool opens_array = at_ == end_ && std::string_view(begin_, end_).starts_with('[');
-  throw BadRecord(fmt::format("the line is not JSON: byte {} should start {}, but {}{}", at_ - begin_ + 1, expected,
-                              at_ == end_ ? "the line ends" : "is " + excerpt({at_, end_}),
-                              opens_array ? kOneArrayHint : ""));
+  throw BadRecord(fmt::format("the line is not JSON: byte {} should start {}, but {}", at_ - begin_ + 1, expected,
+                              at_ == end_ ? "the line ends" : "is " + excerpt({at_, end_})));
 }
 
 void JsonScanner::refuse_depth() {

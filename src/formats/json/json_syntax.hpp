@@ -1,4 +1,5 @@
-// RFC 8259, read in place. Nothing is built, so memory does not grow with a record, and numbers keep their digits.
+// RFC 8259, and the NaN, Infinity and -Infinity that Python writes, read in place. Nothing is built, so memory does not
+// grow with a record, and numbers keep their digits.
 #pragma once
 
 #include <cstddef>
@@ -18,8 +19,6 @@ namespace faro::detail {
   while (!text.empty() && is_json_space(text.back())) text.remove_suffix(1);
   return text;
 }
-
-constexpr std::string_view kOneArrayHint = "; if the file is one array, pipe it through jq -c '.[]'";
 
 /// Walks JSON text from its start, and throws BadRecord at the first fault. Bytes above ASCII pass as they are.
 class JsonScanner {
@@ -52,6 +51,11 @@ class JsonScanner {
   }
 
   void expect_end();
+
+  /// Where the next byte is.
+  [[nodiscard]] const char* position() const { return at_; }
+  /// Passes over a value whose end is known.
+  void skip_to(const char* position) { at_ = position; }
 
  private:
   bool take(char mark) {

@@ -68,6 +68,12 @@ std::optional<std::vector<PathStep>> parse_path(std::string_view rest) {
 Field::Field(std::string_view name)
     : name_(std::make_shared<const detail::FieldName>(detail::FieldName{std::string(name), parse_path(name)})) {}
 
+Field Field::or_null() const {
+  Field field = *this;
+  field.absent_is_null_ = true;
+  return field;
+}
+
 std::string Field::label() const { return name_ ? name_->text : std::to_string(*index_ + 1); }
 
 const std::vector<PathStep>& detail::FieldName::refuse_path() const {

@@ -32,6 +32,8 @@ struct FieldAccess {
   /// For a field that has no index.
   static const FieldName& name(const Field& field) { return *field.name_; }
 
+  static bool absent_is_null(const Field& field) { return field.absent_is_null_; }
+
   static Field with_index(Field field, std::size_t index) {
     field.index_ = index;
     return field;

@@ -49,7 +49,7 @@ constexpr std::size_t kMatchedBytes = sizeof(TextBlock);
 /// Finds the fields in one pass. It leaves `fields` empty where a FieldParser has more to do: to decode, or to refuse.
 inline void split_plain_fields(const Schema& schema, std::string_view text, PlainFields& fields) {
   const Format& format = schema.format();
-  if (format.kind == Format::Kind::kJsonl || format.kind == Format::Kind::kFixed) return;
+  if (format.kind == Format::Kind::kJsonl || format.kind == Format::Kind::kFixed || format.splits_at_blanks) return;
   const bool is_csv = format.kind == Format::Kind::kCsv;
   const bool has_limit = is_tabular(format) && schema.head().header;
   const char separator = format.separator;

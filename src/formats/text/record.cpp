@@ -42,6 +42,9 @@ void Record::split() const {
 
 std::string_view Record::parsed_field(const Field& field) const {
   if (const std::optional<std::string_view> raw = find_raw(field)) return *raw;
+  if (detail::FieldAccess::absent_is_null(field) && schema_ != nullptr &&
+      schema_->format().kind == Format::Kind::kJsonl)
+    return "null";
   throw BadRecord(fmt::format("the record {} has no field {}{}", detail::excerpt(text()), field.label(),
                               parser_ ? parser_->hint() : ""));
 }
@@ -97,6 +100,8 @@ void detail::RecordAccess::look_up_schema(Record& record, const Schemas* schemas
   record.schema_id_ = record.schema_ != nullptr ? id : 0;
 }
 
+const Format& Columns::format() const { return schema_->format(); }
+const std::vector<std::string>& Columns::first_lines() const { return schema_->head().first_lines; }
 const std::vector<std::string>& Columns::names() const { return schema_->names(); }
 std::size_t Columns::count() const { return schema_->head().columns; }
 bool Columns::has_crlf() const { return schema_->head().has_crlf; }

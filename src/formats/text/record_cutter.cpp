@@ -59,6 +59,29 @@ Cut cut_fixed(std::size_t size, const UncutText& text, std::span<RawRecord> reco
   return {count, count * size};
 }
 
+/// Files that `cat` has joined keep their BOMs too.
+bool repeats_header(const Format& format, std::string_view line, std::string_view header) {
+  if (header.empty()) return false;
+  if (line.starts_with(kUtf8Bom)) line.remove_prefix(kUtf8Bom.size());
+  return without_cr(format, line) == header;
+}
+
+/// Leaves only the records among the cut lines, and counts the others.
+void drop_other_lines(const Format& format, std::string_view header, std::span<RawRecord> lines, Cut& cut) {
+  cut.records = 0;
+  for (const RawRecord& line : lines) {
+    const LineKind kind = kind_of_line(format, line.bytes);
+    if (kind != LineKind::kRecord) {
+      cut.comments += kind == LineKind::kComment ? 1 : 0;
+      cut.empty_rows += kind == LineKind::kEmptyRow ? 1 : 0;
+    } else if (repeats_header(format, line.bytes, header)) {
+      ++cut.headers;
+    } else {
+      lines[cut.records++] = line;
+    }
+  }
+}
+
 }  // namespace
 
 Cut cut_records(const Format& format, const UncutText& text, std::span<RawRecord> records) {
@@ -67,10 +90,8 @@ Cut cut_records(const Format& format, const UncutText& text, std::span<RawRecord
   if (format.kind == Format::Kind::kCsv && text.bytes.substr(0, cut.used_bytes).find('"') != std::string_view::npos) {
     cut = cut_csv(format, text, records);
   }
-  if (is_tabular(format) || !format.comment.empty()) {
-    const auto kept_end = std::remove_if(records.data(), records.data() + cut.records,
-                                         [&](const RawRecord& line) { return !is_record(format, line.bytes); });
-    cut.records = static_cast<std::size_t>(kept_end - records.data());
+  if (is_tabular(format) || has_comments(format) || format.header) {
+    drop_other_lines(format, text.header, records.first(cut.records), cut);
   }
   return cut;
 }

@@ -63,6 +63,9 @@ std::string Schema::header_hint() const {
   const auto named = std::ranges::count_if(names_, [](const std::string& name) { return !name.empty(); });
   const bool may_be_title = named <= 1 || names_.back().empty();
   const bool is_quoted = format_.kind != Format::Kind::kCsv && names_.back().ends_with('"');
+  if (head_.has_names_in_comment)
+    return "; if the names are in the comment above it, leave out --comment, and give --skip-lines N for any before "
+           "that";
   return (names_.size() == 1 ? separator_hint(format_, names_.front()) : "") +
          (is_quoted ? "; if its quotes are CSV's, give --csv as well as the separator" : "") +
          (may_be_title ? "; if a title stands above the real header, give --skip-lines N" : "");

@@ -22,6 +22,10 @@ struct Head {
   std::size_t columns = 0;
   bool has_crlf = false;
   bool has_records = false;
+  /// As Columns::first_lines().
+  std::vector<std::string> first_lines = {};
+  /// Whether the comment above the header looks like the real one.
+  bool has_names_in_comment = false;
 
   friend bool operator==(const Head&, const Head&) = default;
 };

@@ -1,12 +1,17 @@
 // What the text formats make of a line.
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <string_view>
 
 #include "faro/format.hpp"
 
 namespace faro::detail {
+
+constexpr std::string_view kUtf8Bom = "\xef\xbb\xbf";
+/// Those that a CSV's header may show.
+constexpr std::string_view kCommonSeparators = "\t;,|";
 
 /// Throws Error for members that contradict each other.
 void check_format(const Format& format);
@@ -24,21 +29,36 @@ void check_format(const Format& format);
   return line;
 }
 
+[[nodiscard]] inline bool has_comments(const Format& format) {
+  return !format.comment.empty() || !format.other_comments.empty();
+}
+
 [[nodiscard]] inline bool is_comment(const Format& format, std::string_view line) {
-  return !format.comment.empty() && line.starts_with(format.comment);
+  const auto starts_line = [line](const std::string& prefix) { return !prefix.empty() && line.starts_with(prefix); };
+  return starts_line(format.comment) || std::ranges::any_of(format.other_comments, starts_line);
 }
 
-/// A line that has a separator is not blank: it is a row of empty fields.
-[[nodiscard]] inline bool is_blank(const Format& format, std::string_view line) {
+enum class LineKind {
+  kRecord,
+  kComment,
+  kBlank,
+  /// Only separators, as a spreadsheet writes for cells that were once used.
+  kEmptyRow,
+};
+
+[[nodiscard]] inline LineKind kind_of_line(const Format& format, std::string_view line) {
+  if (is_comment(format, line)) return LineKind::kComment;
+  if (!is_tabular(format)) return LineKind::kRecord;
+  const bool has_separator = format.kind != Format::Kind::kJsonl && !format.splits_at_blanks;
+  LineKind kind = LineKind::kBlank;
   for (const char byte : line) {
-    if (byte != ' ' && byte != '\t' && byte != '\r') return false;
-    if (byte == format.separator && format.kind != Format::Kind::kJsonl) return false;
+    if (byte == format.separator && has_separator) {
+      kind = LineKind::kEmptyRow;
+    } else if (byte != ' ' && byte != '\t' && byte != '\r') {
+      return LineKind::kRecord;
+    }
   }
-  return is_tabular(format);
-}
-
-[[nodiscard]] inline bool is_record(const Format& format, std::string_view line) {
-  return !is_comment(format, line) && !is_blank(format, line);
+  return kind;
 }
 
 /// For a message: the start of a user's text, in quotes, with control characters spelt out.
@@ -46,8 +66,5 @@ void check_format(const Format& format);
 
 /// For a message about a line that has only one field: the option that would split it, after "; ". May be empty.
 [[nodiscard]] std::string separator_hint(const Format& format, std::string_view line);
-
-/// Throws Error, naming the file and what it is, if its first bytes show that it is not text.
-void require_text(const Format& format, std::string_view start, std::string_view name);
 
 }  // namespace faro::detail

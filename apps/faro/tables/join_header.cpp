@@ -1,0 +1,69 @@
+#include "tables/join_header.hpp"
+
+#include <cstddef>
+#include <map>
+#include <optional>
+#include <string_view>
+#include <utility>
+
+namespace faro::tool {
+namespace {
+
+class UniqueNames {
+ public:
+  explicit UniqueNames(const std::array<Columns, 2>& columns) {
+    for (const Columns& side : columns) {
+      for (const std::string& name : side.names()) next_numbers_[name] = kUnused;
+    }
+  }
+
+  /// Empty for the first use of `name`.
+  std::optional<std::string> replacement(std::string_view name) {
+    std::size_t& number = next_numbers_.find(name)->second;
+    if (number == kUnused) {
+      number = 2;
+      return std::nullopt;
+    }
+    // What one name makes, no other does, so only the inputs' own names can be in the way.
+    while (true) {
+      std::string candidate = fmt::format("{}_{}", name, number++);
+      if (!next_numbers_.contains(candidate)) return candidate;
+    }
+  }
+
+ private:
+  static constexpr std::size_t kUnused = 0;
+
+  std::map<std::string_view, std::size_t> next_numbers_;
+};
+
+}  // namespace
+
+std::string joined_header(const JoinPlan& plan, const std::array<Columns, 2>& columns) {
+  const Format& format = plan.style.format;
+  UniqueNames unique(columns);
+  std::string header;
+  std::string room;
+  bool is_first = true;
+  for (std::size_t index = 0; index < columns.size(); ++index) {
+    const std::optional<Record> names = columns.at(index).header();
+    if (!names) continue;
+    const JoinSide& side = plan.sides.at(index);
+    const auto add = [&](const Field& field, bool is_key) {
+      if (!std::exchange(is_first, false)) header += format.separator;
+      const std::string_view name = names->field(field);
+      const std::optional<std::string> other = unique.replacement(name);
+      if (other || is_key) return format.append_field(header, other ? *other : name);
+      header += side.output_field(*names, field.index().value(), room);
+    };
+    const bool needs_key = is_first;
+    for (const Field& field : side.key().fields()) {
+      // Asking for it refuses a key that lies beyond the header.
+      needs_key ? add(field, true) : static_cast<void>(names->field(field));
+    }
+    side.for_each_rest_field([&](std::size_t column) { add(column, false); });
+  }
+  return header;
+}
+
+}  // namespace faro::tool
