@@ -6,9 +6,7 @@
 
 #include "api/engine.hpp"
 #include "api/spool.hpp"
-#include "base/checksum.hpp"
 #include "base/keys.hpp"
-#include "io/output.hpp"
 #include "net/message.hpp"
 
 namespace faro::detail {
@@ -116,30 +114,6 @@ std::vector<int> even_owners(const Layout& layout, int ranks) {
     before += partition.size_bytes;
   }
   return owners;
-}
-
-std::uint64_t fingerprint_of(const std::string& path, const WriteOptions& options) {
-  const std::string choices = fmt::format("{} {} {} {} {} {}", options.parts, options.overwrite, options.is_last_use,
-                                          options.terminator, static_cast<int>(options.compression), options.header);
-  return checksum(0, choices, path);
-}
-
-struct TextFraming {
-  std::string terminator;
-  /// With its line ending.
-  std::string header;
-};
-
-TextFraming framing_of(const WriteOptions& options) {
-  return {{options.terminator}, options.header.empty() ? "" : options.header + options.terminator};
-}
-
-TextFraming framing_of(const Schema& schema, const WriteOptions& options) {
-  require_argument(options.terminator == WriteOptions{}.terminator, "write_records keeps the source's terminator");
-  if (schema.format().kind == Format::Kind::kFixed) return {"", options.header};
-  const char terminator = schema.format().terminator;
-  const std::optional<std::string> header = options.header.empty() ? schema.head().header : options.header;
-  return {{terminator}, header ? *header + (schema.head().has_crlf ? "\r" : "") + terminator : ""};
 }
 
 }  // namespace
@@ -280,42 +254,6 @@ std::optional<std::string> search(Engine& engine, Movable data,
 }
 
 Uncounted::Uncounted(Task& task) : metrics_(task.context.metrics), before_(metrics_) {}
-
-void write(Engine& engine, Movable data, const std::string& path, const WriteOptions& options, bool like_source,
-           const std::function<std::uint64_t(Task&, int, std::string_view, ByteWriter&)>& task) {
-  engine.runtime().run_action("write", mix(fingerprint_of(path, options), data.node->fingerprint()), [&] {
-    Output output(engine.runtime(), path, options);
-    std::vector<NodePtr> sources = data.node->ancestry();
-    std::erase_if(sources, [](const NodePtr& node) { return !node->is_source(); });
-    const auto check_inputs = [&] {
-      for (const NodePtr& source : sources) source->check_input();
-    };
-    const Layout& planned = data.node->prepare(engine, std::max(options.parts, 1));
-    // One task writes a whole part, so it must be able to compute every partition in it.
-    const bool regroups = options.parts != 0 && options.parts < planned.count();
-    if (regroups && std::ranges::any_of(*planned.partitions, is_pinned)) data.node = data.unpin();
-    const Layout& layout = data.node->prepare(engine);
-
-    const Schema* const schema = like_source ? engine.schemas().find(layout.schema) : nullptr;
-    const TextFraming framing = schema != nullptr ? framing_of(*schema, options) : framing_of(options);
-    const auto write_partition = [&](TaskContext& context, int partition, ByteWriter& out) {
-      Task running{context, &engine.schemas()};
-      context.metrics.records_out += task(running, partition, framing.terminator, out);
-    };
-    std::function<void(int)> release_from;
-    if (options.is_last_use) release_from = [&](int first) { data.node->release_from(first); };
-    try {
-      output.write_and_commit({layout.count(), layout.size_bytes(), placements_of(layout), write_partition,
-                               schema != nullptr ? engine.schemas().comments(layout.schema) : nullptr, framing.header,
-                               check_inputs, release_from});
-    } catch (...) {
-      // What has been cut short would otherwise pass for damage.
-      if (release_from) release_from(0);
-      throw;
-    }
-    if (release_from) release_from(0);
-  });
-}
 
 Columns columns(Engine& engine, Node& node) {
   engine.runtime().run_action("columns", node.fingerprint(), [&] { node.prepare(engine); });
