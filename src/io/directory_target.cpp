@@ -18,6 +18,7 @@ constexpr std::string_view kSuccess = "_SUCCESS";
 constexpr std::string_view kPartPrefix = "part-";
 constexpr const char* kPartPattern = "part-+([0-9])?(.gz|.zst)";
 constexpr std::string_view kStagingPrefix = "_temporary-";
+constexpr std::string_view kSparkStaging = "_temporary";
 constexpr std::size_t kLeastPartDigits = 5;
 
 // In the staging directory, `_SUCCESS` shows that a commit is under way, and these how far it has come.
@@ -66,12 +67,21 @@ bool DirectoryTarget::is_committed(FileSystem& files, const std::string& path) {
   return has_file(files, path, kSuccess);
 }
 
-void DirectoryTarget::require_not_half_replaced(FileSystem& files, const std::string& entry) {
-  const std::filesystem::path path = entry;
-  if (!path.filename().string().starts_with(kStagingPrefix) || !has_file(files, entry, kSuccess)) return;
+void DirectoryTarget::require_finished(FileSystem& files, const std::string& directory, std::string_view entry_name,
+                                       bool has_visible_entries) {
+  const bool is_faros = entry_name.starts_with(kStagingPrefix);
+  if (!is_faros && entry_name != kSparkStaging) return;
+  const std::string entry = inside(directory, entry_name);
+  if (is_faros && has_file(files, entry, kSuccess)) {
+    fail(kBadData,
+         "a run is replacing the parts in {}, or was killed as it did. The old ones that have left are in {}, as {}*",
+         directory, entry, kOldPrefix);
+  }
+  if (has_visible_entries || TemporaryPath::is_in_use(entry_name) || has_file(files, directory, kSuccess)) return;
   fail(kBadData,
-       "a run is replacing the parts in {}, or was killed as it did. The old ones that have left are in {}, as {}*",
-       path.parent_path().string(), entry, kOldPrefix);
+       "{} is an unfinished output: it has {} and no {}. Wait for the run that writes it or, if that was killed, run "
+       "it again",
+       directory, entry_name, kSuccess);
 }
 
 void DirectoryTarget::check_content() {

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "storage/file_system.hpp"
@@ -27,8 +28,10 @@ class DirectoryTarget {
   DirectoryTarget(FileSystem& files, std::string path, const Options& options);
 
   [[nodiscard]] static bool is_committed(FileSystem& files, const std::string& path);
-  /// Throws Error if `entry`, in a directory that is to be read, shows that its parts are half replaced.
-  static void require_not_half_replaced(FileSystem& files, const std::string& entry);
+  /// For each entry named `_*` of a directory that is to be read. Throws Error if the entry shows that the parts are
+  /// half replaced, or that the directory has nothing but another run's unfinished output.
+  static void require_finished(FileSystem& files, const std::string& directory, std::string_view entry_name,
+                               bool has_visible_entries);
   [[nodiscard]] const std::string& staging_path() const { return staging_path_; }
   [[nodiscard]] bool has_content() const { return has_content_; }
 

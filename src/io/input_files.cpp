@@ -1,5 +1,6 @@
 #include "io/input_files.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <utility>
@@ -8,6 +9,7 @@
 #include "formats/compression/compressed_frames.hpp"
 #include "formats/text/text_rules.hpp"
 #include "io/directory_target.hpp"
+#include "storage/scratch.hpp"
 
 namespace faro::detail {
 namespace {
@@ -48,14 +50,16 @@ void add_path(FileSystem& files, const std::string& path, const Format& format, 
         fail(kBadUsage, "{} is a FIFO or a device, which is read only if it is named as an input", path);
       inputs.push_back({.path = path, .kind = InputFile::Kind::kStream});
       break;
-    case FileStatus::Type::kDirectory:
-      for (const std::string& name : files.list(path)) {
-        const std::string entry = fmt::format("{}{}{}", path, path.ends_with('/') ? "" : "/", name);
-        if (name.starts_with('_')) DirectoryTarget::require_not_half_replaced(files, entry);
-        if (name.starts_with('_') || name.starts_with('.')) continue;
-        add_path(files, entry, format, inputs, true);
+    case FileStatus::Type::kDirectory: {
+      const std::vector<std::string> names = files.list(path);
+      const bool has_visible_entries = !std::ranges::all_of(names, is_hidden_name);
+      for (const std::string& name : names) {
+        if (name.starts_with('_')) DirectoryTarget::require_finished(files, path, name, has_visible_entries);
+        if (is_hidden_name(name)) continue;
+        add_path(files, fmt::format("{}{}{}", path, path.ends_with('/') ? "" : "/", name), format, inputs, true);
       }
       break;
+    }
   }
 }
 

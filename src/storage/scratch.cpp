@@ -16,6 +16,13 @@ constexpr std::string_view kDirectoryPrefix = "faro-";
 
 }  // namespace
 
+bool is_scratch_name(std::string_view name) {
+  // It ends with a dash and a unique_name().
+  constexpr std::size_t kRandomDigits = 12;
+  return name.starts_with(kDirectoryPrefix) && name.size() - name.rfind('-') == kRandomDigits + 1 &&
+         name_matches(std::string(name), "faro-@(kept|+([0-9a-f])-+([0-9])-*([0-9]))-+([0-9a-f])");
+}
+
 Scratch::Scratch(FileSystem& files, std::vector<std::string> parents, bool keep, std::string shared_directory)
     : files_(files), shared_directory_(std::move(shared_directory)) {
   if (parents.empty()) parents.push_back(environment("SLURM_TMPDIR").value_or(environment("TMPDIR").value_or("/tmp")));

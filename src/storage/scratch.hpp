@@ -6,6 +6,7 @@
 #include <memory>
 #include <mutex>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -14,6 +15,14 @@
 #include "storage/temporary_path.hpp"
 
 namespace faro::detail {
+
+/// Whether `name` is that of any run's scratch directory, even one that was kept.
+[[nodiscard]] bool is_scratch_name(std::string_view name);
+
+/// Whether an entry of an input directory is left out: scratch, and names that start with `_` or `.`.
+[[nodiscard]] inline bool is_hidden_name(std::string_view name) {
+  return name.starts_with('_') || name.starts_with('.') || is_scratch_name(name);
+}
 
 /// One rank's private directory inside each scratch directory. Thread-safe.
 class Scratch {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <mutex>
 #include <random>
@@ -35,6 +36,12 @@ TemporaryPath::~TemporaryPath() {
   remove();
   const std::lock_guard lock(registry().mutex);
   std::erase(registry().paths, this);
+}
+
+bool TemporaryPath::is_in_use(std::string_view name) {
+  const std::string ending = fmt::format("/{}", name);
+  const std::lock_guard lock(registry().mutex);
+  return std::ranges::any_of(registry().paths, [&](const TemporaryPath* own) { return own->path_.ends_with(ending); });
 }
 
 void TemporaryPath::without_interruption(const std::function<void()>& commit) {

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <string>
+#include <string_view>
 
 #include "storage/file_system.hpp"
 
@@ -22,6 +23,9 @@ class TemporaryPath {
 
   /// Only inside without_interruption().
   void set_removal(Removal removal) { removal_ = removal; }
+
+  /// Whether this process has a TemporaryPath whose last component is `name`.
+  [[nodiscard]] static bool is_in_use(std::string_view name);
 
   /// Runs a commit that a signal must not cut in two.
   static void without_interruption(const std::function<void()>& commit);
