@@ -60,9 +60,12 @@ void write(Engine& engine, Movable data, const std::string& path, const WriteOpt
     std::function<void(int)> release_from;
     if (options.is_last_use) release_from = [&](int first) { data.node->release_from(first); };
     try {
-      output.write_and_commit({layout.count(), layout.size_bytes(), placements_of(layout), write_partition,
-                               schema != nullptr ? engine.schemas().comments(layout.schema) : nullptr, framing.header,
-                               check_inputs, release_from});
+      output.write_and_commit(
+          {layout.count(), layout.size_bytes(), placements_of(layout), write_partition,
+           engine.schemas().comments(options.comments_of ? RecordAccess::schema_id(*options.comments_of)
+                                     : like_source       ? layout.schema
+                                                         : 0),
+           framing.header, check_inputs, release_from});
     } catch (...) {
       // What has been cut short would otherwise pass for damage.
       if (release_from) release_from(0);

@@ -40,6 +40,7 @@ struct Config {
 
   std::string checkpoint_path;
   std::string checkpoint_version;
+  int checkpoint_revision = 0;
   int task_attempts = 0;
   int stage_attempts = 0;
   int lineage_depth = 0;

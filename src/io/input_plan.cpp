@@ -6,6 +6,7 @@
 #include "base/host.hpp"
 #include "io/input_files.hpp"
 #include "io/unchanged.hpp"
+#include "scheduler/facts.hpp"
 #include "scheduler/visibility.hpp"
 
 namespace faro::detail {

@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "net/message.hpp"
+#include "scheduler/facts.hpp"
 #include "storage/scratch.hpp"
 
 namespace faro::detail {
@@ -16,6 +17,7 @@ constexpr std::string_view kJournal = "faro.journal";
 constexpr const char* kJournals = "faro.journal?(.new)";
 constexpr const char* kMapOutputs = "shuffle_+([0-9])_+([0-9])_0.@(data|index)";
 constexpr std::string_view kTaskPrefix = "task ";
+constexpr const char* kRevisionKey = "revision";
 constexpr const char* kSpoiledKey = "spoiled";
 
 /// This is stored, so it never changes. Counters are a list, to which later releases may add.
@@ -76,7 +78,10 @@ void Checkpoint::require_not_own(const std::string& input) const {
 
 void Checkpoint::require_same(std::string_view what, const std::vector<std::string>& facts) {
   const auto earlier = decode<std::vector<std::string>>(fix(what, [&] { return encode(facts); }));
-  if (earlier == facts) return;
+  // Version 1 may hold every fact whole.
+  Facts folded;
+  for (const std::string& fact : earlier) folded.add(fact);
+  if (earlier == facts || folded.list() == facts) return;
   // What both have at either end is left out, so that one fact more does not make all after it differ.
   const auto [then, now] = std::ranges::mismatch(earlier, facts);
   const auto [then_end, now_end] = std::mismatch(earlier.rbegin(), std::make_reverse_iterator(then), facts.rbegin(),
@@ -86,6 +91,22 @@ void Checkpoint::require_same(std::string_view what, const std::vector<std::stri
   fail(kBadUsage,
        "cannot go on from the checkpoint in {}, since the {} has changed: {}. To start afresh, remove that directory",
        directory_, what, change);
+}
+
+void Checkpoint::require_action(std::string_view name) {
+  // Version 1 may list this lookup among the actions.
+  const std::string lookup = encode(std::vector<std::string>{"columns"});
+  for (int& uses = uses_["action"];; ++uses) {
+    const auto earlier = saved_.find(fmt::format("action #{}", uses));
+    if (earlier == saved_.end() || earlier->second != lookup) break;
+  }
+  require_same("action", {std::string(name)});
+}
+
+bool Checkpoint::keeps_revision(int revision) {
+  const bool is_new = !has_tasks(saved_);
+  if (is_new) note(kRevisionKey, std::to_string(revision));
+  return is_new || take(kRevisionKey).value_or("0") == std::to_string(revision);
 }
 
 std::string Checkpoint::fix(std::string_view what, const std::function<std::string()>& make) {

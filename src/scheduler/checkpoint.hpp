@@ -29,6 +29,10 @@ class Checkpoint {
   void require_not_own(const std::string& input) const;
   /// Throws Error, which says what has changed, if an earlier run had other `facts`.
   void require_same(std::string_view what, const std::vector<std::string>& facts);
+  /// The same, for the name of the next action.
+  void require_action(std::string_view name);
+  /// False if the saved work is of another `checkpoint.revision`.
+  [[nodiscard]] bool keeps_revision(int revision);
   /// A value of the plan: an earlier run's, or else the one that `make` gives.
   [[nodiscard]] std::string fix(std::string_view what, const std::function<std::string()>& make);
 

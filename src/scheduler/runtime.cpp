@@ -119,7 +119,7 @@ void Runtime::start(bool owns_process) {
 
 void Runtime::open_checkpoint() {
   const std::string& path = config_.checkpoint_path;
-  decide("the checkpoint", [&] {
+  const std::function<std::string()> open = [&]() -> std::string {
     if (config_.checkpoint_version.empty()) {
       fail(kBadUsage,
            "a checkpoint needs the setting checkpoint.version, which must change whenever what the program computes "
@@ -130,11 +130,18 @@ void Runtime::open_checkpoint() {
     std::istringstream lines(config_.checkpoint_version);
     for (std::string line; std::getline(lines, line);) facts.push_back(fmt::format("'{}'", line));
     checkpoint_->require_same("job", facts);
+    if (!checkpoint_->keeps_revision(config_.checkpoint_revision)) {
+      log_.write(LogLevel::kWarning, "the work in {} was planned in another way, so the job starts afresh", path);
+      checkpoint_->spoil();
+      checkpoint_.reset();
+      return open();
+    }
     const auto spelled = [](const auto& value) { return value ? std::to_string(*value) : "auto"; };
     checkpoint_->require_same("plan", {"shuffle.partitions=" + spelled(config_.partitions),
                                        "input.split_size=" + spelled(config_.split_bytes)});
     return "";
-  });
+  };
+  decide("the checkpoint", open);
 }
 
 void Runtime::request_stop() {

@@ -104,6 +104,7 @@ int DataCommand::run(std::vector<std::string> operands) {
   std::string job = name() + job_;
   for (const std::string& operand : operands) job += '\n' + operand;
   settings_.set("checkpoint.version", job);
+  if (plan_revision() != 0) settings_.set("checkpoint.revision", std::to_string(plan_revision()));
   return faro::run(settings_, [&](Context& context) {
     run_job(context, operands);
     if (context.rank() == 0) print_outcome(context);

@@ -64,8 +64,10 @@ class Schemas {
   [[nodiscard]] std::uint16_t add(Schema schema, std::shared_ptr<const SpooledBytes> comments = nullptr);
   /// Null for 0, and for a number that another context gave.
   [[nodiscard]] const Schema* find(std::uint16_t id) const;
-  /// For a number that find() knows. May be null.
-  [[nodiscard]] const SpooledBytes* comments(std::uint16_t id) const { return entries_[id - 1U].comments.get(); }
+  /// May be null.
+  [[nodiscard]] const SpooledBytes* comments(std::uint16_t id) const {
+    return find(id) != nullptr ? entries_[id - 1U].comments.get() : nullptr;
+  }
 
  private:
   struct Entry {
