@@ -42,12 +42,12 @@ inline CsvRow take_csv_row(std::string_view& text) {
   return row;
 }
 
-/// Lines that start with `#` are comments.
+/// Lines that start with `#` are comments, and those of only blanks and commas are no rows.
 inline std::vector<CsvRow> model_csv(std::string_view text) {
   std::vector<CsvRow> rows;
   while (!text.empty()) {
     const std::string_view line = text.substr(0, text.find('\n'));
-    if (line.starts_with('#') || line.find_first_not_of(" \t\r") == std::string_view::npos) {
+    if (line.starts_with('#') || line.find_first_not_of(" \t\r,") == std::string_view::npos) {
       text.remove_prefix(line.size() < text.size() ? line.size() + 1 : line.size());
     } else {
       rows.push_back(take_csv_row(text));

@@ -214,15 +214,35 @@ TEST_F(Reading, ABadRecordIsPlacedByPhysicalLine) {
 
 TEST_F(Reading, WhatIsNotTextIsRefusedByName) {
   const std::vector<std::pair<std::string, std::string>> files{
-      {"\xff\xfek\0\n\0"s, "UTF-16"}, {"k\0,\0v\0\n\0"s, "UTF-16"}, {"\xfd\x37zXZ\0"s, "xz"},  {"BZh91AY&SY", "bzip2"},
-      {"PK\x03\x04", "zip"},          {"\x04\x22\x4d\x18", "lz4"},  {"k,v\ra,1\r", "CR alone"}};
+      {"\xff\xfek\0\n"s, "UTF-16 data is cut short"},
+      {"\xff\xfek\0\0\xdck\0"s, "UTF-16 data is not valid at byte 4"},
+      {"k\0,\0v\0\n\0"s, "UTF-16LE"},
+      {"PK\x03\x04", "zip"},
+      {std::string(70'000, 'k') + "\ra\r", "CR alone"}};
   for (const auto& [bytes, name] : files) {
     directory.write("in", bytes);
     EXPECT_THAT(refusal(Format::csv()), HasSubstr(name));
     EXPECT_THAT(read(Format::lines()), testing::Not(IsEmpty()));
   }
-  shell_output(directory, R"(printf '\xff\xfek\0' | gzip > in)");
-  EXPECT_THAT(refusal(Format::table()), HasSubstr("UTF-16"));
+  shell_output(directory, "echo k | xz | gzip > in");
+  EXPECT_THAT(refusal(Format::table()), HasSubstr("compressed twice"));
+}
+
+TEST_F(Reading, AWindowThatDoesNotFitIsRefused) {
+  shell_output(directory, "echo k | xz --lzma2=preset=0,dict=64MiB > in");
+  EXPECT_THAT(refusal(Format::lines()), AllOf(HasSubstr("xz window"), HasSubstr("try --memory")));
+}
+
+TEST_F(Reading, AFileOfTheSameSizeAndTimeIsNotTakenForTheOneThatWasListed) {
+  for (const char* replace :
+       {"echo b >_new; touch -r in _new; mv _new in", "touch -r in _old; sleep 0.05; echo b >in; touch -r _old in"}) {
+    run_ranks(1, {}, [&](Context& context) {
+      const Dataset<std::string> lines = context.read_lines(directory.write("in", "a\n"));
+      EXPECT_EQ(lines.count(), 1U);
+      shell_output(directory, replace);
+      EXPECT_THAT(error_of([&] { static_cast<void>(lines.count()); }), HasSubstr("has changed")) << replace;
+    });
+  }
 }
 
 TEST_F(Reading, ARecordMayBeAnEighthOfMemory) {
@@ -268,9 +288,10 @@ TEST_F(Reading, AGzipMemberMayMeetTheEndOfABufferAnywhere) {
 
 TEST_F(Reading, CutOrDamagedCompressionIsAnError) {
   const std::string source = directory.write("_source", numbered_lines(30));
-  for (const std::string tool : {"gzip", "zstd"}) {
+  for (const std::string tool : {"gzip", "zstd", "xz", "bzip2", "lz4"}) {
     std::string whole = shell_output(directory, tool + " < _source");
-    for (std::size_t size = 4; size < whole.size(); size += size + 12 < whole.size() ? 7U : 1U) {
+    for (std::size_t size = tool == "xz" || tool == "bzip2" ? 10 : 4; size < whole.size();
+         size += size + 12 < whole.size() ? 7U : 1U) {
       directory.write("in", whole.substr(0, size));
       ASSERT_THAT(refusal(Format::lines()), HasSubstr("in: the " + tool + " data is cut short")) << size;
     }

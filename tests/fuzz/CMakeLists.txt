@@ -28,12 +28,16 @@ endfunction()
 
 add_fuzzed_library(fuzzed_base base bytes checksum errors sizes)
 add_fuzzed_library(fuzzed_fields formats csv/csv_syntax json/canonical_json json/json_index json/json_parser
-                   json/json_syntax text/delimited_parser text/field_name text/record text/record_cutter text/schema
+                   json/json_syntax text/column_order text/delimited_parser text/field_name text/record text/record_cutter text/schema
                    text/text_rules)
 target_link_libraries(fuzzed_fields PRIVATE fuzzed_base simdjson::simdjson)
 
 add_fuzzer(csv)
 target_link_libraries(fuzz_csv PRIVATE fuzzed_fields)
+add_fuzzer(dialects)
+target_link_libraries(fuzz_dialects PRIVATE fuzzed_fields)
+add_fuzzer(time apps/faro/tables/iso_time.cpp)
+target_include_directories(fuzz_time PRIVATE ${PROJECT_SOURCE_DIR}/apps/faro)
 add_fuzzer(json)
 target_link_libraries(fuzz_json PRIVATE fuzzed_fields nlohmann_json::nlohmann_json)
 add_fuzzer(frames src/memory/mapping.cpp src/memory/memory_pool.cpp src/memory/task_memory.cpp

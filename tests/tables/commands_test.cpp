@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "tool/messages.hpp"
+#include "tables/tool_fixture.hpp"
 
 namespace faro::test {
 namespace {
@@ -13,19 +13,8 @@ namespace {
 using namespace std::string_literals;
 using testing::HasSubstr;
 
-/// Many tasks on both sides of the shuffle.
-constexpr std::string_view kScattered = "--set input.split_size=2K --set shuffle.partitions=5";
-
-class Tables : public testing::Test {
+class Tables : public ToolFixture {
  protected:
-  std::string run(const std::string& line) const { return shell_output(directory_, line); }
-
-  /// Of `faro ARGUMENTS in`.
-  std::string result(const std::string& arguments, const std::string& input) const {
-    directory_.write("in", input);
-    return run("faro " + arguments + " in");
-  }
-
   /// Rows of a key, a small number that may be empty, and the row's own number.
   void write_rows(const std::string& name, int rows, unsigned keys) {
     std::string text;
@@ -37,13 +26,6 @@ class Tables : public testing::Test {
     directory_.write(name, text);
   }
 
-  void expect_same(const std::string& line, const std::string& model) const {
-    const std::string expected = run(model);
-    EXPECT_NE(expected, "") << model;
-    EXPECT_EQ(run(line), expected) << line;
-  }
-
-  const TemporaryDirectory directory_;
   std::mt19937 random_{1};
 };
 
@@ -114,8 +96,9 @@ TEST_F(Group, WritesJsonInTheOrderOfSort) {
 
 TEST_F(Group, PlacesABadRecordOrSkipsAllOfIt) {
   directory_.write("in", "a\t1\tx\na\t1,5\ty\na\t4\n");
-  expect_refusal(directory_, "faro group -g 1 --agg sum:2 in", {"in:2", "'1,5'", "decimal point", "--skip-bad"});
-  expect_refusal(directory_, "faro group -g 1 --agg last:3 in", {"in:3", "no field 3"});
+  expect_refusal(directory_, "faro group -g 1 --agg sum:2 in", {"in:2", "'1,5'", "--decimal-comma"});
+  expect_refusal(directory_, "faro group -g 1 --agg last:3 in",
+                 {"in:3", "no field 3", "--skip-bad drops such records"});
   EXPECT_EQ(run("faro group -g 1 --agg count --agg median:2 --agg collect:3 --skip-bad in 2>&1"),
             "a\t1\t1\tx\nfaro: skipped 2 bad records\n");
 }
@@ -227,20 +210,19 @@ TEST_F(Partition, DealsEvenlyWithoutAKey) {
 }
 
 TEST_F(Tables, WarnOfWhatLooksMisread) {
-  const auto warning = [&](const std::string& line) { return run(line + " 2>&1 >/dev/null"); };
-  run("printf 'a;b\n1;2\n' >semi; printf 'Report,,\na,b,c\n' >title; printf 'a,b\n1,2\n' >in.csv");
+  run("printf 'a;b|c\n1;2\n' >semi; printf 'Report,,\na,b,c\n' >title; printf 'a,b\n1,2\n' >in.csv");
   EXPECT_THAT(warning("faro group --csv -g 1 --agg count semi"), HasSubstr("-t ';'"));
   EXPECT_THAT(warning("faro distinct --csv -k 1 title"), HasSubstr("--skip-lines"));
-  EXPECT_THAT(warning("faro join semi in.csv"), HasSubstr("--csv"));
-  EXPECT_THAT(warning("printf 'a\nb\tc\n' | faro join - semi"), HasSubstr(":2: the record has 2 fields"));
+  EXPECT_THAT(warning("faro group -g 1 --agg count in.csv"), HasSubstr("--csv"));
+  EXPECT_THAT(warning("printf 'a\nb\tc\n' | faro join - <(echo a)"), HasSubstr(":2: the record has 2 fields"));
   directory_.write("quoted", "Al,5\" tall,1\nBo,\"Portland, ME\",2\n");
   for (const std::string command :
        {"group -g 3 --agg count", "distinct -k 1", "join in.csv", "partition -k 1 --parts 2 -o parts/"}) {
     EXPECT_THAT(warning("faro " + command + " -t, quoted"), HasSubstr("quoted:2: a field starts with a quote"));
   }
-  EXPECT_EQ(warning("faro join -q semi in.csv"), "");
+  EXPECT_EQ(warning("faro group -q -g 1 --agg count in.csv"), "");
   EXPECT_EQ(warning("faro join --csv in.csv in.csv"), "");
-  EXPECT_EQ(warning("faro distinct --csv -k 'a;b' semi"), "");
+  EXPECT_EQ(warning("faro distinct --csv -k 'a;b|c' semi"), "");
 }
 
 TEST_F(Tables, TextForANumberSuggestsAHeaderOnlyInTheFirstLineOfATable) {
@@ -248,9 +230,11 @@ TEST_F(Tables, TextForANumberSuggestsAHeaderOnlyInTheFirstLineOfATable) {
   expect_refusal(directory_, "faro group -g 1 --agg sum:2 headed", {"headed:1", "give --header"});
   expect_refusal(directory_, "faro sort --csv --no-header -t '\\t' -k 2n headed", {"headed:1", "give --header"});
   directory_.write("later", "Oslo\t2\nRome\tmany\n");
-  expect_refusal(directory_, "faro group -g 1 --agg sum:2 later", {"later:2", "not a number; --skip-bad"});
+  expect_refusal(directory_, "faro group -g 1 --agg sum:2 later", {"later:2", "not a number", "--null 'many'"});
   directory_.write("json", "{\"amount\":\"many\"}\n");
-  expect_refusal(directory_, "faro group --jsonl --agg sum:.amount json", {"json:1", "not a number; --skip-bad"});
+  expect_refusal(directory_, "faro group --jsonl --agg sum:.amount json", {"json:1", "not a number", "--null 'many'"});
+  EXPECT_THAT(shell(directory_, "faro group -g 1 --agg sum:2 later").err,
+              testing::Not(testing::AnyOf(HasSubstr("--header"), HasSubstr("--skip-bad"))));
 }
 
 TEST_F(Tables, AQuoteThatSwallowsRowsIsNeitherCountedNorSkipped) {
@@ -267,7 +251,7 @@ TEST_F(Tables, AQuoteThatSwallowsRowsIsNeitherCountedNorSkipped) {
 
 TEST_F(Tables, NameTheCureForAnArrayAndForOddColumnNames) {
   directory_.write("array", "[\n{\"a\":1}\n]\n");
-  expect_refusal(directory_, "faro group --jsonl --agg count array", {"array:1", "jq -c '.[]'"});
+  expect_refusal(directory_, "faro group --jsonl --agg count array", {"array is one JSON array", "jq -c '.[]'"});
   directory_.write("in", "\"City, State\",2024\n\"Portland, OR\",3\n");
   expect_refusal(directory_, "faro group --csv --agg sum:2024 in", {"' 2024'"});
   EXPECT_EQ(run("faro group --csv -g 'City, State' --agg 'sum: 2024' in"),
