@@ -125,7 +125,8 @@ class Record {
 class Columns {
  public:
   /// Made by faro.
-  Columns(std::shared_ptr<const detail::Schema> schema, std::uint16_t id) : schema_(std::move(schema)), id_(id) {}
+  explicit Columns(std::shared_ptr<const detail::Schema> schema, std::uint16_t id = 0)
+      : schema_(std::move(schema)), id_(id) {}
 
   /// The source's format, with the separator that the header showed.
   [[nodiscard]] const Format& format() const;

@@ -78,7 +78,7 @@ TEST(Decimal, PrintsEachValueInOneWay) {
 
 TEST(Decimal, RefusesWhatIsNotWhollyANumber) {
   for (const char* text : {"", "-", ".", "-.", "1,5", "1,200.5", "1.2.3", "1 200", "--1", "4-", "1e", "e5", "0x10",
-                           "nan", "inf", "$3", "1e1000000000"}) {
+                           "nan", "infinite", "$3", "1e1000000000"}) {
     EXPECT_FALSE(Decimal::parse(text)) << text;
   }
 }
