@@ -13,8 +13,9 @@ class Context;
 /// Runs a program of faro's own, on every rank, and returns its exit status: 0, 2 after an error, or 75 when
 /// USR1 has stopped a job that has a checkpoint.
 ///
-/// It starts MPI if there is a launcher, caps the whole process's memory, removes scratch on a signal, and prints an
-/// error once. It takes `--memory`, `--scratch`, `--threads`, `--set`, `--metrics`, `--report`, `--trace` and
+/// It starts MPI if a launcher has started several tasks, caps the whole process's memory, removes scratch on a signal,
+/// and prints an error once. It takes `--memory`, `--scratch`, `--threads`, `--set`, `--metrics`, `--report`, `--trace`
+/// and
 /// `--checkpoint` off the command line, up to any `--`, and gives `job` the other arguments. A rank that throws, even
 /// outside an action, ends the job on all.
 [[nodiscard]] int run(int argc, char** argv, const std::function<void(Context&, const std::vector<std::string>&)>& job);

@@ -36,7 +36,7 @@ void print_error(int rank, const std::string& message) {
 
 int run_job(const Launch& launch, const Settings& settings, const std::function<int(Context&)>& job) {
   const auto engine =
-      std::make_shared<Engine>(settings, Surroundings{launch.connect(), posix_file_system(), true, launch.uses_mpi()});
+      std::make_shared<Engine>(settings, Surroundings{launch.connect(), posix_file_system(), true, launch.has_peers()});
   Context context(engine);
   const StopListener listener([&] { engine->runtime().request_stop(); });
   int status = 0;
@@ -86,7 +86,7 @@ int run(const Settings& settings, const std::function<int(Context&)>& job) {
   try {
     return detail::run_job(launch, settings, job);
   } catch (const detail::AgreedError& error) {
-    if (launch.rank() == detail::kDriverRank) detail::print_error(launch.rank(), error.what());
+    if (launch.prints_errors()) detail::print_error(launch.rank(), error.what());
     return std::string_view(error.what()).starts_with(detail::Runtime::kStopped) ? detail::kStoppedStatus
                                                                                  : detail::kErrorStatus;
   } catch (...) {

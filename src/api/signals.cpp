@@ -8,10 +8,11 @@
 #include <chrono>
 #include <csignal>
 #include <mutex>
+#include <optional>
 #include <thread>
 #include <utility>
 
-#include "cluster/launcher.hpp"
+#include "cluster/launcher_task.hpp"
 #include "storage/temporary_path.hpp"
 
 namespace faro::detail {
@@ -49,13 +50,13 @@ void pass_on_stop_request() {
   if (stop_requested && stop_listener != nullptr) (*stop_listener)();
 }
 
-void await_signal(bool is_launched) {
+void await_signal(bool has_peers) {
   while (caught_signal == 0) {
     if (sem_wait(&signal_arrived) == 0) pass_on_stop_request();
   }
   const auto all_are_clean = std::chrono::steady_clock::now() + kCleanUpTime;
   TemporaryPath::remove_all_and_hold();
-  if (is_launched && parent_sent_term) std::this_thread::sleep_until(all_are_clean);
+  if (has_peers && parent_sent_term) std::this_thread::sleep_until(all_are_clean);
   // What was finished is in the checkpoint already.
   if (caught_signal == SIGTERM && usr1_asks_for_stop) _exit(kStoppedStatus);
   static_cast<void>(std::signal(caught_signal, SIG_DFL));
@@ -68,7 +69,8 @@ void clean_up_on_signals() {
   static std::once_flag once;
   std::call_once(once, [] {
     sem_init(&signal_arrived, 0, 0);
-    std::thread(await_signal, has_launcher()).detach();
+    const std::optional<LauncherTask> task = LauncherTask::find();
+    std::thread(await_signal, task && task->has_peers()).detach();
     for (const int number : {SIGTERM, SIGINT, SIGHUP, SIGPIPE, SIGUSR1}) {
       struct sigaction action {};
       if (sigaction(number, nullptr, &action) != 0 || action.sa_handler == SIG_IGN) continue;

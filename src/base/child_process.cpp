@@ -11,6 +11,7 @@
 #include <cerrno>
 #include <csignal>
 #include <cstring>
+#include <filesystem>
 #include <utility>
 #include <vector>
 
@@ -29,7 +30,8 @@ constexpr int kLastWaitMilliseconds = 1;
 
 /// With these, a command that uses MPI itself would take itself for one of this job's ranks.
 bool is_launchers(std::string_view variable) {
-  constexpr std::array<std::string_view, 7> kPrefixes = {"OMPI_", "ORTE_", "PRTE_", "PMIX_", "PMI_", "HYDI_", "HYDRA_"};
+  constexpr auto kPrefixes = std::to_array<std::string_view>(
+      {"OMPI_", "ORTE_", "PRTE_", "PMIX_", "PMI_", "HYDI_", "HYDRA_", "MPI_LOCAL", "SLURM_STEP_NUM_TASKS="});
   return std::ranges::any_of(kPrefixes, [&](std::string_view prefix) { return variable.starts_with(prefix); });
 }
 
@@ -42,6 +44,20 @@ std::vector<char*> child_environment() {
   return variables;
 }
 
+void close_in_child_from(int first, posix_spawn_file_actions_t& actions) {
+#if __GLIBC_PREREQ(2, 34)
+  posix_spawn_file_actions_addclosefrom_np(&actions, first);
+#else
+  // faro opens its own files close-on-exec, so this is for those of MPI and of the caller. The child ignores a
+  // descriptor that has been closed in the meantime.
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd", ignored)) {
+    const int descriptor = std::stoi(entry.path().filename());
+    if (descriptor >= first) posix_spawn_file_actions_addclose(&actions, descriptor);
+  }
+#endif
+}
+
 /// `streams` become its first descriptors. A `group` of zero is a new one.
 pid_t spawn_shell(const char* command, std::span<const int> streams, pid_t group) {
   const std::vector<char*> variables = child_environment();
@@ -51,7 +67,7 @@ pid_t spawn_shell(const char* command, std::span<const int> streams, pid_t group
   posix_spawn_file_actions_init(&actions);
   int next = 0;
   for (const int stream : streams) posix_spawn_file_actions_adddup2(&actions, stream, next++);
-  posix_spawn_file_actions_addclosefrom_np(&actions, next);
+  close_in_child_from(next, actions);
 
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);

@@ -2,14 +2,17 @@
 
 #include <fmt/core.h>
 #include <mpi.h>
+#include <unistd.h>
 
 #include <chrono>
 #include <cstdint>
 #include <cstdlib>
 #include <thread>
+#include <utility>
 
 #include "base/host.hpp"
 #include "base/ids.hpp"
+#include "base/sizes.hpp"
 #include "cluster/coordinator.hpp"
 #include "net/local_transport.hpp"
 #include "net/mpi_transport.hpp"
@@ -18,12 +21,44 @@
 namespace faro::detail {
 namespace {
 
-/// How many tasks srun started as peers of this process. The tasks of an srun that mpirun made are its daemons, and
-/// `srun --pty` gives a shell, whose commands are the user's own.
-std::uint64_t srun_tasks() {
-  if (environment("OMPI_COMM_WORLD_SIZE") || environment_number("PMI_SIZE") == 1 || environment("SLURM_PTY_PORT"))
-    return 0;
-  return environment_number("SLURM_STEP_NUM_TASKS").value_or(0);
+#ifdef OPEN_MPI
+constexpr bool kIsOpenMpi = true;
+#else
+constexpr bool kIsOpenMpi = false;
+#endif
+
+constexpr const char* kNoMpiVariable = "FARO_NO_MPI";
+
+std::string disconnected_tasks(const LauncherTask& task) {
+  const std::string tasks = task.count ? counted(*task.count, "task") : "tasks";
+  if (task.launcher == LauncherTask::Launcher::kSrun) {
+    return fmt::format(
+        "srun started {} that MPI does not connect, and each would do the whole job: use "
+        "srun --mpi=pmix, or mpirun",
+        tasks);
+  }
+  return fmt::format(
+      "the launcher started {} that faro's MPI does not connect, and each would do the whole job: "
+      "use the mpirun of {}, which faro was built with",
+      tasks, kIsOpenMpi ? "Open MPI" : "the MPI");
+}
+
+/// What is known to go wrong in MPI_Init, which would abort or hang without saying why. Empty if nothing is.
+std::string obstacle_to_mpi(const LauncherTask& task) {
+  if (!task.mpi_parent.empty()) {
+    return fmt::format(
+        "faro was started by the MPI program {}, and a launcher's task can start MPI only once: "
+        "give faro a launcher of its own, or call its library",
+        task.mpi_parent);
+  }
+  if (!task.offers_mpi || (kIsOpenMpi && task.launcher == LauncherTask::Launcher::kHydra)) {
+    return disconnected_tasks(task);
+  }
+  if (!task.claim_mpi()) {
+    return "another faro command has started MPI in this task, and a launcher's task can do that only once: give "
+           "each command an mpirun or srun of its own";
+  }
+  return "";
 }
 
 /// Defaults for Open MPI. What the user has set stays.
@@ -38,43 +73,49 @@ void tune_open_mpi() {
 
 }  // namespace
 
-bool has_launcher() {
-  // Open MPI's mpirun and `srun --mpi=pmix` set the first two; MPICH's launchers and `srun --mpi=pmi2` the last.
-  return environment("OMPI_COMM_WORLD_SIZE") || environment("PMIX_RANK") || environment("PMI_RANK");
-}
-
 Launch::Launch() {
   int initialized = 0;
   MPI_Initialized(&initialized);
-  started_mpi_ = initialized == 0 && has_launcher();
-  uses_mpi_ = initialized != 0 || started_mpi_;
-  if (started_mpi_) {
+  if (environment(kNoMpiVariable).value_or("0") != "0") return;
+  task_ = LauncherTask::find();
+  if (initialized == 0) {
+    if (!task_ || !task_->has_peers()) return;
+    refusal_ = obstacle_to_mpi(*task_);
+    if (!refusal_.empty()) {
+      rank_ = task_->rank;
+      return;
+    }
     tune_open_mpi();
     int provided = 0;
     MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
+    started_mpi_ = true;
   }
-  int size = 1;
-  if (uses_mpi_) {
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank_);
-    MPI_Comm_size(MPI_COMM_WORLD, &size);
+  uses_mpi_ = true;
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank_);
+  MPI_Comm_size(MPI_COMM_WORLD, &size_);
+  if (task_ && (task_->count ? std::cmp_not_equal(*task_->count, size_) : task_->rank >= size_)) {
+    refusal_ = disconnected_tasks(*task_);
+    rank_ = task_->rank;
   }
-  is_stray_ = size == 1 && srun_tasks() > 1;
-  if (is_stray_) rank_ = static_cast<int>(environment_number("SLURM_PROCID").value_or(0));
 }
 
 Launch::~Launch() {
   if (started_mpi_) MPI_Finalize();
 }
 
+bool Launch::prints_errors() const {
+  if (rank_ == kDriverRank) return true;
+  // Refused tasks cannot tell each other, so one keeps quiet only if task 0 is sure to be refused too: when srun itself
+  // has started both. An mpirun ends the others once task 0 has failed.
+  return !refusal_.empty() && environment_number("SLURM_TASK_PID") != static_cast<std::uint64_t>(getpid());
+}
+
 std::unique_ptr<Transport> Launch::connect() const {
-  if (is_stray_) {
-    // Slurm may end the step when any task fails, so the one that prints the error is given a start.
+  if (!refusal_.empty()) {
+    // A launcher may end the job when any task fails, so task 0 is given time to print the error.
     if (rank_ != kDriverRank) std::this_thread::sleep_for(std::chrono::seconds(2));
     throw AgreedError(
-        {kBadUsage, fmt::format("srun started {} tasks that MPI does not connect, and each would do the whole job: use "
-                                "srun --mpi=pmix, or "
-                                "mpirun. If they are meant to be separate jobs, unset SLURM_STEP_NUM_TASKS",
-                                srun_tasks())});
+        {kBadUsage, fmt::format("{}. To run a separate job in each task, set {}=1", refusal_, kNoMpiVariable)});
   }
   return uses_mpi_ ? make_mpi_transport(MPI_COMM_WORLD) : std::move(make_local_transports(1).front());
 }
