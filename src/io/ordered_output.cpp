@@ -1,28 +1,62 @@
 #include "io/ordered_output.hpp"
 
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 #include "base/checksum.hpp"
+#include "base/sizes.hpp"
+#include "cluster/launcher_task.hpp"
 #include "formats/compression/encoder.hpp"
 #include "scheduler/progress_display.hpp"
 
 namespace faro::detail {
 namespace {
 
-/// Copies waiting partitions to the file, in order. One task at a time uses it.
+/// A launcher buffers standard output without bound, and drops the errors that it meets as it writes it.
+constexpr std::uint64_t kMostRelayedBytes = 64 * kMiB;
+
+void require_relayable(std::uint64_t bytes) {
+  if (bytes <= kMostRelayedBytes) return;
+  fail(kBadUsage,
+       "the result is over {} MiB, which is too much for standard output under mpirun or srun, because they hide a "
+       "full disk and buffer without bound: name a file or a directory with -o",
+       kMostRelayedBytes / kMiB);
+}
+
+/// Collective.
+bool is_relayed(Runtime& runtime, const FileTarget* file) {
+  const auto on_driver = [&] { return file->is_standard_output() && launcher_relays_standard_output() ? "yes" : ""; };
+  return !runtime.decide("the route of the output", on_driver).empty();
+}
+
+/// Copies waiting partitions to the file, in order, and removes them. One task at a time uses it.
 class Appender {
  public:
-  Appender(const ShuffleFiles& waiting, FileTarget* file) : waiting_(waiting), file_(file) {}
+  /// `sizes` has each partition's, by the time that it is appended.
+  Appender(const ShuffleFiles& waiting, const std::vector<std::uint64_t>& sizes, FileTarget* file)
+      : waiting_(waiting), sizes_(sizes), file_(file) {}
 
   /// After a failed write there is no telling what the file has.
   [[nodiscard]] bool can_go_on() const { return !is_writing_; }
 
-  void append(TaskContext& task, std::uint64_t size_bytes) {
+  /// Appends the partitions that the file lacks, up to the task's own.
+  void catch_up(TaskContext& task) {
+    const BlockStore& store = waiting_.runtime().shuffles().store();
+    while (next_ <= task.id.partition) {
+      append(task);
+      for (const auto& [map, rank] : store.tracker.locate(waiting_.id(), IdRange::only(next_++), {0, 1})) {
+        store.client.remove(rank, {waiting_.id(), map});
+      }
+    }
+  }
+
+ private:
+  void append(TaskContext& task) {
     // An attempt that follows a failed one passes over what that one wrote, once it has seen that it is the same.
     std::uint64_t repeated_bytes = written_bytes_;
     RunningChecksum checksum;
-    read_byte_spool(task, waiting_, task.id.partition, size_bytes, [&](std::string_view bytes) {
+    read_byte_spool(task, waiting_, next_, sizes_[static_cast<std::size_t>(next_)], [&](std::string_view bytes) {
       const std::size_t repeated = std::min<std::uint64_t>(repeated_bytes, bytes.size());
       checksum.add(bytes.substr(0, repeated));
       repeated_bytes -= repeated;
@@ -36,7 +70,6 @@ class Appender {
     written_checksum_ = RunningChecksum().value();
   }
 
- private:
   void write(std::string_view bytes, RunningChecksum& checksum) {
     is_writing_ = true;
     file_->write(bytes);
@@ -47,7 +80,9 @@ class Appender {
   }
 
   const ShuffleFiles& waiting_;
+  const std::vector<std::uint64_t>& sizes_;
   FileTarget* const file_;
+  int next_ = 0;
   bool is_writing_ = false;
   /// Of the partition whose turn it is.
   std::uint64_t written_bytes_ = 0;
@@ -60,6 +95,7 @@ void write_in_order(const ShuffleFiles& waiting, const OutputSource& source, Com
                     const std::function<void()>& commit) {
   Runtime& runtime = waiting.runtime();
   if (file != nullptr && file->is_standard_output()) runtime.progress().yield_to_standard_output();
+  const bool is_limited = is_relayed(runtime, file);
   const Codec codec =
       compression == Compression::kNone ? runtime.sizing().shuffle_codec(source.size_bytes) : Codec::kNone;
   // Even a result without partitions may have a header.
@@ -68,12 +104,20 @@ void write_in_order(const ShuffleFiles& waiting, const OutputSource& source, Com
     const int partition = task.id.partition;
     ByteSpoolWriter spool(task, waiting, codec);
     const Stretch stretch{{partition, std::min(partition + 1, source.partitions)}, partition == 0, partition == 0};
-    source.write_stretch(task, stretch, compression, [&](std::string_view bytes) { spool.write(bytes); });
+    std::uint64_t spooled_bytes = 0;
+    source.write_stretch(task, stretch, compression, [&](std::string_view bytes) {
+      if (is_limited) require_relayable(spooled_bytes += bytes.size());
+      spool.write(bytes);
+    });
     return spool.commit();
   };
   std::vector<std::uint64_t> sizes(runtime.is_driver() ? static_cast<std::size_t>(tasks) : 0);
+  std::uint64_t total_bytes = 0;
   const auto keep_size = [&](const TaskReport& report) {
-    sizes[static_cast<std::size_t>(report.id.partition)] = ByteSpoolWriter::size_in(report.output);
+    std::uint64_t& size = sizes[static_cast<std::size_t>(report.id.partition)];
+    total_bytes -= std::exchange(size, ByteSpoolWriter::size_in(report.output));
+    total_bytes += size;
+    if (is_limited) require_relayable(total_bytes);
   };
   const Stage stage{.name = "write",
                     .tasks = tasks,
@@ -84,13 +128,10 @@ void write_in_order(const ShuffleFiles& waiting, const OutputSource& source, Com
                     .written_bytes = source.size_bytes};
   const Recipe recipe(runtime, stage);
 
-  Appender appender(waiting, file);
+  Appender appender(waiting, sizes, file);
   const auto append_partition = [&](TaskContext& task) {
-    appender.append(task, sizes[static_cast<std::size_t>(task.id.partition)]);
-    const BlockStore& store = runtime.shuffles().store();
-    for (const auto& [map, rank] : store.tracker.locate(waiting.id(), IdRange::only(task.id.partition), {0, 1})) {
-      store.client.remove(rank, {waiting.id(), map});
-    }
+    // A result that may yet be refused waits whole, so that no part of it goes out.
+    if (!is_limited || task.id.partition == tasks - 1) appender.catch_up(task);
     return TaskOutput{};
   };
   const auto can_repeat = [&](int) { return appender.can_go_on(); };
