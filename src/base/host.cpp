@@ -1,6 +1,7 @@
 #include "base/host.hpp"
 
 #include <linux/magic.h>
+#include <pthread.h>
 #include <sched.h>
 #include <sys/resource.h>
 #include <sys/statfs.h>
@@ -45,6 +46,15 @@ std::uint64_t status_bytes(std::string_view label) {
     if (word == label && status >> kibibytes) break;
   }
   return kibibytes * kKiB;
+}
+
+std::uint64_t thread_stack_bytes() {
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  std::size_t bytes = 0;
+  pthread_attr_getstacksize(&attributes, &bytes);
+  pthread_attr_destroy(&attributes);
+  return bytes;
 }
 
 void lower(MemoryLimit& limit, std::uint64_t bytes, std::string_view source) {
@@ -100,7 +110,13 @@ std::vector<int> allowed_processors() {
   return processors;
 }
 
-std::uint64_t resident_bytes() { return status_bytes("VmRSS:"); }
+std::uint64_t resident_bytes() {
+#ifdef FARO_SANITIZED
+  return 10 * kMiB;
+#else
+  return status_bytes("VmRSS:");
+#endif
+}
 
 std::uint64_t peak_resident_bytes() { return status_bytes("VmHWM:"); }
 
@@ -135,6 +151,21 @@ MemoryLimit host_memory_limit(const std::string& root) {
     lower(limit, resident.rlim_cur, "Slurm's allocation");
   }
   return limit;
+}
+
+std::vector<MappingLimit> mapping_limits() {
+  // glibc reserves this much address space for each thread's heap. Only what is used of it counts as data.
+  constexpr std::uint64_t kArenaBytes = 64 * kMiB;
+  std::vector<MappingLimit> limits;
+  const auto add = [&](auto resource, std::string_view label, std::uint64_t arena_bytes, const char* source) {
+    rlimit limit{};
+    if (getrlimit(resource, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) return;
+    const std::uint64_t mapped_bytes = std::min<std::uint64_t>(status_bytes(label), limit.rlim_cur);
+    limits.push_back({limit.rlim_cur - mapped_bytes, thread_stack_bytes() + arena_bytes, source});
+  };
+  add(RLIMIT_AS, "VmSize:", kArenaBytes, "ulimit -v");
+  add(RLIMIT_DATA, "VmData:", 0, "ulimit -d");
+  return limits;
 }
 
 int host_processor_limit(const std::string& root) {

@@ -14,6 +14,7 @@ namespace faro::detail {
 /// The processors that this process may run on. A launcher may have pinned it to fewer than the host has.
 [[nodiscard]] std::vector<int> allowed_processors();
 
+/// In a build with a sanitizer, whose own memory is outside the cap, this is what a normal build starts with.
 [[nodiscard]] std::uint64_t resident_bytes();
 [[nodiscard]] std::uint64_t peak_resident_bytes();
 
@@ -31,6 +32,23 @@ struct MemoryLimit {
 /// The least of Slurm's allocation on this host, the limits of this process's cgroups, and RAM. /proc and /sys are
 /// read below `root`.
 [[nodiscard]] MemoryLimit host_memory_limit(const std::string& root = "");
+
+/// A limit on the memory that one process may map, touched or not.
+struct MappingLimit {
+  /// What the process has not mapped yet.
+  std::uint64_t spare_bytes = 0;
+  /// What each new thread takes of that.
+  std::uint64_t thread_bytes = 0;
+  std::string source;
+
+  template <class Archive>
+  void serialize(Archive& archive, unsigned) {
+    archive& spare_bytes& thread_bytes& source;
+  }
+};
+
+/// Those of `ulimit -v` and `ulimit -d` that are set.
+[[nodiscard]] std::vector<MappingLimit> mapping_limits();
 
 /// The least of Slurm's CPUs on this host and the quotas of this process's cgroups, or 0 if there is neither. These
 /// need not show in allowed_processors().

@@ -78,14 +78,34 @@ std::map<std::string, std::uint64_t> caps_by_host(const std::vector<RankBudget>&
   return caps;
 }
 
+/// Stacks and heaps may take a third of what a rank may still map.
+std::uint64_t wanted_threads(const RankFacts& rank, const Neighbours& neighbours) {
+  auto threads = static_cast<std::uint64_t>(rank.threads_setting != 0 ? rank.threads_setting
+                                                                      : share_of_processors(rank, neighbours));
+  for (const MappingLimit& limit : rank.mapping_limits) {
+    threads = std::clamp<std::uint64_t>(limit.spare_bytes / 3 / limit.thread_bytes, 1, threads);
+  }
+  return threads;
+}
+
+std::uint64_t room_beside_threads(const MappingLimit& limit, std::uint64_t threads) {
+  return limit.spare_bytes - std::min(threads * limit.thread_bytes, limit.spare_bytes);
+}
+
 RankBudget divide_cap(const RankFacts& rank, const Neighbours& neighbours) {
   RankBudget budget{rank.host, rank.memory_setting, "--memory"};
+  const std::uint64_t most_threads = wanted_threads(rank, neighbours);
   if (budget.cap_bytes == 0) {
     // The rest is for the shuffle files. The page cache gives way when memory is short, but a tmpfs cannot.
     const bool has_tmpfs = scratch_on(Medium::kMemory, rank) != nullptr;
     budget.cap_bytes = rank.host_memory.bytes / (has_tmpfs ? 4 : 2) / neighbours.size();
     budget.cap_source = fmt::format("{} of {}, for {}{}", has_tmpfs ? "a quarter" : "half", rank.host_memory.source,
                                     counted(neighbours.size(), "rank"), has_tmpfs ? "; scratch is in memory" : "");
+    // The other half is for short-lived threads, and for what MPI and the caller's functions map later.
+    for (const MappingLimit& limit : rank.mapping_limits) {
+      const std::uint64_t half = room_beside_threads(limit, most_threads) / 2;
+      if (half < budget.cap_bytes) budget = {rank.host, half, fmt::format("half of what {} leaves", limit.source)};
+    }
   }
   if (budget.cap_bytes < Cluster::kLeastCapBytes) {
     budget.cap_bytes = Cluster::kLeastCapBytes;
@@ -101,8 +121,7 @@ RankBudget divide_cap(const RankFacts& rank, const Neighbours& neighbours) {
   }
   std::uint64_t usable = budget.cap_bytes - outside;
   usable -= BlockServer::kBuffers * chunk_bytes_for(usable);
-  const int wanted_threads = rank.threads_setting != 0 ? rank.threads_setting : share_of_processors(rank, neighbours);
-  const std::uint64_t threads = std::min(static_cast<std::uint64_t>(wanted_threads), usable / per_thread);
+  const std::uint64_t threads = std::min(most_threads, usable / per_thread);
   budget.host_cores = count_processors(neighbours);
   budget.threads = static_cast<int>(threads);
   budget.pool_bytes = usable - threads * kReserveBytesPerThread;
@@ -153,6 +172,16 @@ std::vector<std::string> Cluster::warnings(const std::vector<RankFacts>& facts) 
     warnings.push_back(fmt::format("the ranks on {} need {}, and {} is {}: ask for more memory, or start fewer ranks",
                                    crowded->host, describe_size(caps.at(crowded->host)), crowded->host_memory.source,
                                    describe_size(crowded->host_memory.bytes)));
+  }
+  for (std::size_t rank = 0; rank < facts.size(); ++rank) {
+    for (const MappingLimit& limit : facts[rank].mapping_limits) {
+      const std::uint64_t room = room_beside_threads(limit, static_cast<std::uint64_t>(ranks[rank].threads));
+      if (ranks[rank].pool_bytes <= room) continue;
+      warnings.push_back(fmt::format(
+          "{} leaves a rank on {} only {} for a cap of {}, so a large job will run out of memory: raise the limit",
+          limit.source, facts[rank].host, describe_size(room), describe_size(ranks[rank].cap_bytes)));
+      return warnings;
+    }
   }
   return warnings;
 }

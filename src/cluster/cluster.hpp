@@ -34,6 +34,8 @@ struct RankFacts {
   std::vector<ScratchFacts> scratch;
   /// A limit for all the host's ranks together, or zero.
   int host_processors = 0;
+  /// These bind this rank alone.
+  std::vector<MappingLimit> mapping_limits;
 };
 
 /// How one rank divides its cap.
@@ -103,6 +105,7 @@ template <class Archive>
 void serialize(Archive& archive, RankFacts& facts, unsigned) {
   archive& facts.host& facts.processors& facts.host_memory.bytes& facts.host_memory.source;
   archive& facts.memory_setting& facts.threads_setting& facts.resident_bytes& facts.scratch& facts.host_processors;
+  archive& facts.mapping_limits;
 }
 
 }  // namespace faro::detail

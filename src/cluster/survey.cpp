@@ -55,7 +55,8 @@ RankFacts survey_rank(const Config& config, const Scratch& scratch, bool owns_pr
                   .memory_setting = config.memory_bytes.value_or(0),
                   .threads_setting = config.threads.value_or(0),
                   .resident_bytes = owns_process ? resident_bytes() : 0,
-                  .host_processors = host_processor_limit()};
+                  .host_processors = host_processor_limit(),
+                  .mapping_limits = mapping_limits()};
   for (const std::string& directory : scratch.directories()) {
     facts.scratch.push_back(
         {std::filesystem::path(directory).parent_path(), medium_of(directory), scratch.files().free_bytes(directory)});

@@ -106,6 +106,21 @@ TEST(Allocation, RanksShareALimitOnProcessors) {
   EXPECT_EQ(Cluster::divide({facts, facts}).total_threads(), 4);
 }
 
+TEST(Allocation, ALimitOnOneProcessBoundsItsCapAndItsThreads) {
+  RankFacts facts = node("a", Medium::kLocalDisk);
+  facts.mapping_limits = {{1000 * kMiB, 100 * kMiB, "ulimit -v"}, {4 * kGiB, 8 * kMiB, "ulimit -d"}};
+  for (const RankBudget& rank : Cluster::divide({facts, facts}).ranks) {
+    EXPECT_EQ(rank.threads, 3);
+    EXPECT_EQ(rank.cap_bytes, 350 * kMiB) << "the ranks do not share it";
+    EXPECT_EQ(rank.cap_source, "half of what ulimit -v leaves");
+  }
+  EXPECT_THAT(warnings_about({facts}), IsEmpty());
+
+  facts.memory_setting = kGiB;
+  EXPECT_EQ(Cluster::divide({facts}).cap_bytes(), kGiB);
+  EXPECT_THAT(warnings_about({facts, facts}), ElementsAre(HasSubstr("ulimit -v leaves a rank on a only 700.0 MiB")));
+}
+
 TEST(Allocation, ScratchInMemoryCountsAgainstIt) {
   const Config config = Config::from({});
   const Cluster on_disk = Cluster::divide({2, node("a", Medium::kLocalDisk)});
