@@ -21,6 +21,8 @@ set(completion ${PROJECT_BINARY_DIR}/faro.bash)
 add_custom_command(OUTPUT ${man_page} ${completion} COMMAND faro_write_manual ${man_page} ${completion}
                    DEPENDS faro_write_manual VERBATIM)
 add_custom_target(faro_manual ALL DEPENDS ${man_page} ${completion})
+# `cmake --install` needs both, also in a tree where only the tool was built.
+add_dependencies(faro_tool faro_manual)
 
 include(GNUInstallDirs)
 # A cluster's MPI is seldom where the loader looks.
