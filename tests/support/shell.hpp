@@ -10,7 +10,7 @@ struct ShellResult {
   int status = 0;
   std::string out;
   std::string err;
-  /// Of the largest process.
+  /// Of the largest process. It is zero under a sanitizer, whose own memory cannot be told from faro's.
   double peak_mib = 0;
 };
 
