@@ -12,7 +12,8 @@ namespace faro {
 
 /// Integers, floats, enums, strings, optionals and tuples of keys, `descending(key)`, and a struct whose
 /// `faro_key() const` returns `std::tie` of its fields. A sort may use a struct that ties only some. Any other
-/// operation rebuilds the key from those, so it must tie all, which faro can check only in a plain struct.
+/// operation rebuilds the key from those, so it must tie all. Where faro cannot see that, as in a class that has
+/// constructors and padding, the class says so with `using FaroWholeKey = ItsOwnName;`.
 template <class K>
 concept Key = detail::is_key<std::remove_cvref_t<K>>(detail::KeyUse::kOrder);
 

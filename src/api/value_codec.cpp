@@ -1,5 +1,6 @@
 #include "faro/detail/value_codec.hpp"
 
+#include <cstdint>
 #include <streambuf>
 
 #include "base/errors.hpp"
@@ -16,7 +17,7 @@ unsigned boost_version() {
 /// A Boost archive whose bytes go straight into the record, between those of the small archive.
 class BoostOutput final : std::streambuf {
  public:
-  explicit BoostOutput(ByteWriter& out) : out_(out), archive_(*this, kArchiveFlags) {
+  BoostOutput(ByteWriter& out, std::string_view record) : out_(out), record_(record), archive_(*this, kArchiveFlags) {
     out.append_varint(boost_version());
   }
 
@@ -24,11 +25,14 @@ class BoostOutput final : std::streambuf {
 
  private:
   std::streamsize xsputn(const char* bytes, std::streamsize size) override {
+    // Boost reads a field of the record itself only if a pointer has led it there.
+    if (size != 0) require_outside(record_, bytes);
     out_.append({bytes, static_cast<std::size_t>(size)});
     return size;
   }
 
   ByteWriter& out_;
+  std::string_view record_;
   boost::archive::binary_oarchive archive_;
 };
 
@@ -57,7 +61,7 @@ class BoostInput final : std::streambuf {
 }  // namespace
 
 std::shared_ptr<boost::archive::binary_oarchive> OutputArchive::open_boost_archive() const {
-  const auto output = std::make_shared<BoostOutput>(out_);
+  const auto output = std::make_shared<BoostOutput>(out_, record_);
   return {output, &output->archive()};
 }
 
@@ -68,6 +72,16 @@ std::shared_ptr<boost::archive::binary_iarchive> InputArchive::open_boost_archiv
 
 void throw_newer_class_version(unsigned stored, unsigned known) {
   fail(kBadData, "a stored value has version {} of its class, and this program knows only up to {}", stored, known);
+}
+
+void require_outside(std::string_view record, const void* address) {
+  if (reinterpret_cast<std::uintptr_t>(address) - reinterpret_cast<std::uintptr_t>(record.data()) >= record.size())
+    return;
+  fail(kUserCode, "a record holds a pointer into itself, which would come back detached: store an index instead");
+}
+
+void throw_elements_only() {
+  fail(kBadData, "a stored container has only its elements, and its class has no insert() to take them");
 }
 
 void throw_unread_bytes() {

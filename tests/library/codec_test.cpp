@@ -20,6 +20,7 @@
 #include <variant>
 
 #include "faro/faro.hpp"
+#include "library/stored_types.hpp"
 // After the archives, as Boost asks.
 #include <boost/serialization/export.hpp>
 
@@ -84,6 +85,16 @@ void serialize(Archive& archive, Free& value, unsigned) {
   if (has_text) archive& value.text;
 }
 
+/// A container that holds itself.
+struct Outline : std::vector<Outline> {
+  std::string title;
+};
+
+template <class Archive>
+void serialize(Archive& archive, Outline& outline, unsigned) {
+  archive& boost::serialization::base_object<std::vector<Outline>>(outline) & outline.title;
+}
+
 }  // namespace faro::test
 
 BOOST_CLASS_EXPORT(faro::test::Dog)
@@ -131,6 +142,62 @@ struct Nested {
 struct Opaque {
   std::string text;
 };
+
+struct BareVector : std::vector<int> {};
+
+struct NamedVector : std::vector<int> {
+  std::string name;
+};
+
+static_assert(Value<BareVector> && Value<Series> && !Value<NamedVector>);
+
+/// Ties the first two of its fields. The third may fit where padding would be.
+template <class First, class Second, class Third>
+class TiesTwo {
+ public:
+  [[nodiscard]] auto faro_key() const { return std::tie(first_, second_); }
+
+ private:
+  First first_;
+  Second second_;
+  [[no_unique_address]] Third third_;
+};
+
+/// It has padding, so only its word shows that nothing is left out.
+class Declared : public TiesTwo<std::string, int, std::monostate> {
+ public:
+  using FaroWholeKey = Declared;
+};
+
+struct BelowDeclared : Declared {
+  int more = 0;
+};
+
+struct TiesItsBaseOnly : Place {
+  int floor = 0;
+};
+
+struct TiesPartOfAField {
+  Point point;
+  int number = 0;
+  [[nodiscard]] auto faro_key() const { return std::tie(point.y, number); }
+};
+
+struct TiesItsBaseToo : Place {
+  std::optional<int> floor;
+  [[nodiscard]] auto faro_key() const { return std::tie(floor, town, street); }
+};
+
+template <class K>
+constexpr bool kOnlyOrders = Key<K> && !detail::is_key<K>(detail::KeyUse::kReadBack);
+template <class K>
+constexpr bool kIsReadBack = detail::is_key<K>(detail::KeyUse::kReadBack) && Value<K>;
+
+static_assert(kOnlyOrders<TiesTwo<std::string, int, std::string>> && kOnlyOrders<TiesTwo<std::string, int, int>>);
+static_assert(kOnlyOrders<BelowDeclared> && kOnlyOrders<TiesItsBaseOnly> && kOnlyOrders<TiesPartOfAField>);
+static_assert(!Value<TiesItsBaseOnly> && !Value<TiesTwo<std::string, int, int>>);
+static_assert(kIsReadBack<TiesTwo<std::string, std::int64_t, std::monostate>>);
+static_assert(kIsReadBack<Declared> && kIsReadBack<TiesItsBaseToo>);
 
 static_assert(Value<Point> && Value<Private> && Value<Free> && Value<Record> && Value<std::shared_ptr<Animal>>);
 static_assert(!Value<std::string_view> && !Value<const char*> && !Value<std::span<int>> && !Value<Opaque>);
@@ -194,6 +261,32 @@ TEST(Values, SerializeMayBePrivateSplitVersionedOrFree) {
   expect_round_trips(Private("hidden"));
   expect_round_trips(Free{"free"});
   expect_round_trips(std::pair(Free{"in a pair"}, std::vector{Private("in a vector")}));
+}
+
+TEST(Values, AContainerWithAFreeSerializeKeepsItsOtherFields) {
+  const auto all = loaded<std::vector<Series>>(stored(std::vector{Series{{1, 2}, "first"}, Series{{}, "second"}}));
+  ASSERT_EQ(all.size(), 2U);
+  EXPECT_THAT(all[0], testing::ElementsAre(1, 2));
+  EXPECT_EQ(all[0].name + all[1].name, "firstsecond");
+
+  Outline outline;
+  outline.emplace_back().title = "inner";
+  EXPECT_EQ(loaded<Outline>(stored(outline)).at(0).title, "inner");
+  EXPECT_EQ(detail::type_tag<Outline>(), "Outline<Outline>");
+  EXPECT_EQ(stored(BareVector{{1, 2}}), stored(std::vector{1, 2}));
+}
+
+TEST(Values, ARawPointerToTheHeapIsStoredAlsoBehindASmartOne) {
+  const auto folder = std::make_shared<Folder>();
+  folder->note = new Note{"owned"};
+  EXPECT_EQ(loaded<Folder>(stored(*folder)).note->text, "owned");
+  EXPECT_EQ(loaded<std::shared_ptr<Folder>>(stored(folder))->note->text, "owned");
+}
+
+TEST(Values, ASmartPointerIntoItsOwnRecordIsRefused) {
+  std::pair<Note, std::shared_ptr<Note>> record;
+  record.second = std::shared_ptr<Note>(std::shared_ptr<void>(), &record.first);
+  EXPECT_THAT([&] { stored(record); }, ThrowsMessage<Error>(HasSubstr("a pointer into itself")));
 }
 
 TEST(Values, RecordsAtOneAddressAreNotTakenForEachOther) {

@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "library/model.hpp"
+#include "library/stored_types.hpp"
 #include "support/shell.hpp"
 #include "support/temporary_directory.hpp"
 
@@ -46,6 +47,27 @@ TEST(ObjectFiles, ALargeOneIsReadByManyTasks) {
     EXPECT_GE(context.metrics().tasks, 5U);
     EXPECT_EQ(context.metrics().records_in, rows.size());
     EXPECT_TRUE(read.collect() == rows);
+  });
+}
+
+void expect_as_in_fixture(const StoredRecord& record, int number) {
+  const auto& [series, folder, shared, address, halves] = record;
+  const auto count = static_cast<std::size_t>(number);
+  EXPECT_TRUE(series == std::vector<int>(count % 3, number));
+  EXPECT_TRUE(folder.series == std::vector<int>(number < 4 || number == 128 ? count : 0, -number));
+  EXPECT_EQ(folder.note != nullptr ? folder.note->text : "", number % 2 == 1 ? "owned " + std::to_string(number) : "");
+  EXPECT_EQ(shared->text, std::to_string(number));
+  EXPECT_EQ(address.faro_key(), std::tuple("Faro"s, number));
+  EXPECT_TRUE((halves == decltype(halves){{"none", std::nullopt}, {"half", number / 2.0}}));
+}
+
+/// faro 0.1.0 wrote the fixture. It has each Series as its elements alone.
+TEST(ObjectFiles, OfVersion1AreReadWhole) {
+  run_ranks(2, {}, [](Context& context) {
+    const auto records =
+        context.read_objects<StoredRecord>(FARO_SOURCE_DIRECTORY "/tests/library/objects-v1.bin").collect();
+    ASSERT_EQ(records.size(), 200U);
+    for (int number = 0; const StoredRecord& record : records) expect_as_in_fixture(record, number++);
   });
 }
 

@@ -41,17 +41,22 @@ concept KeyStruct = requires(const K& key) {
 template <class K>
 concept KeyFloat = std::is_same_v<K, float> || std::is_same_v<K, double>;
 
-template <class T>
-inline constexpr bool kIsTie = false;
-template <class... Fields>
-inline constexpr bool kIsTie<std::tuple<Fields&...>> = true;
+/// The declaration names the class, so that a derived class with more fields does not inherit it.
+template <class K>
+concept DeclaresWholeKey = std::is_same_v<typename K::FaroWholeKey, K>;
+
+/// Whether `Tie` is a std::tie of every field of K.
+template <class K, class Tie>
+inline constexpr bool kTiesAllFields = false;
+template <class K, class... Fields>
+inline constexpr bool kTiesAllFields<K, std::tuple<Fields&...>> = DeclaresWholeKey<K> ||
+                                                                  consists_of<K, std::remove_cv_t<Fields>...>();
 
 /// A key that only orders records may hold views. One that is read back must own its parts, and lose none.
 enum class KeyUse { kOrder, kReadBack };
 
 template <class K, class Fields>
-concept RebuiltFrom =
-    kIsTie<Fields> && std::is_default_constructible_v<K> && !HasFields<K, std::tuple_size_v<Fields> + 1>;
+concept RebuiltFrom = kTiesAllFields<K, Fields> && std::is_default_constructible_v<K>;
 
 template <class K>
 constexpr bool is_key(KeyUse use) {

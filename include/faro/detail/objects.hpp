@@ -24,23 +24,26 @@ std::string name_of() {
   }
 }
 
-template <class T>
+/// `Outer` are the types that enclose T. A container that holds itself has only its name the second time.
+template <class T, class... Outer>
 std::string shape_of();
 
-template <class T>
+template <class T, class... Outer>
 std::string shapes_of_elements() {
   std::string shapes;
   all_elements<T>([&]<class Element>(std::type_identity<Element>) {
-    shapes += (shapes.empty() ? "" : ",") + shape_of<Element>();
+    shapes += (shapes.empty() ? "" : ",") + shape_of<Element, Outer...>();
     return true;
   });
   return shapes;
 }
 
-template <class T>
+template <class T, class... Outer>
 std::string shape_of() {
   static_assert(kStorage<T> != Storage::kRecord, "a Record is not an object: use write_records and read_records");
-  if constexpr (std::is_same_v<T, bool>) {
+  if constexpr ((std::is_same_v<T, Outer> || ...)) {
+    return name_of<T>();
+  } else if constexpr (std::is_same_v<T, bool>) {
     return "bool";
   } else if constexpr (std::is_same_v<T, char>) {
     return "char";
@@ -52,15 +55,17 @@ std::string shape_of() {
   } else if constexpr (kStorage<T> == Storage::kText) {
     return "string";
   } else if constexpr (kStorage<T> == Storage::kTuple) {
-    return name_of<T>() + '<' + shapes_of_elements<T>() + '>';
+    return name_of<T>() + '<' + shapes_of_elements<T, Outer...>() + '>';
   } else if constexpr (kStorage<T> == Storage::kFields) {
-    return name_of<T>() + '<' + shapes_of_elements<FieldsOf<T>>() + '>';
+    return name_of<T>() + '<' + shapes_of_elements<FieldsOf<T>, Outer...>() + '>';
   } else if constexpr (kStorage<T> == Storage::kArray) {
-    return "array<" + shape_of<ElementIn<T>>() + ',' + std::to_string(sizeof(T) / sizeof(ElementIn<T>)) + '>';
+    return "array<" + shape_of<ElementIn<T>, Outer...>() + ',' + std::to_string(sizeof(T) / sizeof(ElementIn<T>)) + '>';
   } else if constexpr (kStorage<T> == Storage::kOptional || kStorage<T> == Storage::kContainer) {
-    return name_of<T>() + '<' + shape_of<typename T::value_type>() + '>';
+    return name_of<T>() + '<' + shape_of<typename T::value_type, Outer...>() + '>';
+  } else if constexpr (SerializedContainer<T>) {
+    return name_of<T>() + '<' + shape_of<typename T::value_type, T, Outer...>() + '>';
   } else if constexpr (SmartPointer<T>) {
-    return name_of<T>() + '<' + shape_of<std::remove_const_t<typename T::element_type>>() + '>';
+    return name_of<T>() + '<' + shape_of<std::remove_const_t<typename T::element_type>, Outer...>() + '>';
   } else if constexpr (kStorage<T> == Storage::kBits) {
     return name_of<T>() + ':' + std::to_string(sizeof(T));
   } else {

@@ -55,14 +55,33 @@ struct AnyField {
   operator T() const;  // NOLINT(google-explicit-constructor)
 };
 
-template <class T, std::size_t... Index>
-constexpr bool accepts_fields(std::index_sequence<Index...>) {
-  return requires { T{(static_cast<void>(Index), AnyField{})...}; };
-}
+/// Stands in for a field of one of these types. In an aggregate's braces, it passes into a base class or a nested
+/// aggregate of any other type.
+template <class... Types>
+struct FieldAmong {
+  template <class T, std::enable_if_t<(std::is_same_v<T, Types> || ...), int> = 0>
+  operator T() const;  // NOLINT(google-explicit-constructor)
+};
 
-/// An aggregate with at least `Count` fields.
-template <class T, std::size_t Count>
-concept HasFields = std::is_aggregate_v<T> && accepts_fields<T>(std::make_index_sequence<Count>{});
+template <class T, class... Fields>
+concept AcceptsFields = requires {
+  T{Fields{}...};
+};
+
+/// Whether members of these types are all that T holds. C++ can count only the fields of an aggregate. In another
+/// class, a field that is left out shows in the size, unless it could hide in padding.
+template <class T, class... Fields>
+constexpr bool consists_of() {
+  using Field = FieldAmong<Fields...>;
+  if constexpr ((sizeof(Fields) + ... + 0) == sizeof(T)) {
+    return true;
+  } else if constexpr (std::is_aggregate_v<T>) {
+    return AcceptsFields<T, std::conditional_t<true, Field, Fields>...> &&
+           !AcceptsFields<T, std::conditional_t<true, Field, Fields>..., AnyField>;
+  } else {
+    return false;
+  }
+}
 
 /// The parts of a keyed dataset's record; void for any other, so that a Dataset's declarations stay well formed.
 template <class T>

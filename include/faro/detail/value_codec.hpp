@@ -8,6 +8,7 @@
 #include <boost/archive/binary_oarchive.hpp>
 #include <boost/serialization/nvp.hpp>
 #include <boost/serialization/version.hpp>
+#include <boost/serialization/wrapper.hpp>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -18,10 +19,41 @@
 #include "faro/detail/bytes.hpp"
 #include "faro/detail/value_traits.hpp"
 
+namespace faro {
+
+/// What `on_heap(pointer)` returns. It adds no byte to any archive.
+template <class T>
+struct OnHeap : boost::serialization::wrapper_traits<const OnHeap<T>> {
+  explicit OnHeap(T*& pointer) : pointer(pointer) {}
+
+  template <class Archive>
+  void serialize(Archive& archive, unsigned) {
+    archive& boost::serialization::make_nvp("pointer", pointer);
+  }
+
+  T*& pointer;
+};
+
+/// For a serialize(): `archive & faro::on_heap(pointer)` stores a raw pointer to an object that `new` made, and that
+/// the record reaches only through pointers. Reading makes a new object, which the class must delete.
+template <class T>
+const OnHeap<T> on_heap(T* const& pointer) {  // NOLINT(readability-const-return-type): Boost needs const wrappers
+  return OnHeap<T>(const_cast<T*&>(pointer));
+}
+
+}  // namespace faro
+
 namespace faro::detail {
 
 [[noreturn]] void throw_newer_class_version(unsigned stored, unsigned known);
 [[noreturn]] void throw_unread_bytes();
+[[noreturn]] void throw_elements_only();
+
+/// Starts a SerializedContainer. It is a varint that no count of elements is written as.
+inline constexpr std::string_view kSerializedMark("\x80\x00", 2);
+
+/// Throws if `address` lies in `record`.
+void require_outside(std::string_view record, const void* address);
 
 template <Flat T>
 char* store_flat(char* at, const T& value) {
@@ -50,6 +82,14 @@ template <class T>
 concept BitsBlock = (kStorage<typename T::value_type> == Storage::kBits) && requires(T& container) {
   container.data();
   container.resize(0);
+};
+
+/// A container that can be read from its elements.
+template <class T, class Element>
+concept Refillable = BitsBlock<T> || requires(T& container) {
+  container.before_begin();
+} || requires(T& container, Element element) {
+  container.insert(container.end(), std::move(element));
 };
 
 template <class T>
@@ -81,7 +121,8 @@ class ArchiveBase {
 
 class OutputArchive : public ArchiveBase<OutputArchive, boost::archive::binary_oarchive, true> {
  public:
-  explicit OutputArchive(ByteWriter& out) : out_(out) {}
+  /// `record` is the memory of the object that will be written.
+  OutputArchive(ByteWriter& out, std::string_view record) : out_(out), record_(record) {}
 
   template <class T>
   OutputArchive& operator<<(const T& value) {
@@ -123,12 +164,37 @@ class OutputArchive : public ArchiveBase<OutputArchive, boost::archive::binary_o
       for (const auto& element : value) write(element);
     } else if constexpr (kStorage<T> == Storage::kContainer) {
       write_container(value);
-    } else if constexpr (kStorage<T> == Storage::kBoost || std::is_pointer_v<T>) {
+    } else if constexpr (kStorage<T> == Storage::kBoost) {
+      if constexpr (requires { value.get(); }) require_outside(record_, value.get());
+      check_pointee<typename T::element_type>();
       boost_archive() << value;
+    } else if constexpr (std::is_pointer_v<T>) {
+      static_assert(!std::is_pointer_v<T>,
+                    "faro copies and moves records, so a raw pointer into a record would come back detached: store an "
+                    "index, or use std::shared_ptr or std::unique_ptr. If it points to an object that `new` made, "
+                    "write `archive & faro::on_heap(pointer)`");
     } else {
       static_assert(!Borrowed<T>, "faro cannot store or send a view: use an owning type, such as std::string");
+      if constexpr (SerializedContainer<T>) out_.append(kSerializedMark);
       out_.append_varint(kClassVersion<T>);
       boost::serialization::serialize_adl(*this, const_cast<T&>(value), kClassVersion<T>);
+    }
+  }
+
+  template <class T>
+  void write(const OnHeap<T>& wrapper) {
+    require_outside(record_, wrapper.pointer);
+    check_pointee<T>();
+    boost_archive() << wrapper.pointer;
+  }
+
+  /// Boost's own archive writes what a pointer leads to, and would accept a raw pointer back into the record. So the
+  /// pointee is compiled for this archive too, in code that never runs.
+  template <class T>
+  void check_pointee() {
+    using Plain = std::remove_cv_t<T>;
+    if constexpr (kStorage<Plain> != Storage::kNone && kStorage<Plain> != Storage::kBits) {
+      static_cast<void>([this](const Plain& pointee) { this->write(pointee); });
     }
   }
 
@@ -149,6 +215,7 @@ class OutputArchive : public ArchiveBase<OutputArchive, boost::archive::binary_o
   }
 
   ByteWriter& out_;
+  std::string_view record_;
 };
 
 class InputArchive : public ArchiveBase<InputArchive, boost::archive::binary_iarchive, false> {
@@ -201,10 +268,35 @@ class InputArchive : public ArchiveBase<InputArchive, boost::archive::binary_iar
       read_container(value);
     } else if constexpr (kStorage<T> == Storage::kBoost || std::is_pointer_v<T>) {
       boost_archive() >> value;
+    } else if constexpr (SerializedContainer<T>) {
+      read_either_form(value);
     } else {
-      const auto version = static_cast<unsigned>(in_.take_varint());
-      if (version > kClassVersion<T>) throw_newer_class_version(version, kClassVersion<T>);
-      boost::serialization::serialize_adl(*this, value, version);
+      read_serialized(value);
+    }
+  }
+
+  template <class T>
+  void read(OnHeap<T>& wrapper) {
+    boost_archive() >> wrapper.pointer;
+  }
+
+  template <class T>
+  void read_serialized(T& value) {
+    const auto version = static_cast<unsigned>(in_.take_varint());
+    if (version > kClassVersion<T>) throw_newer_class_version(version, kClassVersion<T>);
+    boost::serialization::serialize_adl(*this, value, version);
+  }
+
+  template <class T>
+  void read_either_form(T& container) {
+    using Element = typename Mutable<typename T::value_type>::Type;
+    if (in_.rest().starts_with(kSerializedMark)) {
+      in_.take(kSerializedMark.size());
+      read_serialized(container);
+    } else if constexpr (is_value<Element>() && Refillable<T, Element>) {
+      read_container(container);
+    } else {
+      throw_elements_only();
     }
   }
 
@@ -258,7 +350,7 @@ void write_value(ByteWriter& out, Ref<T> value, std::size_t written = 0) {
   } else if constexpr (Flat<T> && !Tuple<T> && !std::is_empty_v<T>) {
     out.append_bits(value);
   } else {
-    OutputArchive archive(out);
+    OutputArchive archive(out, {reinterpret_cast<const char*>(std::addressof(value)), sizeof value});
     archive << value;
   }
 }

@@ -7,6 +7,7 @@
 #include <functional>
 #include <memory>
 #include <span>
+#include <string_view>
 #include <tuple>
 #include <type_traits>
 #include <utility>
@@ -54,6 +55,25 @@ concept Container = !Text<T> && requires(T & container) {
   container.clear();
   container.get_allocator();
 };
+
+/// Whether the standard library or Boost defines T. Only the compiler's name for a function tells a type's namespace.
+template <class T>
+constexpr bool is_library_type() {
+  constexpr std::string_view kSignature = __PRETTY_FUNCTION__;
+  constexpr std::string_view kName = kSignature.substr(kSignature.find("T = ") + 4);
+  return kName.starts_with("std::") || kName.starts_with("boost::");
+}
+
+template <class Member, class Class>
+Class* declaring_class(Member Class::*);
+
+template <class T>
+using AllocatorOwner = std::remove_pointer_t<decltype(detail::declaring_class(&T::get_allocator))>;
+
+/// A class that is derived from a library's container, and has no field of its own.
+template <class T>
+concept RenamedContainer = Container<T> && is_library_type<AllocatorOwner<T>>() &&
+                           sizeof(T) == sizeof(AllocatorOwner<T>);
 
 template <class T>
 concept SmartPointer =
@@ -103,8 +123,7 @@ using FieldsOf = decltype(detail::fields_of(std::declval<const T&>()));
 
 /// A key that ties every field that it has, so that storing those loses nothing.
 template <class T>
-concept WholeKey = kIsTie<FieldsOf<T>> && HasFields<T, std::tuple_size_v<FieldsOf<T>>> &&
-    !HasFields<T, std::tuple_size_v<FieldsOf<T>> + 1>;
+concept WholeKey = kTiesAllFields<T, FieldsOf<T>>;
 
 template <class T>
 concept BoostPrimitive = (boost::serialization::implementation_level<T>::value == boost::serialization::primitive_type);
@@ -129,10 +148,13 @@ constexpr Storage storage_of() {
     return Storage::kArray;
   } else if constexpr (MemberSerialize<T>) {
     return Storage::kSerialize;
-  } else if constexpr (Container<T>) {
+  } else if constexpr (Container<T> && is_library_type<T>()) {
+    // Boost's headers have a serialize() for these, but the bytes must not depend on what a program includes.
     return Storage::kContainer;
   } else if constexpr (free_serialize::Found<T>) {
     return Storage::kSerialize;
+  } else if constexpr (RenamedContainer<T>) {
+    return Storage::kContainer;
   } else if constexpr (std::is_trivially_copyable_v<T> || BoostPrimitive<T>) {
     return Storage::kBits;
   } else if constexpr (WholeKey<T>) {
@@ -144,6 +166,10 @@ constexpr Storage storage_of() {
 
 template <class T>
 inline constexpr Storage kStorage = storage_of<T>();
+
+/// A container with a free serialize(). A file may hold it in either form: as what that writes, or as its elements.
+template <class T>
+concept SerializedContainer = (kStorage<T> == Storage::kSerialize) && Container<T> && !MemberSerialize<T>;
 
 /// A container's element as it is read: a map's key is not const until it is inserted.
 template <class T>
@@ -242,7 +268,8 @@ constexpr void require_key() {
                 "struct `auto faro_key() const { return std::tie(fields...); }`");
   static_assert(!is_key<K>(KeyUse::kOrder) || is_key<K>(Use),
                 "this key is stored, so it must own its parts: use std::string for std::string_view, and give a "
-                "struct a default constructor and a faro_key() that returns std::tie of all its fields");
+                "struct a default constructor and a faro_key() that returns std::tie of all its fields. If a class "
+                "does tie them all, say so in it with `using FaroWholeKey = ItsOwnName;`");
 }
 
 }  // namespace faro::detail
