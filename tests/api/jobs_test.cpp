@@ -173,8 +173,9 @@ TEST_P(Jobs, AnErrorOnAnyRankEndsTheJobOnAllAndTheContextStaysUsable) {
         return std::string(line);
       };
       const auto doomed = sorted_by_first_word(context.from_local(lines).map(fail_there));
+      const std::string place = context.size() == 1 ? "; task 0)" : fmt::format("; rank {} on ", failing);
       EXPECT_THAT(test::error_of([&] { doomed.write_lines(directory.path("doomed/")); }),
-                  testing::AllOf(testing::StartsWith("no good"), testing::HasSubstr(fmt::format("rank {} ", failing))));
+                  testing::AllOf(testing::StartsWith("no good"), testing::HasSubstr(place)));
     }
     sort_into(context, "out");
   });

@@ -22,7 +22,7 @@ class OnHosts : public testing::Test {
     const ShellResult trial = shell(directory, R"(PATH=$PATH:/usr/sbin:/sbin; test "$EUID" = 0 &&
         unshare --pid --fork --mount-proc --net --uts --ipc ip link add one type veth peer name other)");
     if (trial.status != 0) GTEST_SKIP() << "private hosts need root, namespaces and iproute2. " << trial.err;
-    run("seq 60000 | rev >in && sort in >sorted");
+    run("seq 60000 | rev >in; sort in >sorted");
   }
 
   std::string run(const std::string& line) const { return shell_output(directory, line); }
@@ -103,6 +103,18 @@ TEST_F(UnderSlurm, SrunGivesItsMemoryAndCpusAndMustConnectTheTasks) {
   EXPECT_THAT(directory.read("refusal"), HasSubstr("status 2"));
   EXPECT_EQ(run("grep -c -e --mpi=pmix refusal"), "1\n");
   EXPECT_EQ(directory.read("alone"), directory.read("sorted"));
+}
+
+TEST_F(UnderSlurm, AnInteractiveShellRunsCommandsAloneAndItsSrunIsChecked) {
+  directory.write("typed", R"(test "$SLURM_PROCID" = 0 || exit 0
+      faro sort in -o first && cat in | faro sort >second
+      srun --overlap --mpi=none -n 2 faro sort in >doubled 2>refusal || echo "status $?" >>refusal
+      srun --overlap --mpi=pmix -n 2 faro sort in >connected)");
+  expect_success(under_slurm("script -qec 'srun --mpi=pmix -N 1 -n 2 --pty bash typed' log"));
+  for (const char* name : {"first", "second", "connected"})
+    EXPECT_TRUE(directory.read(name) == directory.read("sorted")) << name;
+  EXPECT_EQ(directory.read("doubled").size(), 0U);
+  EXPECT_THAT(directory.read("refusal"), AllOf(HasSubstr("--mpi=pmix"), HasSubstr("status 2")));
 }
 
 /// The parameter is the launcher that the batch scripts use.

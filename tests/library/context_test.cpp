@@ -33,6 +33,14 @@ std::uint64_t visit_all(const Integers& numbers, const std::function<void(std::i
   return numbers.map(pass).distinct().count();
 }
 
+std::size_t used_heap_bytes() {
+#if __GLIBC_PREREQ(2, 33)
+  return mallinfo2().uordblks;
+#else
+  return static_cast<std::size_t>(mallinfo().uordblks);
+#endif
+}
+
 void expect_usable(const Context& context) { EXPECT_EQ(context.range(100).distinct().count(), 100U); }
 
 TEST(Shuffles, AreReusedUntilTheLastHandleGoes) {
@@ -70,7 +78,7 @@ TEST(Loops, AThousandIterationsHoldSteady) {
       if (iteration != 100 && iteration != 1000) continue;
       both.arrive_and_wait();
       if (context.rank() == 0) {
-        usage[iteration] = {scratch.files().size(), mallinfo2().uordblks, context.metrics().tasks - tasks_before};
+        usage[iteration] = {scratch.files().size(), used_heap_bytes(), context.metrics().tasks - tasks_before};
       }
       both.arrive_and_wait();
     }
@@ -88,7 +96,7 @@ TEST(Loops, ATimeStepThatSortsLocalRecordsLeavesNothingBehind) {
     std::vector<std::int64_t> cells = {3, 1, 2};
     for (int step = 1; step <= 1000; ++step) {
       cells = context.from_local(std::move(cells)).sort_by(std::identity{}).to_local();
-      if (step == 100 || step == 1000) heap_bytes[step] = mallinfo2().uordblks;
+      if (step == 100 || step == 1000) heap_bytes[step] = used_heap_bytes();
     }
     EXPECT_EQ(cells, (std::vector<std::int64_t>{1, 2, 3}));
     EXPECT_THAT(scratch.files(), IsEmpty());

@@ -2,6 +2,7 @@
 #include <mpi.h>
 
 #include <csignal>
+#include <cstdlib>
 #include <faro/faro.hpp>
 #include <iostream>
 
@@ -74,9 +75,17 @@ std::string embed(int rank) {
   return has_message != 0 ? "a stray message" : report;
 }
 
+int run_from_mpi_program(const char* command) {
+  MPI_Init(nullptr, nullptr);
+  const int status = std::system(command);  // NOLINT(cert-env33-c): a shell is what is being tested
+  MPI_Finalize();
+  return WEXITSTATUS(status);
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
+  if (argc == 3 && std::string_view(argv[1]) == "system") return run_from_mpi_program(argv[2]);
   if (argc != 2 || std::string_view(argv[1]) != "embed") return faro::run(argc, argv, job);
   int provided = 0;
   int rank = 0;

@@ -49,11 +49,22 @@ TEST_F(Programs, ContextsLiveInsideACallersProgram) {
   EXPECT_EQ(output("ranks 3 launched embed | sort"), "6 threw 2 refused\n6 told 4 refused\n6 told 4 refused\n");
 }
 
+TEST_F(Programs, FaroAsTheChildOfAnMpiProgramWorksOrSaysWhatToDo) {
+  directory.write("in", "b\na\n");
+  // Open MPI leaks, and here no mpirun turns a sanitizer's check off.
+  EXPECT_EQ(output("ASAN_OPTIONS=detect_leaks=0 launched system 'faro sort in'"), "a\nb\n");
+  EXPECT_EQ(output("ranks 1 launched system 'faro sort in'"), "a\nb\n");
+  EXPECT_EQ(output("ranks 2 launched system 'FARO_NO_MPI=1 faro sort in' | sort"), "a\na\nb\nb\n");
+  const ShellResult refused = run("ranks 2 launched system 'faro sort in'");
+  EXPECT_EQ(refused.status, 2);
+  EXPECT_EQ(refused.out, "");
+  EXPECT_THAT(refused.err, testing::AllOf(HasSubstr("the MPI program launched"), HasSubstr("FARO_NO_MPI=1")));
+}
+
 TEST_F(Programs, OneKeyMayHaveMoreValuesThanMemory) {
   const ShellResult result = run("ranks 2 launched hot-key --memory 64M");
   EXPECT_EQ(result.out, "100000000\n100004000\n100000\n100000\n") << result.err;
-  // A sanitizer's own memory is outside the cap.
-  EXPECT_TRUE(result.peak_mib <= 64 || is_sanitized()) << result.peak_mib;
+  EXPECT_LE(result.peak_mib, 64);
 }
 
 TEST_F(Programs, WordCount) {
@@ -103,6 +114,8 @@ project(user CXX)
 {}
 add_executable(word_count "{}/apps/examples/word_count.cpp")
 add_library(refused EXCLUDE_FROM_ALL refused.cpp)
+add_library(back_pointer EXCLUDE_FROM_ALL back_pointer.cpp)
+target_link_libraries(back_pointer PRIVATE faro::faro)
 target_link_libraries(word_count PRIVATE faro::faro)
 target_link_libraries(refused PRIVATE faro::faro)
 )";
@@ -116,6 +129,28 @@ void pointer(faro::Context& context) { (void)context.from_local(std::vector<int*
 void value(faro::Dataset<Opaque> values) { (void)values.collect(); }
 void key(faro::Dataset<Point> points) { (void)points.distinct(); }
 void view_as_key(faro::Dataset<std::pair<std::string_view, int>> pairs) { (void)pairs.group_by_key(); }
+struct Cursor {
+  std::vector<Point> points;
+  Point* current;
+  template <class Archive> void serialize(Archive& archive, unsigned) { archive & points & current; }
+};
+void pointer_into_record(faro::Dataset<Cursor> cursors) { (void)cursors.cache(); }
+)";
+
+/// The raw pointer is behind a smart one, where Boost's own archive would accept it.
+constexpr std::string_view kBackPointer = R"(
+#include <boost/serialization/shared_ptr.hpp>
+#include <faro/detail/value_codec.hpp>
+struct Tree;
+struct Leaf {
+  Tree* tree;
+  template <class Archive> void serialize(Archive& archive, unsigned) { archive & tree; }
+};
+struct Tree {
+  std::shared_ptr<Leaf> leaf;
+  template <class Archive> void serialize(Archive& archive, unsigned) { archive & leaf; }
+};
+void store(faro::detail::ByteWriter& out, const Tree& tree) { faro::detail::write_value<Tree>(out, tree); }
 )";
 
 class UsersProject : public Programs {
@@ -123,6 +158,7 @@ class UsersProject : public Programs {
   void configure(std::string_view get_faro, std::string_view options) const {
     directory.write("CMakeLists.txt", fmt::format(kProject, get_faro, FARO_SOURCE_DIRECTORY));
     directory.write("refused.cpp", kRefused);
+    directory.write("back_pointer.cpp", kBackPointer);
     EXPECT_THAT(output(fmt::format("cmake -B build {} {} {}{}", FARO_TOOLCHAIN, options,
                                    is_sanitized() ? "-DCMAKE_CXX_FLAGS=-fsanitize=" : "", FARO_SANITIZE)),
                 HasSubstr("Generating done"));
@@ -138,9 +174,12 @@ TEST_F(UsersProject, FindsAMovedInstallationWhoseRefusalsSayWhatToAdd) {
 
   const std::string errors = run("cmake --build build --target refused 2>&1 | grep error:").out;
   for (const char* advice : {"use an owning type, such as", "from_local keeps its records", "void serialize(Archive&",
-                             "auto faro_key() const", "use std::string for std::string_view"}) {
+                             "auto faro_key() const", "use std::string for std::string_view", "using FaroWholeKey",
+                             "faro::on_heap(pointer)"}) {
     EXPECT_THAT(errors, HasSubstr(advice));
   }
+  EXPECT_THAT(run("cmake --build build --target back_pointer 2>&1 | grep error:").out,
+              HasSubstr("faro::on_heap(pointer)"));
 }
 
 TEST_F(UsersProject, FetchesOnlyTheLibraryAndKeepsItsOwnFlags) {
@@ -148,7 +187,7 @@ TEST_F(UsersProject, FetchesOnlyTheLibraryAndKeepsItsOwnFlags) {
             "\")\nFetchContent_MakeAvailable(faro)",
             "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON -DCMAKE_DISABLE_FIND_PACKAGE_GTest=ON");
   EXPECT_EQ(output("grep -o 'CMakeFiles/[a-z_]*.dir' build/compile_commands.json | sort -u"),
-            "CMakeFiles/faro.dir\nCMakeFiles/refused.dir\nCMakeFiles/word_count.dir\n");
+            "CMakeFiles/back_pointer.dir\nCMakeFiles/faro.dir\nCMakeFiles/refused.dir\nCMakeFiles/word_count.dir\n");
   const std::string command = output("grep 'command.*word_count.dir' build/compile_commands.json");
   for (const char* flag : {" -W", " -O", FARO_SOURCE_DIRECTORY "/src"}) EXPECT_THAT(command, Not(HasSubstr(flag)));
 }

@@ -241,9 +241,9 @@ TEST_P(Stages, AFailedTaskCancelsTheRestAndIsReportedEverywhere) {
       if (task.id.partition == all_threads - 1) throw std::logic_error("bad luck");
       wait_for_cancellation(task);
     };
-    EXPECT_THAT(error_of([&] { run_stage(runtime, 1000, fail_one); }),
-                AllOf(testing::StartsWith("bad luck"), HasSubstr(fmt::format("work; task {}", all_threads - 1)),
-                      HasSubstr(fmt::format("rank {} on {}", last_rank, host_name()))));
+    const std::string rank = last_rank == 0 ? "" : fmt::format("; rank {} on {}", last_rank, host_name());
+    EXPECT_EQ(error_of([&] { run_stage(runtime, 1000, fail_one); }),
+              fmt::format("bad luck (stage 0, work; task {}{})", all_threads - 1, rank));
     expect_usable(runtime);
   });
   EXPECT_LE(started, 2 * all_threads);
@@ -304,7 +304,9 @@ TEST_P(Stages, ARankThatLeavesWithAFailureEndsTheOthersActions) {
   on_each_rank([&](Runtime& runtime) {
     const std::string failure = runtime.rank() == last_rank ? "gave up" : error_of([&] { expect_usable(runtime); });
     EXPECT_EQ(failure, "gave up");
-    EXPECT_EQ(error_of([&] { std::ignore = runtime.coordinator().leave(0, failure, std::chrono::seconds(100)); }),
+    EXPECT_EQ(error_of([&] {
+                std::ignore = runtime.coordinator().leave(0, Failure{kUserCode, failure}, std::chrono::seconds(100));
+              }),
               "gave up");
   });
 }
