@@ -39,8 +39,8 @@ std::string disconnected_tasks(const LauncherTask& task) {
   }
   return fmt::format(
       "the launcher started {} that faro's MPI does not connect, and each would do the whole job: "
-      "use the mpirun of {}, which faro was built with",
-      tasks, kIsOpenMpi ? "Open MPI" : "the MPI");
+      "use the mpirun of the MPI that faro was built with{}",
+      tasks, kIsOpenMpi ? ", which is Open MPI" : "");
 }
 
 /// What is known to go wrong in MPI_Init, which would abort or hang without saying why. Empty if nothing is.
