@@ -18,6 +18,12 @@
 
 namespace faro {
 
+class Context;
+
+namespace detail {
+[[nodiscard]] Engine& engine_of(const Context& context);
+}  // namespace detail
+
 /// One or more inputs: files, directories, FIFOs, or `-` for standard input. gzip and zstd are decoded.
 class Paths {
  public:
@@ -93,6 +99,8 @@ class Context {
   void on_progress(std::function<void(const Progress&)> callback);
 
  private:
+  friend detail::Engine& detail::engine_of(const Context& context);
+
   template <class T>
   [[nodiscard]] Dataset<T> make(detail::ProducerPtr<T> node) const {
     return detail::DatasetAccess::make(engine_, std::move(node));

@@ -22,4 +22,9 @@ class Context;
 /// The same, for a program that reads its own command line. The exit status is the highest that any `job` returns.
 [[nodiscard]] int run(const Settings& settings, const std::function<int(Context&)>& job);
 
+/// The same, for a job that has at most one write, to `output`, and ends with it. If its checkpoint shows that an
+/// earlier run has committed that write, the job is left at its first action, with a warning and status 0.
+[[nodiscard]] int run_single_write(const Settings& settings, const std::string& output,
+                                   const std::function<int(Context&)>& job);
+
 }  // namespace faro

@@ -3,6 +3,8 @@
 #include <random>
 #include <utility>
 
+#include "faro/context.hpp"
+
 namespace faro::detail {
 
 Engine::Engine(const Settings& settings, Surroundings surroundings) {
@@ -13,6 +15,8 @@ Engine::Engine(const Settings& settings, Surroundings surroundings) {
       std::random_device device;
       return std::to_string(std::uniform_int_distribution<std::uint64_t>()(device));
     }));
+    seed_ = receipts_.emplace(*runtime_).settle_seed(seed_);
+    runtime_->on_action([this](std::uint64_t fingerprint) { receipts_->begin_action(fingerprint); });
     if (runtime_->is_driver() && runtime_->config().records_run() && !runtime_->config().dry_run)
       run_files_ = std::make_unique<RunFiles>(*runtime_, settings, owns_process);
   });
@@ -35,6 +39,8 @@ void Engine::close() {
   run_files_.reset();
   runtime_->close();
 }
+
+Engine& engine_of(const Context& context) { return *context.engine_; }
 
 std::uint64_t new_seed(Engine& engine) { return engine.new_seed(); }
 

@@ -8,6 +8,7 @@
 #include "faro/detail/graph.hpp"
 #include "faro/settings.hpp"
 #include "formats/text/schema.hpp"
+#include "io/receipts.hpp"
 #include "scheduler/runtime.hpp"
 
 namespace faro::detail {
@@ -19,6 +20,7 @@ class Engine {
   Engine(const Settings& settings, Surroundings surroundings);
 
   [[nodiscard]] Runtime& runtime() const { return *runtime_; }
+  [[nodiscard]] Receipts& receipts() { return *receipts_; }
   [[nodiscard]] Schemas& schemas() { return schemas_; }
   [[nodiscard]] const Schemas& schemas() const { return schemas_; }
 
@@ -35,6 +37,7 @@ class Engine {
   std::shared_ptr<Runtime> runtime_;
   Schemas schemas_;
   std::unique_ptr<RunFiles> run_files_;
+  std::optional<Receipts> receipts_;
   std::uint64_t seed_ = 0;
   bool has_left_ = false;
 };

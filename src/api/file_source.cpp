@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "api/engine.hpp"
+#include "api/formatted_source.hpp"
 #include "base/checksum.hpp"
 #include "faro/detail/sources.hpp"
 #include "formats/text/text_rules.hpp"
@@ -35,7 +36,7 @@ class InputInUse {
 
 /// Gives lines as strings, or Records.
 template <class T>
-class FileSource final : public Producer<T> {
+class FileSource final : public Producer<T>, public FormattedSource {
  public:
   FileSource(std::vector<std::string> paths, Format format)
       : Producer<T>({}, {Positions::kSparse, true, arguments_of(paths, format)}),
@@ -56,6 +57,8 @@ class FileSource final : public Producer<T> {
     });
     return records == 0 ? 0 : plan_->input().split_data_bytes(partition) * records / bytes;
   }
+
+  [[nodiscard]] Format::Kind format_kind() const override { return format_.kind; }
 
   void check_input() const override {
     if (plan_) plan_->input().check_unchanged();

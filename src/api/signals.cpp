@@ -77,6 +77,8 @@ void clean_up_on_signals() {
       action.sa_flags = SA_RESTART | SA_SIGINFO;
       sigaction(number, &action, nullptr);
     }
+    // A log that reaches `ulimit -f` must not end the process. Unlike SIG_IGN, a handler is not inherited.
+    static_cast<void>(std::signal(SIGXFSZ, [](int) {}));
   });
 }
 

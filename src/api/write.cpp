@@ -1,10 +1,13 @@
 #include <algorithm>
+#include <optional>
 #include <vector>
 
 #include "api/engine.hpp"
+#include "api/formatted_source.hpp"
 #include "base/checksum.hpp"
 #include "faro/detail/actions.hpp"
 #include "io/output.hpp"
+#include "io/output_names.hpp"
 
 namespace faro::detail {
 namespace {
@@ -12,7 +15,7 @@ namespace {
 std::uint64_t fingerprint_of(const std::string& path, const WriteOptions& options) {
   const std::string choices = fmt::format("{} {} {} {} {} {}", options.parts, options.overwrite, options.is_last_use,
                                           options.terminator, static_cast<int>(options.compression), options.header);
-  return checksum(0, choices, path);
+  return checksum(checksum(0, options.extension), choices, path);
 }
 
 struct TextFraming {
@@ -33,14 +36,32 @@ TextFraming framing_of(const Schema& schema, const WriteOptions& options) {
   return {{terminator}, header ? *header + (schema.head().has_crlf ? "\r" : "") + terminator : ""};
 }
 
+/// The extension of the format that all of `sources` share, as far as it is known before they are planned.
+std::string common_extension(const std::vector<NodePtr>& sources) {
+  std::optional<Format::Kind> common;
+  for (const NodePtr& node : sources) {
+    const auto* const source = dynamic_cast<const FormattedSource*>(node.get());
+    if (source == nullptr || common.value_or(source->format_kind()) != source->format_kind()) return "";
+    common = source->format_kind();
+  }
+  return common ? extension_for(*common) : "";
+}
+
+WriteOptions with_extension(WriteOptions options, const std::string& derived) {
+  if (options.extension.empty()) options.extension = derived;
+  return options;
+}
+
 }  // namespace
 
 void write(Engine& engine, Movable data, const std::string& path, const WriteOptions& options, bool like_source,
            const std::function<std::uint64_t(Task&, int, std::string_view, ByteWriter&)>& task) {
   engine.runtime().run_action("write", mix(fingerprint_of(path, options), data.node->fingerprint()), [&] {
-    Output output(engine.runtime(), path, options);
     std::vector<NodePtr> sources = data.node->ancestry();
     std::erase_if(sources, [](const NodePtr& node) { return !node->is_source(); });
+    Output output(engine.runtime(), engine.receipts(), path,
+                  with_extension(options, like_source ? common_extension(sources) : ""));
+    if (output.has_replaced_input()) return;
     const auto check_inputs = [&] {
       for (const NodePtr& source : sources) source->check_input();
     };
@@ -53,6 +74,8 @@ void write(Engine& engine, Movable data, const std::string& path, const WriteOpt
 
     const Schema* const schema = like_source ? engine.schemas().find(layout.schema) : nullptr;
     const TextFraming framing = schema != nullptr ? framing_of(*schema, options) : framing_of(options);
+    const WriteOptions named = with_extension(options, schema != nullptr ? extension_for(schema->format().kind) : "");
+    require_writable_name(path, named);
     const auto write_partition = [&](TaskContext& context, int partition, ByteWriter& out) {
       Task running{context, &engine.schemas()};
       context.metrics.records_out += task(running, partition, framing.terminator, out);
@@ -62,7 +85,8 @@ void write(Engine& engine, Movable data, const std::string& path, const WriteOpt
     try {
       output.write_and_commit({layout.count(), layout.size_bytes(), placements_of(layout), write_partition,
                                schema != nullptr ? engine.schemas().comments(layout.schema) : nullptr, framing.header,
-                               check_inputs, release_from});
+                               check_inputs, release_from},
+                              named.extension);
     } catch (...) {
       // What has been cut short would otherwise pass for damage.
       if (release_from) release_from(0);

@@ -7,7 +7,9 @@
 namespace faro::detail {
 
 IoError::IoError(std::string_view action, std::string_view path, int error_number)
-    : Error(fmt::format("cannot {} {}: {}", action, path, std::generic_category().message(error_number)), kIo),
+    : Error(fmt::format("cannot {} {}: {}{}", action, path, std::generic_category().message(error_number),
+                        error_number == EFBIG ? " (for `ulimit -f`, or for the file system)" : ""),
+            kIo),
       path_(path),
       error_number_(error_number) {}
 

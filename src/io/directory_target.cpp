@@ -3,12 +3,11 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <filesystem>
-#include <functional>
 #include <utility>
 
 #include "base/errors.hpp"
-#include "io/output_target.hpp"
 #include "storage/leftovers.hpp"
 
 namespace faro::detail {
@@ -16,8 +15,7 @@ namespace {
 
 constexpr std::string_view kSuccess = "_SUCCESS";
 constexpr std::string_view kPartPrefix = "part-";
-constexpr const char* kPartPattern = "part-+([0-9])?(.gz|.zst)";
-constexpr std::string_view kStagingPrefix = "_temporary-";
+constexpr std::string_view kStagingPrefix = DirectoryLock::kStagingPrefix;
 constexpr std::string_view kSparkStaging = "_temporary";
 constexpr std::size_t kLeastPartDigits = 5;
 
@@ -31,40 +29,101 @@ std::string inside(const std::string& directory, std::string_view name) {
 }
 
 bool has_file(FileSystem& files, const std::string& directory, std::string_view name) {
-  return files.status(inside(directory, name)).type == FileStatus::Type::kRegular;
+  return files.fresh_status(inside(directory, name)).type == FileStatus::Type::kRegular;
+}
+
+/// Whether faro could have written a part of this name, in one of its own formats or with `extension`.
+bool has_known_ending(const std::string& name, std::string_view extension) {
+  if (!DirectoryTarget::is_part(name)) return false;
+  std::string_view ending = std::string_view(name).substr(std::min(name.find('.'), name.size()));
+  if (ending.starts_with(extension) && !extension.empty()) ending.remove_prefix(extension.size());
+  return name_matches(std::string(ending), "?(.csv|.tsv|.jsonl)?(.gz|.zst)");
+}
+
+/// `_SUCCESS`, if it is there, and then the parts.
+std::vector<std::string> result_files(FileSystem& files, const std::string& directory) {
+  files.refresh(directory);
+  std::vector<std::string> names = files.list(directory);
+  std::erase_if(names, [](const std::string& name) { return name != kSuccess && !DirectoryTarget::is_part(name); });
+  return names;
 }
 
 }  // namespace
 
 DirectoryTarget::DirectoryTarget(FileSystem& files, std::string path, const Options& options)
-    : files_(files), path_(std::move(path)), overwrite_(options.overwrite) {
-  if (!path_.ends_with('/')) path_ += '/';
-  if (files.status(path_).type == FileStatus::Type::kMissing) {
-    files.make_directory(path_, ACCESSPERMS);
-    created_.emplace(files, path_, TemporaryPath::Removal::kIfEmpty);
-  }
-  staging_path_ = path_ + owned_name(kStagingPrefix);
-  if (!options.keeps_staging) staging_.emplace(files, staging_path_);
+    : files_(files), path_(path.ends_with('/') ? std::move(path) : path + '/'), options_(options) {
+  create_if_missing();
+  staging_.emplace(files, path_ + owned_name(kStagingPrefix),
+                   options.keeps_staging ? TemporaryPath::Removal::kIfEmpty : TemporaryPath::Removal::kAlways);
   under_name(path_, [&] {
-    if (!options.earlier_staging.empty() && files.is_own(options.earlier_staging)) {
-      undo_commit(options.earlier_staging);
-      files.rename(options.earlier_staging, staging_path_);
-    } else {
-      files.make_directory(staging_path_, ACCESSPERMS);
-    }
+    lock_.emplace(files, path_, staging_path(), options.earlier_staging);
+    if (!options.is_dry) take_over_from_dead_runs();
   });
-  if (!options.is_dry)
-    remove_leftovers(files, path_, kStagingPrefix, std::bind_front(&DirectoryTarget::undo_commit, this));
+  check_content();
+  under_name(path_, [&] { lock_->hold(); });
+}
+
+void DirectoryTarget::create_if_missing() {
+  if (files_.fresh_status(path_).type != FileStatus::Type::kMissing) return;
   try {
-    check_content();
-  } catch (const Error&) {
-    files.remove_if_empty(staging_path_);
-    throw;
+    files_.make_directory(path_, ACCESSPERMS);
+    created_.emplace(files_, path_, TemporaryPath::Removal::kIfEmpty);
+  } catch (const IoError& error) {
+    // Another run may have made it meanwhile.
+    if (error.error_number() != EEXIST) throw;
+  }
+}
+
+void DirectoryTarget::take_over_from_dead_runs() {
+  if (const std::string& earlier = options_.earlier_staging; !earlier.empty() && files_.is_own(earlier)) {
+    undo_commit(files_, path_, earlier);
+    files_.rename(earlier, staging_path());
+  }
+  for (std::string abandoned : lock_->abandoned()) {
+    const bool is_own = files_.is_own(abandoned);
+    if (owner_of(std::filesystem::path(abandoned).filename().native(), kStagingPrefix) != NameOwner::kDead) {
+      // Its run may only have stalled. Without its staging directory, it cannot commit.
+      const std::string fenced = path_ + owned_name(kStagingPrefix);
+      try {
+        files_.rename(abandoned, fenced);
+        abandoned = fenced;
+      } catch (const IoError&) {
+        // The sticky bit protects another user's.
+        if (is_own) throw;
+      }
+    }
+    if (!is_own) continue;
+    undo_commit(files_, path_, abandoned);
+    files_.remove_all(abandoned);
   }
 }
 
 bool DirectoryTarget::is_committed(FileSystem& files, const std::string& path) {
   return has_file(files, path, kSuccess);
+}
+
+bool DirectoryTarget::is_part(const std::string& name) { return name_matches(name, "part-+([0-9])?(.*)"); }
+
+std::vector<std::string> DirectoryTarget::parts_in(FileSystem& files, const std::string& path) {
+  std::vector<std::string> parts;
+  for (const std::string& name : result_files(files, path)) {
+    if (name != kSuccess) parts.push_back(inside(path, name));
+  }
+  return parts;
+}
+
+std::list<TemporaryPath> DirectoryTarget::adopt_staging_names(FileSystem& files, const std::string& path) {
+  std::list<TemporaryPath> adopted;
+  try {
+    files.for_each_name(path, [&](std::string_view name) {
+      if (!name.starts_with(kStagingPrefix)) return;
+      adopted.emplace_back(files, inside(path, name), TemporaryPath::Removal::kNever);
+    });
+  } catch (const IoError&) {
+    // It is no directory, or the claim will say what is wrong with it.
+    adopted.clear();
+  }
+  return adopted;
 }
 
 void DirectoryTarget::require_finished(FileSystem& files, const std::string& directory, std::string_view entry_name,
@@ -85,78 +144,98 @@ void DirectoryTarget::require_finished(FileSystem& files, const std::string& dir
 }
 
 void DirectoryTarget::check_content() {
+  std::optional<FileAccess> common;
   for (const std::string& name : files_.list(path_)) {
     // What another run has staged is not content.
     if (name.starts_with(kStagingPrefix)) continue;
     has_content_ = true;
-    if (!overwrite_) {
+    if (!options_.overwrite) {
       fail(kBadUsage, "the output directory {} is not empty: give --overwrite to replace its parts, or name another",
            path_);
     }
-    if (name.starts_with(kPartPrefix) && !name_matches(name, kPartPattern)) {
+    if (!name.starts_with(kPartPrefix)) continue;
+    if (!has_known_ending(name, options_.extension)) {
       fail(kBadUsage, "{}{} would pass for a part of the result, and faro did not write it: move it away", path_, name);
     }
+    if (!has_file(files_, path_, name)) continue;
+    // A record may move from any old part to any new one.
+    const FileAccess access = files_.access(path_ + name);
+    if (!common) common = access;
+    common->narrow_to(access);
   }
+  if (common) old_access_ = common;
 }
 
-std::vector<std::string> DirectoryTarget::result_files() const {
-  std::vector<std::string> names = files_.list(path_);
-  std::erase_if(names, [](const std::string& name) { return name != kSuccess && !name_matches(name, kPartPattern); });
-  return names;
-}
-
-void DirectoryTarget::undo_commit(const std::string& staging_path) {
-  if (!has_file(files_, staging_path, kSuccess)) return;
+void DirectoryTarget::undo_commit(FileSystem& files, const std::string& path, const std::string& staging_path) {
+  if (!has_file(files, staging_path, kSuccess)) return;
   // Another run has committed since, so the old parts were replaced after all.
-  const bool is_overtaken = has_file(files_, path_, kSuccess);
-  if (!is_overtaken && has_file(files_, staging_path, kMovingNew)) {
-    for (const std::string& name : result_files()) files_.remove_all(path_ + name);
-    files_.rename(inside(staging_path, kMovingNew), inside(staging_path, kMovingOld));
+  const bool is_overtaken = has_file(files, path, kSuccess);
+  if (!is_overtaken && has_file(files, staging_path, kMovingNew)) {
+    for (const std::string& part : parts_in(files, path)) files.remove_all(part);
+    files.rename(inside(staging_path, kMovingNew), inside(staging_path, kMovingOld));
   }
-  std::vector<std::string> names = is_overtaken ? std::vector<std::string>() : files_.list(staging_path);
+  std::vector<std::string> names = is_overtaken ? std::vector<std::string>() : files.list(staging_path);
   for (std::reverse(names.begin(), names.end()); const std::string& name : names) {
-    if (name.starts_with(kOldPrefix)) files_.rename(inside(staging_path, name), path_ + name.substr(kOldPrefix.size()));
+    if (name.starts_with(kOldPrefix)) {
+      files.rename(inside(staging_path, name), inside(path, name.substr(kOldPrefix.size())));
+    }
   }
-  files_.remove_all(inside(staging_path, kSuccess));
+  files.remove_all(inside(staging_path, kSuccess));
 }
 
-void DirectoryTarget::commit(const std::vector<std::string>& staged, std::string_view suffix, bool syncs) {
-  // Another run may have written here meanwhile.
-  if (!result_files().empty()) check_content();
+void DirectoryTarget::commit(const std::vector<std::string>& staged, std::string_view suffix, bool syncs,
+                             const BeforeCommit& before) {
+  if (files_.fresh_status(staging_path()).type == FileStatus::Type::kMissing) {
+    fail(kIo, "the unfinished parts in {} have been removed, by a user or by a run that took this one for dead", path_);
+  }
+  // Another program may have written here meanwhile.
+  if (!result_files(files_, path_).empty()) check_content();
+  std::vector<std::string> paths;
+  for (const std::string& name : staged) {
+    paths.push_back(inside(staging_path(), name));
+    if (old_access_) files_.set_access(paths.back(), *old_access_);
+  }
+  if (before) before(paths);
   TemporaryPath::without_interruption([&] {
     // Until it is known to be otherwise, the staging directory may have the only copy of the old parts.
-    if (staging_) staging_->set_removal(TemporaryPath::Removal::kNever);
+    staging_->set_removal(TemporaryPath::Removal::kNever);
     try {
       swap_parts(staged, suffix, syncs);
     } catch (const Error&) {
-      undo_commit(staging_path_);
-      if (staging_) staging_->set_removal(TemporaryPath::Removal::kAlways);
+      undo_commit(files_, path_, staging_path());
+      if (!options_.keeps_staging) staging_->set_removal(TemporaryPath::Removal::kAlways);
       throw;
     }
-    files_.remove_all(staging_path_);
+    // NFS cannot remove a directory that has an open file.
+    lock_.reset();
+    files_.remove_all(staging_path());
   });
 }
 
 void DirectoryTarget::swap_parts(const std::vector<std::string>& staged, std::string_view suffix, bool syncs) {
-  files_.remove_all(inside(staging_path_, kMovingNew));
+  files_.remove_all(inside(staging_path(), kMovingNew));
   for (const std::string_view mark : {kMovingOld, kSuccess}) {
-    files_.open(inside(staging_path_, mark), FileSystem::Mode::kOpenOrCreate)->close();
+    files_.open(inside(staging_path(), mark), FileSystem::Mode::kOpenOrCreate)->close();
+  }
+  if (is_committed(files_, path_)) {
+    files_.set_access(inside(staging_path(), kSuccess), files_.access(inside(path_, kSuccess)));
   }
   // `_SUCCESS` leaves first and comes last, so it never stands beside a mixture of parts.
-  for (const std::string& name : result_files()) {
-    files_.rename(path_ + name, inside(staging_path_, std::string(kOldPrefix) + name));
+  for (const std::string& name : result_files(files_, path_)) {
+    files_.rename(path_ + name, inside(staging_path(), std::string(kOldPrefix) + name));
   }
-  files_.rename(inside(staging_path_, kMovingOld), inside(staging_path_, kMovingNew));
+  files_.rename(inside(staging_path(), kMovingOld), inside(staging_path(), kMovingNew));
   const std::size_t digits = std::max(kLeastPartDigits, std::to_string(staged.size() - 1).size());
   for (int part = 0; const std::string& name : staged) {
-    files_.rename(inside(staging_path_, name), fmt::format("{}{}{:0{}}{}", path_, kPartPrefix, part++, digits, suffix));
+    files_.rename(inside(staging_path(), name),
+                  fmt::format("{}{}{:0{}}{}", path_, kPartPrefix, part++, digits, suffix));
   }
   if (syncs) sync_directory(files_, path_);
-  files_.rename(inside(staging_path_, kSuccess), inside(path_, kSuccess));
+  files_.rename(inside(staging_path(), kSuccess), inside(path_, kSuccess));
   try {
     if (syncs) sync_directory(files_, path_);
   } catch (const Error&) {
-    files_.rename(inside(path_, kSuccess), inside(staging_path_, kSuccess));
+    files_.rename(inside(path_, kSuccess), inside(staging_path(), kSuccess));
     throw;
   }
 }

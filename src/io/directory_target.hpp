@@ -1,10 +1,13 @@
 #pragma once
 
+#include <list>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "io/directory_lock.hpp"
+#include "io/output_target.hpp"
 #include "storage/file_system.hpp"
 #include "storage/temporary_path.hpp"
 
@@ -23,36 +26,54 @@ class DirectoryTarget {
     std::string earlier_staging = {};
     /// Touches nothing that other runs have left.
     bool is_dry = false;
+    /// As WriteOptions::extension. Old parts that have it are replaced, like those of faro's own formats.
+    std::string extension = {};
   };
 
+  /// Throws Error if another run is writing to `path`, or it has content that may not be replaced.
   DirectoryTarget(FileSystem& files, std::string path, const Options& options);
 
   [[nodiscard]] static bool is_committed(FileSystem& files, const std::string& path);
+  /// Whether `name` is that of a part, with any ending.
+  [[nodiscard]] static bool is_part(const std::string& name);
+  /// The paths of the parts in a directory, in order.
+  [[nodiscard]] static std::vector<std::string> parts_in(FileSystem& files, const std::string& path);
   /// For each entry named `_*` of a directory that is to be read. Throws Error if the entry shows that the parts are
   /// half replaced, or that the directory has nothing but another run's unfinished output.
   static void require_finished(FileSystem& files, const std::string& directory, std::string_view entry_name,
                                bool has_visible_entries);
-  [[nodiscard]] const std::string& staging_path() const { return staging_path_; }
+  /// For a job that will write to `path`. While the result lives, what other runs have staged there counts as this
+  /// process's own for require_finished(), so the job can read a directory that holds its output.
+  [[nodiscard]] static std::list<TemporaryPath> adopt_staging_names(FileSystem& files, const std::string& path);
+  /// Puts the old parts back, if the dead run that made `staging_path` was cut short in its commit.
+  static void undo_commit(FileSystem& files, const std::string& path, const std::string& staging_path);
+
+  [[nodiscard]] const std::string& staging_path() const { return staging_->path(); }
   [[nodiscard]] bool has_content() const { return has_content_; }
+  /// If so, new parts must be staged as private files. The commit gives them the access of the old ones.
+  [[nodiscard]] bool replaces_parts() const { return old_access_.has_value(); }
 
   /// Moves the `staged` files into place as parts, then writes `_SUCCESS`. Of what was there, only the parts and
   /// `_SUCCESS` are replaced, and they are put back if this fails. If it `syncs`, the parts must be synced already.
-  void commit(const std::vector<std::string>& staged, std::string_view suffix, bool syncs);
+  void commit(const std::vector<std::string>& staged, std::string_view suffix, bool syncs,
+              const BeforeCommit& before = nullptr);
 
  private:
-  /// `_SUCCESS`, if it is there, and then the parts.
-  [[nodiscard]] std::vector<std::string> result_files() const;
+  void create_if_missing();
+  void take_over_from_dead_runs();
+  /// Also notes the access of the old parts.
   void check_content();
-  void undo_commit(const std::string& staging_path);
   void swap_parts(const std::vector<std::string>& staged, std::string_view suffix, bool syncs);
 
   FileSystem& files_;
-  std::string path_;
-  const bool overwrite_;
-  std::string staging_path_;
+  const std::string path_;
+  const Options options_;
   bool has_content_ = false;
+  /// What all the old parts allow.
+  std::optional<FileAccess> old_access_;
   std::optional<TemporaryPath> created_;
   std::optional<TemporaryPath> staging_;
+  std::optional<DirectoryLock> lock_;
 };
 
 }  // namespace faro::detail

@@ -21,6 +21,7 @@ constexpr std::size_t kMostCheckedFiles = 32;
 std::vector<InputFile> list_on_driver(Runtime& runtime, const std::vector<std::string>& paths, const Format& format) {
   return decode<std::vector<InputFile>>(runtime.decide("the list of inputs", [&] {
     try {
+      if (runtime.checkpoint() != nullptr) runtime.checkpoint()->watch_inputs(paths);
       const std::vector<InputFile> files = list_input_files(runtime.files(), paths, format, runtime.is_launched());
       for (const InputFile& file : files) {
         runtime.config().require_no_run_file(file.path, "input");

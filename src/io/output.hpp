@@ -6,6 +6,7 @@
 #include "io/directory_target.hpp"
 #include "io/output_source.hpp"
 #include "io/output_target.hpp"
+#include "io/receipts.hpp"
 
 namespace faro::detail {
 
@@ -17,9 +18,13 @@ class Output {
  public:
   /// Claims the target, so that a bad one is refused before the work. A path that ends in `/`, or is a directory,
   /// gets parts; `-` is standard output.
-  Output(Runtime& runtime, const std::string& path, const WriteOptions& options);
+  Output(Runtime& runtime, Receipts& receipts, std::string path, WriteOptions options);
 
-  void write_and_commit(const OutputSource& source);
+  /// Whether an earlier run of the job has replaced its input by this output. Nothing more may then be done for it.
+  [[nodiscard]] bool has_replaced_input() const { return earlier_ == Receipts::Earlier::kCommittedInPlace; }
+
+  /// The names of parts end in `extension`, and then in their compression's.
+  void write_and_commit(const OutputSource& source, const std::string& extension);
 
  private:
   /// What the driver tells the others.
@@ -27,6 +32,7 @@ class Output {
     /// Empty for one file.
     std::string staging_path;
     bool syncs = false;
+    bool replaces_parts = false;
     /// The output's name in a checkpoint, if there is one.
     std::string saved_as;
     /// By the run that this one goes on from.
@@ -34,15 +40,18 @@ class Output {
 
     template <class Archive>
     void serialize(Archive& archive, unsigned) {
-      archive& staging_path& syncs& saved_as& is_committed;
+      archive& staging_path& syncs& replaces_parts& saved_as& is_committed;
     }
   };
 
-  [[nodiscard]] Claim claim(const std::string& path);
-  void commit(const OutputSource& source, const std::function<void()>& commit_target);
+  [[nodiscard]] Claim claim();
+  void commit(const OutputSource& source, const std::function<void(const BeforeCommit&)>& commit_target);
 
   Runtime& runtime_;
+  Receipts& receipts_;
+  const std::string path_;
   const WriteOptions options_;
+  const Receipts::Earlier earlier_;
   Claim claim_;
   /// Never kByName.
   Compression compression_;

@@ -1,11 +1,12 @@
 #include "io/output_target.hpp"
 
-#include <sys/stat.h>
+#include <unistd.h>
 
 #include <filesystem>
 #include <utility>
 
 #include "base/errors.hpp"
+#include "base/paths.hpp"
 #include "storage/leftovers.hpp"
 
 namespace faro::detail {
@@ -28,29 +29,27 @@ void under_name(const std::string& path, const std::function<void()>& action) {
   }
 }
 
-void sync_directory(FileSystem& files, const std::string& path) {
-  try {
-    files.open(path, Mode::kRead)->sync();
-  } catch (const IoError& error) {
-    if (error.error_number() != EACCES) throw;
-  }
-}
-
 FileTarget::FileTarget(FileSystem& files, const std::string& path) : files_(files), path_(path) {
-  // Its link may lead to a file that the shell has opened, which must not be replaced.
-  if (path == "/dev/stdout") path_ = std::string(FileSystem::kStandardStream);
-  const FileStatus old = path_ == FileSystem::kStandardStream ? FileStatus{Type::kStream} : files.status(path_);
+  // The name of a descriptor may lead to a file that the shell has opened, which must not be replaced.
+  const std::optional<NamedDescriptor> descriptor = descriptor_named_by(path);
+  if (descriptor && descriptor->is_own && descriptor->number == STDOUT_FILENO) path_ = FileSystem::kStandardStream;
+  const Type type = descriptor ? Type::kStream : files.fresh_status(path).type;
   // A rename would replace even a file that may not be written, so that is tried too.
-  if (old.type != Type::kMissing) file_ = files.open(path_, Mode::kWriteInto);
-  if (old.type == Type::kStream) return;
+  if (type != Type::kMissing) file_ = files.open(path_, Mode::kWriteInto);
+  if (type == Type::kStream) return;
 
   under_name(path, [&] {
     path_ = files.follow_links(path_);
-    replaces_ = old.type == Type::kRegular;
+    if (type == Type::kRegular) {
+      if (const std::string obstacle = files.obstacle_to_replacing(path_); !obstacle.empty()) {
+        fail(kBadUsage, "cannot replace {}, since {}: name another file, or redirect standard output to this one", path,
+             obstacle);
+      }
+      old_access_ = files.access(path_);
+    }
     remove_leftovers(files, directory_of(path_), kStagedFilePrefix);
     staged_.emplace(files, std::filesystem::path(path_).replace_filename(owned_name(kStagedFilePrefix)));
-    file_ = files.open(staged_->path(), Mode::kCreate);
-    if (replaces_) files.set_permissions(staged_->path(), old.permissions);
+    file_ = files.open(staged_->path(), old_access_ ? Mode::kCreatePrivate : Mode::kCreate);
   });
 }
 
@@ -59,11 +58,17 @@ void FileTarget::write(std::string_view bytes) {
   under_name(path_, [&] { file_->write_all(bytes); });
 }
 
-void FileTarget::commit(bool syncs) {
+void FileTarget::commit(bool syncs, const BeforeCommit& before) {
   if (!staged_) return file_->close();
   under_name(path_, [&] {
-    if (syncs || replaces_) file_->sync();
+    // The old file's access may have changed during the job.
+    if (files_.fresh_status(path_).type == Type::kRegular) old_access_ = files_.access(path_);
+    if (old_access_) files_.set_access(staged_->path(), *old_access_);
+    if (syncs || old_access_) file_->sync();
     file_->close();
+  });
+  if (before) before({staged_->path()});
+  under_name(path_, [&] {
     files_.rename(staged_->path(), path_);
     if (syncs) sync_directory(files_, directory_of(path_));
   });

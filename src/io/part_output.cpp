@@ -23,7 +23,7 @@ struct StagedPart {
 /// Whether the part that an earlier run staged is still there, whole.
 bool adopt(TaskContext& task, FileSystem& files, const PartOutput& output, const StagedPart& part) {
   const std::string path = output.staging_path + '/' + part.name;
-  if (files.status(path).type != FileStatus::Type::kRegular) return false;
+  if (files.fresh_status(path).type != FileStatus::Type::kRegular) return false;
   const std::unique_ptr<File> file = files.open(path, FileSystem::Mode::kRead);
   const Buffer buffer = task.memory.allocate(256 * kKiB);
   RunningChecksum checksum;
@@ -43,7 +43,8 @@ StagedPart stage_part(TaskContext& task, FileSystem& files, const OutputSource& 
   const std::string name = fmt::format("part-{}-attempt-{}", task.id.partition, unique_name());
   const std::string path = output.staging_path + '/' + name;
   try {
-    const std::unique_ptr<File> file = files.open(path, FileSystem::Mode::kCreate);
+    const std::unique_ptr<File> file =
+        files.open(path, output.is_private ? FileSystem::Mode::kCreatePrivate : FileSystem::Mode::kCreate);
     RunningChecksum checksum;
     const auto write = [&](std::string_view bytes) {
       if (!output.saved_as.empty()) checksum.add(bytes);

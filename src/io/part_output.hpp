@@ -13,6 +13,8 @@ struct PartOutput {
   int parts = 0;
   Compression compression = Compression::kNone;
   bool syncs = false;
+  /// Only their owner may use the staged parts.
+  bool is_private = false;
   /// As Stage::saved_as.
   std::string saved_as;
 };

@@ -17,6 +17,12 @@ constexpr const char* kJournals = "faro.journal?(.new)";
 constexpr const char* kMapOutputs = "shuffle_+([0-9])_+([0-9])_0.@(data|index)";
 constexpr std::string_view kTaskPrefix = "task ";
 constexpr const char* kSpoiledKey = "spoiled";
+/// An attribute of the directory leaves it empty. Where that cannot be set, a journal of one entry takes its place.
+constexpr const char* kReceiptsAttribute = "user.faro.receipts";
+constexpr const char* kReceiptsFile = "faro.receipts";
+constexpr const char* kReceiptsKey = "receipts";
+/// NFS renames a file that is removed while it is open.
+constexpr const char* kLeftByFinishedRun = "@(faro.receipts?(.new)|.nfs*)";
 
 /// This is stored, so it never changes. Counters are a list, to which later releases may add.
 struct SavedTask {
@@ -44,26 +50,38 @@ bool has_tasks(const Journal::Entries& entries) {
 Checkpoint::Checkpoint(FileSystem& files, std::string directory) : files_(files), directory_(std::move(directory)) {
   claim_directory();
   const std::string journal = journal_path(directory_);
-  if (files.status(journal).type != FileStatus::Type::kMissing) saved_ = Journal::read(files, journal);
+  if (files.fresh_status(journal).type != FileStatus::Type::kMissing) saved_ = Journal::read(files, journal);
   // Where there is no work to lose, a run that failed at once does not bind the one that puts it right.
   if (!has_tasks(saved_) || saved_.contains(kSpoiledKey)) {
     saved_.clear();
     remove_files(kMapOutputs);
   }
   remove_files(ScratchFile::kPattern);
+  make_saved_work_private();
   journal_.emplace(files, journal, saved_);
 }
 
 std::string Checkpoint::journal_path(const std::string& directory) { return fmt::format("{}/{}", directory, kJournal); }
 
 void Checkpoint::claim_directory() {
-  if (files_.status(directory_).type == FileStatus::Type::kMissing) files_.make_directory(directory_, S_IRWXU);
+  if (files_.fresh_status(directory_).type == FileStatus::Type::kMissing) files_.make_directory(directory_, S_IRWXU);
   const std::vector<std::string> names = files_.list(directory_);
-  if (!names.empty() && std::ranges::find(names, kLock) == names.end()) {
+  const auto is_left = [](const std::string& name) { return name_matches(name, kLeftByFinishedRun); };
+  if (!std::ranges::all_of(names, is_left) && std::ranges::find(names, kLock) == names.end()) {
     fail(kBadUsage, "{} is not empty, and holds no checkpoint: name a new or an empty directory", directory_);
   }
   lock_ = files_.open(path_of(kLock), FileSystem::Mode::kOpenOrCreate);
   if (!lock_->try_lock()) fail(kBadUsage, "another run is using the checkpoint in {}", directory_);
+}
+
+void Checkpoint::make_saved_work_private() {
+  for (const std::string& name : files_.list(directory_)) {
+    const std::string path = path_of(name);
+    if (!name_matches(name, kMapOutputs) || !files_.is_own(path)) continue;
+    if ((files_.status(path).permissions & (S_IRWXG | S_IRWXO)) == 0) continue;
+    const FileAccess access = files_.access(path);
+    files_.set_access(path, {access.owner, access.group, S_IRUSR | S_IWUSR});
+  }
 }
 
 void Checkpoint::require_not_own(const std::string& input) const {
@@ -123,6 +141,37 @@ std::optional<TaskReport> Checkpoint::take_task(std::string_view stage, int part
 }
 
 void Checkpoint::spoil() { note(kSpoiledKey, ""); }
+
+void Checkpoint::forget_saved_work() {
+  saved_.clear();
+  spoil();
+}
+
+void Checkpoint::watch_inputs(const std::vector<std::string>& paths) {
+  const auto add = [this](const std::string& path, const FileStatus& status) {
+    inputs_version_ += version_of(path, status);
+  };
+  for (const std::string& path : paths) {
+    inputs_.add(path);
+    PathList::walk(files_, path, add);
+  }
+}
+
+std::string Checkpoint::read_receipts() {
+  const std::string file = path_of(kReceiptsFile);
+  if (files_.fresh_status(file).type != FileStatus::Type::kMissing) return Journal::read(files_, file)[kReceiptsKey];
+  return files_.attribute(directory_, kReceiptsAttribute);
+}
+
+void Checkpoint::write_receipts(std::string_view bytes) {
+  const std::string file = path_of(kReceiptsFile);
+  if (files_.set_attribute(directory_, kReceiptsAttribute, bytes)) {
+    files_.remove_all(file);
+  } else {
+    const Journal written(files_, file, {{kReceiptsKey, std::string(bytes)}});
+  }
+  sync_directory(files_, directory_);
+}
 
 void Checkpoint::clear() {
   journal_.reset();

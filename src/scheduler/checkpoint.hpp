@@ -10,6 +10,7 @@
 
 #include "scheduler/stage.hpp"
 #include "storage/journal.hpp"
+#include "storage/path_list.hpp"
 
 namespace faro::detail {
 
@@ -45,12 +46,28 @@ class Checkpoint {
   /// Makes a later run start afresh, for when what is kept no longer fits together.
   void spoil();
 
+  /// Drops what earlier runs saved, for a run that leaves out some of their steps, and so numbers the rest differently.
+  void forget_saved_work();
+
+  /// Notes the paths that a job has named as an input, before it lists them.
+  void watch_inputs(const std::vector<std::string>& paths);
+  [[nodiscard]] const PathList& inputs() const { return inputs_; }
+  /// The sum of version_of() over the files of inputs(), as they were when they were noted.
+  [[nodiscard]] std::uint64_t inputs_version() const { return inputs_version_; }
+  /// For when the job itself has changed them.
+  void set_inputs_version(std::uint64_t version) { inputs_version_ = version; }
+
+  /// The bytes that io/receipts.hpp keeps here. They outlast clear(), and are replaced in one step. Empty for none.
+  [[nodiscard]] std::string read_receipts();
+  void write_receipts(std::string_view bytes);
+
   /// Empties the directory, once the job has succeeded and no rank uses it.
   void clear();
 
  private:
   [[nodiscard]] std::string path_of(std::string_view name) const;
   void claim_directory();
+  void make_saved_work_private();
   void remove_files(const char* pattern);
 
   FileSystem& files_;
@@ -59,6 +76,8 @@ class Checkpoint {
   Journal::Entries saved_;
   std::optional<Journal> journal_;
   std::map<std::string, int, std::less<>> uses_;
+  PathList inputs_;
+  std::uint64_t inputs_version_ = 0;
 };
 
 }  // namespace faro::detail

@@ -20,7 +20,7 @@ struct Stage;
 /// Thrown on every rank once the plan is printed. faro::run makes it exit status 0.
 class DryRunEnded : public AgreedError {
  public:
-  DryRunEnded() : AgreedError("dry_run is set, so the plan was printed and the action was not run") {}
+  DryRunEnded() : AgreedError({kCancelled, "dry_run is set, so the plan was printed and the action was not run"}) {}
 };
 
 /// What planning has found out so far.

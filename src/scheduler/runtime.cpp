@@ -168,6 +168,7 @@ void Runtime::run_action(std::string_view name, std::uint64_t fingerprint, const
   };
   const std::unique_ptr<Runtime, decltype(end_action)> ending(this);
 
+  if (on_action_) on_action_(fingerprint);
   has_succeeded_ = false;
   coordinator_.together([&] {
     if (is_stopping_) throw Error(stop_reason(), kCancelled);

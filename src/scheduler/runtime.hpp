@@ -94,6 +94,8 @@ class Runtime : public std::enable_shared_from_this<Runtime> {
   /// On the driver.
   [[nodiscard]] RunMetrics& run_metrics() { return run_metrics_; }
   void on_progress(std::function<void(const Progress&)> callback) { on_progress_ = std::move(callback); }
+  /// On every rank, `callback` is given the fingerprint of each action before it begins, and may stop it by throwing.
+  void on_action(std::function<void(std::uint64_t)> callback) { on_action_ = std::move(callback); }
 
  private:
   friend class ShuffleFiles;
@@ -124,6 +126,7 @@ class Runtime : public std::enable_shared_from_this<Runtime> {
   RunMetrics run_metrics_;
   Metrics totals_;
   std::function<void(const Progress&)> on_progress_;
+  std::function<void(std::uint64_t)> on_action_;
   std::atomic<bool> in_action_ = false;
   std::atomic<bool> is_stopping_ = false;
   bool has_succeeded_ = true;

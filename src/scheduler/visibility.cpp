@@ -11,8 +11,9 @@ namespace {
 
 /// The description of the first that this rank does not see, or nothing.
 std::string first_missing(FileSystem& files, const std::vector<SharedPath>& paths) {
-  const auto missing = std::ranges::find_if(
-      paths, [&](const SharedPath& shared) { return files.status(shared.path).type == FileStatus::Type::kMissing; });
+  const auto missing = std::ranges::find_if(paths, [&](const SharedPath& shared) {
+    return files.fresh_status(shared.path).type == FileStatus::Type::kMissing;
+  });
   return missing != paths.end() ? missing->description : "";
 }
 

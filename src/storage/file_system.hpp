@@ -9,6 +9,8 @@
 #include <string_view>
 #include <vector>
 
+#include "storage/file_access.hpp"
+
 namespace faro::detail {
 
 struct FileStatus {
@@ -50,9 +52,10 @@ class FileSystem {
  public:
   enum class Mode {
     kRead,
-    kCreate,        ///< The file must not exist.
-    kOpenOrCreate,  ///< For writing.
-    kWriteInto,     ///< The file must exist: a device or a FIFO.
+    kCreate,         ///< The file must not exist.
+    kCreatePrivate,  ///< The same, and only its owner may use it.
+    kOpenOrCreate,   ///< For writing.
+    kWriteInto,      ///< The file must exist. The name of a descriptor, as /dev/fd/3, gives that descriptor.
   };
 
   /// Opens as standard input or standard output.
@@ -63,6 +66,11 @@ class FileSystem {
   [[nodiscard]] virtual std::unique_ptr<File> open(const std::string& path, Mode mode) = 0;
   /// Follows symbolic links.
   [[nodiscard]] virtual FileStatus status(const std::string& path) = 0;
+  /// Makes this host ask the file server about `path` again. An NFS client trusts the attributes that it has seen for
+  /// up to a minute, and a name that it did not find stays missing until its directory is refreshed.
+  virtual void refresh(const std::string& path) noexcept = 0;
+  /// status(), for a path that another host may have made or changed a moment ago.
+  [[nodiscard]] FileStatus fresh_status(const std::string& path);
   /// Whether this user owns `path`, and it is no symbolic link.
   [[nodiscard]] virtual bool is_own(const std::string& path) = 0;
   /// Gives the names in a directory, in no order.
@@ -70,7 +78,17 @@ class FileSystem {
   /// The same names, in byte order.
   [[nodiscard]] std::vector<std::string> list(const std::string& directory);
   virtual void make_directory(const std::string& path, unsigned permissions) = 0;
-  virtual void set_permissions(const std::string& path, unsigned permissions) = 0;
+  [[nodiscard]] virtual FileAccess access(const std::string& path) = 0;
+  /// For a file of this user's. Where the owner, the group or the ACL cannot be set, it allows less, and never more.
+  virtual void set_access(const std::string& path, const FileAccess& access) = 0;
+  /// Sets the time of the last change to now, by the file server's clock.
+  virtual void touch(const std::string& path) = 0;
+  /// An extended attribute. It is empty if it is not set.
+  [[nodiscard]] virtual std::string attribute(const std::string& path, const char* name) = 0;
+  /// False if the file system does not take it.
+  [[nodiscard]] virtual bool set_attribute(const std::string& path, const char* name, std::string_view value) = 0;
+  /// Why no other file can be renamed over the one at `path`, as a clause. Empty if one can.
+  [[nodiscard]] virtual std::string obstacle_to_replacing(const std::string& path) = 0;
   virtual void rename(const std::string& from, const std::string& to) = 0;
   virtual void truncate(const std::string& path, std::uint64_t size_bytes) = 0;
   /// Removes a file or a whole tree, as far as it can, and follows no link. Destructors call it, so it never throws.
@@ -82,6 +100,9 @@ class FileSystem {
 };
 
 [[nodiscard]] FileSystem& posix_file_system();
+
+/// Makes renames last. A directory that may be written but not read cannot be synced.
+void sync_directory(FileSystem& files, const std::string& path);
 
 /// `pattern` is as for bash with extglob.
 [[nodiscard]] bool name_matches(const std::string& name, const char* pattern);

@@ -56,7 +56,7 @@ Journal::Entries Journal::read(FileSystem& files, const std::string& path) {
 Journal::Journal(FileSystem& files, const std::string& path, const Entries& entries) {
   const std::string staged = path + ".new";
   files.remove_all(staged);
-  file_ = files.open(staged, FileSystem::Mode::kCreate);
+  file_ = files.open(staged, FileSystem::Mode::kCreatePrivate);
   file_->write_all(std::string(kMagic) + kVersion);
   for (const auto& [key, value] : entries) append(key, value);
   file_->sync();

@@ -2,6 +2,10 @@
 
 #include <unistd.h>
 
+#include <array>
+#include <cerrno>
+#include <charconv>
+#include <csignal>
 #include <filesystem>
 #include <fstream>
 #include <sstream>
@@ -23,43 +27,67 @@ std::string process_space() {
   return fmt::format("{:08x}", checksum(0, fmt::format("{} {} {}", host_name(), machine, pid_namespace)) >> 32);
 }
 
-/// Tells a process from a later one with its number. Empty if there is no such process.
-std::string start_time(const std::string& pid) {
+struct ProcessFacts {
+  /// Tells a process from a later one with its number. Empty if /proc does not show the process.
+  std::string start_time;
+  /// It has ended, and only waits for its parent to notice.
+  bool is_zombie = false;
+};
+
+ProcessFacts facts_of_process(const std::string& pid) {
   std::string line;
   std::getline(std::ifstream("/proc/" + pid + "/stat"), line);
-  // The second field is the command's name, in brackets, and may hold spaces. The start time is the 22nd.
-  std::istringstream fields(line.substr(line.rfind(')') + 1));
-  std::string field;
-  for (int number = 3; number <= 22; ++number) fields >> field;
-  return field;
+  // The second field is the command's name, in brackets, and may hold spaces.
+  std::istringstream text(line.substr(line.rfind(')') + 1));
+  constexpr std::size_t kState = 3;
+  constexpr std::size_t kThreads = 20;
+  constexpr std::size_t kStartTime = 22;
+  std::array<std::string, kStartTime + 1> fields;
+  for (std::size_t number = kState; number <= kStartTime; ++number) text >> fields.at(number);
+  // The state is that of the first thread, which the others may outlive.
+  return {fields[kStartTime], fields[kState] == "X" || (fields[kState] == "Z" && fields[kThreads] == "1")};
 }
 
 /// `owner` is PID-START_TIME-RANDOM.
-bool is_dead(const std::string& owner) {
+NameOwner state_of_process(const std::string& owner) {
   std::istringstream parts(owner);
   std::string pid;
   std::string started;
   std::getline(std::getline(parts, pid, '-'), started, '-');
-  return !started.empty() && start_time(pid) != started;
+  pid_t number = 0;
+  std::from_chars(pid.data(), pid.data() + pid.size(), number);
+  if (started.empty() || number <= 0) return NameOwner::kUnknown;
+  const ProcessFacts facts = facts_of_process(pid);
+  // /proc may hide the processes of other users.
+  if (facts.start_time.empty() && (::kill(number, 0) == 0 || errno == EPERM)) return NameOwner::kUnknown;
+  if (facts.start_time != started || facts.is_zombie) return NameOwner::kDead;
+  return number == ::getpid() ? NameOwner::kThisProcess : NameOwner::kAlive;
 }
 
 }  // namespace
 
 std::string owned_name(std::string_view prefix) {
-  return fmt::format("{}{}-{}-{}-{}", prefix, process_space(), getpid(), start_time(std::to_string(getpid())),
-                     unique_name());
+  return fmt::format("{}{}-{}-{}-{}", prefix, process_space(), getpid(),
+                     facts_of_process(std::to_string(getpid())).start_time, unique_name());
 }
 
-void remove_leftovers(FileSystem& files, const std::string& directory, std::string_view prefix,
-                      const std::function<void(const std::string&)>& salvage) {
+bool is_owned_name(std::string_view name, std::string_view prefix) {
+  return name.starts_with(prefix) && name.size() - name.rfind('-') == kUniqueNameLength + 1 &&
+         name_matches(std::string(name.substr(prefix.size())), "+([0-9a-f])-+([0-9])-*([0-9])-+([0-9a-f])");
+}
+
+NameOwner owner_of(std::string_view name, std::string_view prefix) {
   const std::string from_here = fmt::format("{}{}-", prefix, process_space());
+  if (!name.starts_with(from_here)) return NameOwner::kUnknown;
+  return state_of_process(std::string(name.substr(from_here.size())));
+}
+
+void remove_leftovers(FileSystem& files, const std::string& directory, std::string_view prefix) {
   try {
     for (const std::string& name : files.list(directory)) {
-      if (!name.starts_with(from_here) || !is_dead(name.substr(from_here.size()))) continue;
+      if (!name.starts_with(prefix) || owner_of(name, prefix) != NameOwner::kDead) continue;
       const std::string path = std::filesystem::path(directory) / name;
-      if (!files.is_own(path)) continue;
-      if (salvage) salvage(path);
-      files.remove_all(path);
+      if (files.is_own(path)) files.remove_all(path);
     }
   } catch (const IoError&) {
     // A directory that cannot be listed may still be written to.

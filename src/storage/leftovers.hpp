@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <string>
 #include <string_view>
 
@@ -15,9 +14,15 @@ namespace faro::detail {
 /// A new name that starts with `prefix`, and belongs to this process.
 [[nodiscard]] std::string owned_name(std::string_view prefix);
 
+/// Whether owned_name(prefix) could have made `name`, in any process on any host.
+[[nodiscard]] bool is_owned_name(std::string_view name, std::string_view prefix);
+
+enum class NameOwner { kThisProcess, kAlive, kDead, kUnknown };
+
+/// What has become of the process that made `name` with owned_name(prefix). One on another host is unknown.
+[[nodiscard]] NameOwner owner_of(std::string_view name, std::string_view prefix);
+
 /// Removes what this user's dead processes left in `directory` under names with `prefix`, as far as it can.
-/// `salvage` is first called with each path. If it throws IoError, the rest stay.
-void remove_leftovers(FileSystem& files, const std::string& directory, std::string_view prefix,
-                      const std::function<void(const std::string&)>& salvage = nullptr);
+void remove_leftovers(FileSystem& files, const std::string& directory, std::string_view prefix);
 
 }  // namespace faro::detail

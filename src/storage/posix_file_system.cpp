@@ -1,19 +1,24 @@
 #include <fcntl.h>
 #include <fnmatch.h>
+#include <linux/limits.h>
 #include <poll.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <sys/uio.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <csignal>
 #include <filesystem>
+#include <fstream>
 #include <utility>
 
 #include "base/errors.hpp"
+#include "base/paths.hpp"
 #include "storage/file_system.hpp"
 
 namespace faro::detail {
@@ -35,6 +40,48 @@ FileStatus status_from(const struct stat& found) {
 
 void check(int result, std::string_view action, std::string_view path) {
   if (result < 0) throw IoError(action, path, errno);
+}
+
+/// A write past `ulimit -f` raises SIGXFSZ, which would end the process. This holds the signal back and discards it, so
+/// the write fails with EFBIG whatever handlers the program has.
+ssize_t write_without_signal(int descriptor, std::span<const iovec> vectors) {
+  sigset_t too_large;
+  sigset_t before;
+  sigemptyset(&too_large);
+  sigaddset(&too_large, SIGXFSZ);
+  pthread_sigmask(SIG_BLOCK, &too_large, &before);
+  const ssize_t result = ::writev(descriptor, vectors.data(), static_cast<int>(vectors.size()));
+  const int error_number = errno;
+  const timespec at_once{};
+  if (result < 0 && error_number == EFBIG) sigtimedwait(&too_large, nullptr, &at_once);
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  errno = error_number;
+  return result;
+}
+
+/// Tells mounts apart, even two of one file system. Empty if the kernel does not say.
+std::string mount_of(const std::string& path) {
+  const int descriptor = ::open(path.c_str(), O_PATH | O_CLOEXEC);
+  if (descriptor < 0) return "";
+  std::ifstream facts(fmt::format("/proc/self/fdinfo/{}", descriptor));
+  std::string line;
+  while (std::getline(facts, line) && !line.starts_with("mnt_id:")) line.clear();
+  ::close(descriptor);
+  return line;
+}
+
+/// From the top down, so that a name which was missing at any level is looked up again.
+void refresh_directories_above(FileSystem& files, const std::string& path) {
+  fs::path directory = path.starts_with('/') ? "" : ".";
+  if (!directory.empty()) files.refresh(directory);
+  for (const fs::path& name : fs::path(path).parent_path()) files.refresh(directory /= name);
+}
+
+int open_flags(FileSystem::Mode mode) {
+  using Mode = FileSystem::Mode;
+  if (mode == Mode::kRead) return O_RDONLY;
+  if (mode == Mode::kWriteInto) return O_WRONLY;
+  return mode == Mode::kOpenOrCreate ? O_WRONLY | O_CREAT : O_WRONLY | O_CREAT | O_EXCL;
 }
 
 class PosixFile final : public File {
@@ -66,8 +113,9 @@ class PosixFile final : public File {
         const std::string_view piece = pieces[index].substr(index == 0 ? written_of_first : 0);
         vectors.at(index) = {const_cast<char*>(piece.data()), piece.size()};
       }
-      written_of_first +=
-          retry("write", POLLOUT, [&] { return ::writev(descriptor_, vectors.data(), static_cast<int>(count)); });
+      written_of_first += retry("write", POLLOUT, [&] {
+        return write_without_signal(descriptor_, {vectors.data(), count});
+      });
       for (; !pieces.empty() && written_of_first >= pieces.front().size(); pieces = pieces.subspan(1)) {
         written_of_first -= pieces.front().size();
       }
@@ -136,8 +184,19 @@ class PosixFileSystem final : public FileSystem {
       check(descriptor, "open", name);
       return std::make_unique<PosixFile>(descriptor, name);
     }
-    const int creation = mode == Mode::kCreate ? O_CREAT | O_EXCL : (mode == Mode::kOpenOrCreate ? O_CREAT : 0);
-    const int descriptor = ::open(path.c_str(), O_CLOEXEC | (reading ? O_RDONLY : O_WRONLY) | creation, DEFFILEMODE);
+    const std::optional<NamedDescriptor> named = mode == Mode::kWriteInto ? descriptor_named_by(path) : std::nullopt;
+    if (named && names_unwritable_descriptor(path)) throw IoError("write", path, EBADF);
+    const auto open_once = [&] {
+      // A copy shares the descriptor's offset. Another process's cannot be copied, so that file is appended to.
+      if (named && named->is_own) return ::fcntl(named->number, F_DUPFD_CLOEXEC, 0);
+      return ::open(path.c_str(), O_CLOEXEC | open_flags(mode) | (named ? O_APPEND : 0),
+                    mode == Mode::kCreatePrivate ? S_IRUSR | S_IWUSR : DEFFILEMODE);
+    };
+    int descriptor = open_once();
+    if (descriptor < 0 && errno == ENOENT) {
+      refresh_directories_above(*this, path);
+      descriptor = open_once();
+    }
     check(descriptor, reading ? "read" : "write", path);
     return std::make_unique<PosixFile>(descriptor, path);
   }
@@ -147,6 +206,11 @@ class PosixFileSystem final : public FileSystem {
     if (::stat(path.c_str(), &found) == 0) return status_from(found);
     if (errno == ENOENT) return {};
     throw IoError("examine", path, errno);
+  }
+
+  void refresh(const std::string& path) noexcept override {
+    struct statx found {};
+    ::statx(AT_FDCWD, path.c_str(), AT_STATX_FORCE_SYNC, STATX_BASIC_STATS, &found);
   }
 
   bool is_own(const std::string& path) override {
@@ -166,8 +230,34 @@ class PosixFileSystem final : public FileSystem {
     check(::mkdir(path.c_str(), permissions), "create the directory", path);
   }
 
-  void set_permissions(const std::string& path, unsigned permissions) override {
-    check(::chmod(path.c_str(), permissions), "set the mode of", path);
+  FileAccess access(const std::string& path) override { return read_file_access(path); }
+
+  void set_access(const std::string& path, const FileAccess& access) override { write_file_access(path, access); }
+
+  void touch(const std::string& path) override {
+    check(::utimensat(AT_FDCWD, path.c_str(), nullptr, 0), "set the time of", path);
+  }
+
+  std::string attribute(const std::string& path, const char* name) override {
+    std::string value(XATTR_SIZE_MAX, '\0');
+    const ssize_t size = ::getxattr(path.c_str(), name, value.data(), value.size());
+    if (size < 0 && errno != ENODATA && errno != ENOTSUP) throw IoError("examine", path, errno);
+    value.resize(static_cast<std::size_t>(std::max<ssize_t>(size, 0)));
+    return value;
+  }
+
+  bool set_attribute(const std::string& path, const char* name, std::string_view value) override {
+    return ::setxattr(path.c_str(), name, value.data(), value.size(), 0) == 0;
+  }
+
+  std::string obstacle_to_replacing(const std::string& path) override {
+    const std::string directory = fs::path(path).replace_filename(".");
+    const std::string mount = mount_of(path);
+    if (!mount.empty() && mount != mount_of(directory)) return "it is mounted there on its own";
+    struct stat found {};
+    check(::stat(directory.c_str(), &found), "examine", directory);
+    const bool is_protected = (found.st_mode & S_ISVTX) != 0 && ::geteuid() != 0 && found.st_uid != ::geteuid();
+    return is_protected && !is_own(path) ? "it is another user's, in a directory with the sticky bit" : "";
   }
 
   void rename(const std::string& from, const std::string& to) override {
@@ -216,6 +306,22 @@ std::vector<std::string> FileSystem::list(const std::string& directory) {
   for_each_name(directory, [&](std::string_view name) { names.emplace_back(name); });
   std::sort(names.begin(), names.end());
   return names;
+}
+
+FileStatus FileSystem::fresh_status(const std::string& path) {
+  refresh(path);
+  const FileStatus found = status(path);
+  if (found.type != FileStatus::Type::kMissing) return found;
+  refresh_directories_above(*this, path);
+  return status(path);
+}
+
+void sync_directory(FileSystem& files, const std::string& path) {
+  try {
+    files.open(path, FileSystem::Mode::kRead)->sync();
+  } catch (const IoError& error) {
+    if (error.error_number() != EACCES) throw;
+  }
 }
 
 bool name_matches(const std::string& name, const char* pattern) {

@@ -13,14 +13,14 @@ namespace faro::detail {
 namespace {
 
 constexpr std::string_view kDirectoryPrefix = "faro-";
+constexpr std::string_view kKeptPrefix = "faro-kept-";
 
 }  // namespace
 
 bool is_scratch_name(std::string_view name) {
-  // It ends with a dash and a unique_name().
-  constexpr std::size_t kRandomDigits = 12;
-  return name.starts_with(kDirectoryPrefix) && name.size() - name.rfind('-') == kRandomDigits + 1 &&
-         name_matches(std::string(name), "faro-@(kept|+([0-9a-f])-+([0-9])-*([0-9]))-+([0-9a-f])");
+  const bool is_kept = name.starts_with(kKeptPrefix) && name.size() == kKeptPrefix.size() + kUniqueNameLength &&
+                       name.find_first_not_of("0123456789abcdef", kKeptPrefix.size()) == std::string_view::npos;
+  return is_kept || is_owned_name(name, kDirectoryPrefix);
 }
 
 Scratch::Scratch(FileSystem& files, std::vector<std::string> parents, bool keep, std::string shared_directory)
@@ -29,7 +29,8 @@ Scratch::Scratch(FileSystem& files, std::vector<std::string> parents, bool keep,
   for (const std::string& parent : parents) {
     remove_leftovers(files, parent, kDirectoryPrefix);
     // What is kept has no owner, so no later run takes it for a leftover.
-    const std::string directory = parent + '/' + (keep ? "faro-kept-" + unique_name() : owned_name(kDirectoryPrefix));
+    const std::string directory =
+        parent + '/' + (keep ? std::string(kKeptPrefix) + unique_name() : owned_name(kDirectoryPrefix));
     if (!keep) temporaries_.emplace_back(files, directory);
     try {
       files.make_directory(directory, S_IRWXU);
@@ -81,6 +82,12 @@ ScratchFile::~ScratchFile() {
 }
 
 std::string ScratchFile::path() const { return fmt::format("{}/temp_{}_{}", *directory_, scratch_->tag_, number_); }
+
+std::unique_ptr<File> ScratchFile::open(FileSystem::Mode mode) const {
+  // Scratch directories are private, but others may be able to read a checkpoint's.
+  const bool is_exposed = mode == FileSystem::Mode::kCreate && directory_ == &scratch_->shared_directory_;
+  return scratch_->files().open(path(), is_exposed ? FileSystem::Mode::kCreatePrivate : mode);
+}
 
 void ScratchFile::rename_to(const std::string& new_path) {
   scratch_->files().rename(path(), new_path);

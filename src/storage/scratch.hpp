@@ -86,7 +86,7 @@ class ScratchFile {
   /// It lasts as long as the Scratch.
   [[nodiscard]] const std::string& directory() const { return *directory_; }
   [[nodiscard]] std::string path() const;
-  [[nodiscard]] std::unique_ptr<File> open(FileSystem::Mode mode) const { return scratch_->files().open(path(), mode); }
+  [[nodiscard]] std::unique_ptr<File> open(FileSystem::Mode mode) const;
   void rename_to(const std::string& new_path);
 
  private:

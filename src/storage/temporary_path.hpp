@@ -41,7 +41,9 @@ class TemporaryPath {
   Removal removal_;
 };
 
-/// Twelve random letters and digits.
+constexpr std::size_t kUniqueNameLength = 12;
+
+/// Random hexadecimal digits.
 [[nodiscard]] std::string unique_name();
 
 }  // namespace faro::detail

@@ -22,6 +22,14 @@ class HookedFileSystem final : public detail::FileSystem {
 
   /// From now on nothing is removed, as after a kill.
   void stop_removing() { removes_ = false; }
+  /// As on a file system that has no extended attributes.
+  void refuse_attributes() { has_attributes_ = false; }
+  /// As on an NFS client that has looked for `name` in vain: it is missing until `directory` is refreshed.
+  void hide_until_refreshed(const std::string& directory, const std::string& name) {
+    stale_directory_ = directory;
+    hidden_path_ = directory + '/' + name;
+    is_stale_ = true;
+  }
   /// Changes only what is reported.
   void limit_free_bytes(std::uint64_t bytes) { most_free_bytes_ = bytes; }
 
@@ -30,7 +38,13 @@ class HookedFileSystem final : public detail::FileSystem {
     return std::make_unique<File>(*this, path, real("open", path).open(path, mode));
   }
 
-  detail::FileStatus status(const std::string& path) override { return real("status", path).status(path); }
+  detail::FileStatus status(const std::string& path) override {
+    if (is_stale_ && path.starts_with(hidden_path_)) return {};
+    return real("status", path).status(path);
+  }
+  void refresh(const std::string& path) noexcept override {
+    if (path == stale_directory_) is_stale_ = false;
+  }
   bool is_own(const std::string& path) override { return real_.is_own(path); }
   void for_each_name(const std::string& path, const std::function<void(std::string_view)>& visit) override {
     real("list", path).for_each_name(path, visit);
@@ -38,8 +52,19 @@ class HookedFileSystem final : public detail::FileSystem {
   void make_directory(const std::string& path, unsigned mode) override {
     real("mkdir", path).make_directory(path, mode);
   }
-  void set_permissions(const std::string& path, unsigned mode) override {
-    real("chmod", path).set_permissions(path, mode);
+  detail::FileAccess access(const std::string& path) override { return real("access", path).access(path); }
+  void set_access(const std::string& path, const detail::FileAccess& access) override {
+    real("chmod", path).set_access(path, access);
+  }
+  void touch(const std::string& path) override { real("touch", path).touch(path); }
+  std::string attribute(const std::string& path, const char* name) override {
+    return real("getxattr", path).attribute(path, name);
+  }
+  bool set_attribute(const std::string& path, const char* name, std::string_view value) override {
+    return has_attributes_ && real("setxattr", path).set_attribute(path, name, value);
+  }
+  std::string obstacle_to_replacing(const std::string& path) override {
+    return real("status", path).obstacle_to_replacing(path);
   }
   void rename(const std::string& from, const std::string& to) override { real("rename", to).rename(from, to); }
   void truncate(const std::string& path, std::uint64_t size) override { real("truncate", path).truncate(path, size); }
@@ -90,6 +115,10 @@ class HookedFileSystem final : public detail::FileSystem {
   Hook before_open_;
   Watch before_any_;
   std::atomic<bool> removes_ = true;
+  bool has_attributes_ = true;
+  std::atomic<bool> is_stale_ = false;
+  std::string stale_directory_;
+  std::string hidden_path_;
   std::uint64_t most_free_bytes_ = UINT64_MAX;
   FileSystem& real_ = detail::posix_file_system();
 };

@@ -104,7 +104,7 @@ int DataCommand::run(std::vector<std::string> operands) {
   std::string job = name() + job_;
   for (const std::string& operand : operands) job += '\n' + operand;
   settings_.set("checkpoint.version", job);
-  return faro::run(settings_, [&](Context& context) {
+  return faro::run_single_write(settings_, output(), [&](Context& context) {
     run_job(context, operands);
     if (context.rank() == 0) print_outcome(context);
     return difference_ ? kDifferenceStatus : 0;

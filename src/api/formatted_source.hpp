@@ -1,0 +1,14 @@
+#pragma once
+
+#include "faro/format.hpp"
+
+namespace faro::detail {
+
+/// A source whose format is known before it is planned, so that an output of another format is refused before the work.
+class FormattedSource {
+ public:
+  virtual ~FormattedSource() = default;
+  [[nodiscard]] virtual Format::Kind format_kind() const = 0;
+};
+
+}  // namespace faro::detail
