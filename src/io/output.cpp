@@ -27,7 +27,6 @@ Output::Output(Runtime& runtime, Receipts& receipts, std::string path, WriteOpti
       receipts_(receipts),
       path_(std::move(path)),
       options_(std::move(options)),
-      earlier_(receipts.begin_write()),
       compression_(options_.compression) {
   if (has_replaced_input()) {
     if (runtime.checkpoint() != nullptr) runtime.checkpoint()->forget_saved_work();
@@ -65,7 +64,7 @@ Output::Claim Output::claim() {
     const std::optional<std::string> state = checkpoint->take(claim.saved_as + kStateNote);
     const bool is_there = has_parts ? DirectoryTarget::is_committed(files, path_) : type == Type::kRegular;
     // To write it again would change a file that a later action may have read.
-    claim.is_committed = earlier_ == Receipts::Earlier::kCommitted || (state == kCommitted && is_there);
+    claim.is_committed = receipts_.earlier() == Receipts::Earlier::kCommitted || (state == kCommitted && is_there);
     if (claim.is_committed) return claim;
     directory.overwrite = options_.overwrite || state.has_value();
     directory.keeps_staging = true;

@@ -21,7 +21,7 @@ class Output {
   Output(Runtime& runtime, Receipts& receipts, std::string path, WriteOptions options);
 
   /// Whether an earlier run of the job has replaced its input by this output. Nothing more may then be done for it.
-  [[nodiscard]] bool has_replaced_input() const { return earlier_ == Receipts::Earlier::kCommittedInPlace; }
+  [[nodiscard]] bool has_replaced_input() const { return receipts_.earlier() == Receipts::Earlier::kCommittedInPlace; }
 
   /// The names of parts end in `extension`, and then in their compression's.
   void write_and_commit(const OutputSource& source, const std::string& extension);
@@ -51,7 +51,6 @@ class Output {
   Receipts& receipts_;
   const std::string path_;
   const WriteOptions options_;
-  const Receipts::Earlier earlier_;
   Claim claim_;
   /// Never kByName.
   Compression compression_;

@@ -87,13 +87,11 @@ struct Receipts::Claim {
   std::uint64_t seed = 0;
   std::uint64_t first_action = 0;
   std::uint64_t history = 0;
-  /// Counts the job's writes, from 1.
-  int write = 0;
   bool is_in_place = false;
 
   template <class Archive>
   void serialize(Archive& archive, unsigned) {
-    archive& seed& first_action& history& write& is_in_place;
+    archive& seed& first_action& history& is_in_place;
   }
 };
 
@@ -165,25 +163,23 @@ std::uint64_t Receipts::settle_seed(std::uint64_t seed) { return seed_ = claims_
 
 void Receipts::begin_action(std::uint64_t fingerprint) {
   history_ = mix(history_, fingerprint);
-  if (first_action_) return;
-  first_action_ = fingerprint;
-  // The fingerprint covers the paths that the action reads, which checkpoint.version need not.
-  std::erase_if(claims_, [&](const Claim& claim) { return claim.first_action != fingerprint; });
-  std::erase_if(receipts_, [&](const Receipt& receipt) { return receipt.claim.first_action != fingerprint; });
-  if (has_one_write_ && !claims_.empty()) throw JobIsDone{};
-}
-
-Receipts::Earlier Receipts::begin_write() {
-  ++writes_;
-  const auto same = std::ranges::find(claims_, history_, &Claim::history);
-  if (same != claims_.end()) return same->is_in_place ? Earlier::kCommittedInPlace : Earlier::kCommitted;
-  if (std::ranges::any_of(claims_, [&](const Claim& claim) { return claim.is_in_place && claim.write >= writes_; })) {
+  if (!first_action_) {
+    first_action_ = fingerprint;
+    // The fingerprint covers the paths that the action reads, which checkpoint.version need not.
+    std::erase_if(claims_, [&](const Claim& claim) { return claim.first_action != fingerprint; });
+    std::erase_if(receipts_, [&](const Receipt& receipt) { return receipt.claim.first_action != fingerprint; });
+    if (has_one_write_ && !claims_.empty()) throw JobIsDone{};
+  }
+  earlier_ = Earlier::kNotCommitted;
+  if (const auto same = std::ranges::find(claims_, history_, &Claim::history); same != claims_.end()) {
+    earlier_ = same->is_in_place ? Earlier::kCommittedInPlace : Earlier::kCommitted;
+    claims_.erase(same);
+  } else if (std::ranges::any_of(claims_, &Claim::is_in_place)) {
     fail(kBadUsage,
-         "this job has replaced one of its own inputs already, so it cannot repeat its earlier steps. To run it on the "
-         "new input, remove the directory {}",
+         "this job has replaced one of its own inputs already, so it cannot repeat the steps before that. To run it on "
+         "the new input, remove the directory {}",
          runtime_.config().checkpoint_path);
   }
-  return Earlier::kNotCommitted;
 }
 
 void Receipts::before_commit(const Commit& commit, const std::vector<std::string>& staged) {
@@ -197,7 +193,7 @@ void Receipts::before_commit(const Commit& commit, const std::vector<std::string
   // If a file has come or gone during the job, the result is not that of the inputs as they are now.
   const std::uint64_t drift = checkpoint->inputs_version() - inputs.all;
   receipts_.push_back({.job = job_of(runtime_),
-                       .claim = {seed_, first_action_.value_or(0), history_, writes_, inputs.includes_output},
+                       .claim = {seed_, first_action_.value_or(0), history_, inputs.includes_output},
                        .path = commit.path,
                        .staging_path = commit.staging_path,
                        .inputs = checkpoint->inputs(),

@@ -45,11 +45,11 @@ class Receipts {
   [[nodiscard]] std::uint64_t settle_seed(std::uint64_t seed);
   /// Promises that the job ends with its only write. If that is committed, the first action throws JobIsDone.
   void expect_one_write() { has_one_write_ = true; }
-  /// On every rank, before each action.
+  /// On every rank, before each action. Throws Error if the action would read an input that the job has replaced.
   void begin_action(std::uint64_t fingerprint);
 
-  /// On every rank, in the action of a write. Throws Error if it cannot be told.
-  [[nodiscard]] Earlier begin_write();
+  /// On every rank, in the action of a write.
+  [[nodiscard]] Earlier earlier() const { return earlier_; }
   /// On the driver, on either side of that write's commit. `staged` has the files that it moves into place.
   void before_commit(const Commit& commit, const std::vector<std::string>& staged);
   void after_commit();
@@ -63,13 +63,13 @@ class Receipts {
   void save();
 
   Runtime& runtime_;
-  /// Those of the receipts that held when the run began.
+  /// Those of the receipts that held when the run began, and whose write is still to come.
   std::vector<Claim> claims_;
   std::uint64_t seed_ = 0;
   /// The fingerprint of the first action, and one of all actions so far.
   std::optional<std::uint64_t> first_action_;
   std::uint64_t history_ = 0;
-  int writes_ = 0;
+  Earlier earlier_ = Earlier::kNotCommitted;
   bool has_one_write_ = false;
 
   // On the driver.

@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include <atomic>
 #include <filesystem>
 
 #include "base/errors.hpp"
@@ -96,6 +97,81 @@ TEST_F(Checkpoints, AnOutputThatALaterActionReadIsNotWrittenAgain) {
     EXPECT_EQ(fs::is_empty(saved), !is_interrupted);
   }
   EXPECT_EQ(job.directory.read("second"), job.expected());
+}
+
+/// The parameter says whether the file system has extended attributes.
+class CrashAtAnyOperation : public Checkpoints, public testing::WithParamInterface<bool> {
+ protected:
+  /// Crashes a job at each file operation in turn, and at last not at all. The same job must then succeed.
+  void expect_applied_once(const std::string& input, const std::string& output, bool overwrites) {
+    const auto work = [&](const Context& context) {
+      context.read_lines(job.directory.path(input))
+          .map([](std::string_view line) { return std::string(line) + "+"; })
+          .repartition(1)
+          .write_lines(job.directory.path(output), {.overwrite = overwrites});
+    };
+    HookedFileSystem sound(nullptr);
+    if (!GetParam()) sound.refuse_attributes();
+    std::atomic<int> operations = 0;
+    for (int strike = 0; strike <= operations && !HasFailure(); ++strike) {
+      SCOPED_TRACE(strike);
+      for (const char* name : {"saved", "data", "out"}) fs::remove_all(job.directory.path(name));
+      job.directory.write("data/part-00000", "a\n");
+      operations = 0;
+      HookedFileSystem files(nullptr, [&](std::string_view operation, const std::string& path) {
+        if (operations++ < strike || operation == "touch") return;
+        files.stop_removing();
+        throw detail::IoError(operation, path, EIO);
+      });
+      if (!GetParam()) files.refuse_attributes();
+      job.run({1, settings, &files}, work);
+      EXPECT_EQ(job.run({1, settings, &sound}, work), "no error");
+      EXPECT_EQ(job.directory.read(output), "a+\n");
+    }
+    EXPECT_GT(operations, 20);
+  }
+};
+
+INSTANTIATE_TEST_SUITE_P(Receipts, CrashAtAnyOperation, testing::Bool());
+
+TEST_P(CrashAtAnyOperation, AFileInPlace) { expect_applied_once("data/part-00000", "data/part-00000", false); }
+
+TEST_P(CrashAtAnyOperation, ADirectoryInPlace) { expect_applied_once("data", "data/", true); }
+
+TEST_P(CrashAtAnyOperation, ANewDirectory) { expect_applied_once("data", "out/", false); }
+
+TEST_F(Checkpoints, AProgramThatRewroteItsInputTwiceIsNotRunOnTheResult) {
+  const std::string path = job.directory.write("data", "a\n");
+  const auto work = [&](const Context& context) {
+    for (int turn = 0; turn < 2; ++turn) {
+      context.read_lines(path).map([](std::string_view line) { return std::string(line) + "+"; }).write_lines(path);
+    }
+  };
+  EXPECT_EQ(job.run({1, settings}, work), "no error");
+  EXPECT_THAT(job.run({1, settings}, work), HasSubstr("has replaced one of its own inputs"));
+  EXPECT_EQ(job.directory.read("data"), "a++\n");
+}
+
+TEST_F(Checkpoints, NoActionIsRepeatedOnAnInputThatTheJobReplaced) {
+  const std::string path = job.directory.write("data", "a\na\n");
+  const auto work = [&](const Context& context) {
+    const Dataset<std::string> lines = context.read_lines(path);
+    EXPECT_EQ(lines.count(), 2);
+    lines.filter([](std::string_view line) { return line.empty(); }).write_lines(path);
+  };
+  EXPECT_EQ(job.run({1, settings}, work), "no error");
+  EXPECT_THAT(job.run({1, settings}, work), HasSubstr("has replaced one of its own inputs"));
+}
+
+TEST_F(Checkpoints, ADirectoryThatThisHostOnceFoundMissingIsResumed) {
+  interrupt();
+  HookedFileSystem files(nullptr);
+  files.hide_until_refreshed(job.directory.path(), "saved");
+  const auto work = [&](const Context& context) {
+    job.count_and_sort(context, "out/");
+    EXPECT_GT(context.metrics().resumed_tasks, 0);
+  };
+  EXPECT_EQ(job.run({1, settings, &files}, work), "no error");
 }
 
 TEST_F(Checkpoints, MisuseIsRefused) {

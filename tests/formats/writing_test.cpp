@@ -1,14 +1,17 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include <filesystem>
 #include <random>
 #include <thread>
 
+#include "base/errors.hpp"
 #include "faro/context.hpp"
 #include "io/directory_target.hpp"
 #include "support/errors.hpp"
+#include "support/hooked_file_system.hpp"
 #include "support/ranks.hpp"
 #include "support/shell.hpp"
 
@@ -101,6 +104,48 @@ TEST_F(Writing, CompressedPartsHaveASuffix) {
   EXPECT_EQ(copy("a\nb\n", "out/", {.parts = 2, .compression = Compression::kGzip, .header = "k"}), "");
   EXPECT_THAT(directory.files(), ElementsAre("out/_SUCCESS", "out/part-00000.gz", "out/part-00001.gz"));
   EXPECT_EQ(shell_output(directory, "gzip -dc out/part-*"), "k\na\nk\nb\n");
+}
+
+TEST_F(Writing, PartsEndInTheGivenExtensionOrThatOfTheirFormat) {
+  EXPECT_EQ(copy("k\na\n", "out/", {.parts = 1}, Format::csv()), "");
+  EXPECT_THAT(directory.files(), ElementsAre("out/_SUCCESS", "out/part-00000.csv"));
+  for (int turn = 0; turn < 2; ++turn) {
+    EXPECT_EQ(copy("a\n", "out/", {.parts = 1, .overwrite = true, .extension = ".bed"}), "");
+    EXPECT_THAT(directory.files(), ElementsAre("out/_SUCCESS", "out/part-00000.bed"));
+  }
+  EXPECT_THAT(copy("a\n", "out/", {.overwrite = true}), HasSubstr("part-00000.bed would pass for a part"));
+  EXPECT_THAT(copy("a\n", "new/", {.extension = "csv"}), HasSubstr("must be a dot and a name"));
+  EXPECT_THAT(copy("a\n", "new/", {.extension = ".parquet"}), HasSubstr("does not write"));
+}
+
+TEST_F(Writing, AFileSizeLimitIsAnErrorWithoutASignalHandler) {
+  Context context;
+  rlimit before{};
+  ASSERT_EQ(getrlimit(RLIMIT_FSIZE, &before), 0);
+  const rlimit limited{10'000, before.rlim_max};
+  ASSERT_EQ(setrlimit(RLIMIT_FSIZE, &limited), 0);
+  const std::string error = error_of([&] {
+    context.range(100'000).map([](std::int64_t n) { return std::to_string(n); }).write_lines(directory.path("out/"));
+  });
+  ASSERT_EQ(setrlimit(RLIMIT_FSIZE, &before), 0);
+  EXPECT_THAT(error, HasSubstr("ulimit -f"));
+  EXPECT_TRUE(fs::is_empty(directory.path()));
+}
+
+TEST_F(Writing, ADirectoryHasOneWriterEvenWithoutFlock) {
+  HookedFileSystem files(nullptr, [](std::string_view operation, const std::string& path) {
+    if (operation == "lock") throw detail::IoError(operation, path, ENOLCK);
+  });
+  detail::DirectoryTarget first(files, directory.path("out"), {});
+  EXPECT_THAT(error_of([&] { detail::DirectoryTarget(files, directory.path("out"), {}); }), HasSubstr("another run"));
+
+  // What a run on another host goes by.
+  const fs::file_time_type started = fs::last_write_time(first.staging_path());
+  while (fs::last_write_time(first.staging_path()) == started)
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  files.open(first.staging_path() + "/first", detail::FileSystem::Mode::kCreate)->close();
+  first.commit({"first"}, "", false);
+  EXPECT_THAT(directory.files(), ElementsAre("out/_SUCCESS", "out/part-00000"));
 }
 
 TEST_F(Writing, AFailedJobLeavesWhatWasThere) {

@@ -16,7 +16,7 @@ constexpr const char* kHeldJob =
 
 TEST(Signals, Usr1SavesAndExitsWith75) {
   const TemporaryDirectory directory;
-  const std::string line = R"("${job[@]}" --checkpoint saved 2> said & await; kill -USR1 $!; wait $!; echo $?
+  const std::string line = R"("${job[@]}" --checkpoint saved 2> said & await; kill -USR1 $!; wait $! || echo $?
     ls -A scratch; touch go; ranks 3 "${job[@]}" --checkpoint saved; wc -l < mapped; sort -n out | cmp - in; ls -A saved)";
   EXPECT_EQ(shell_output(directory, kHeldJob + line), "75\n3\n");
   EXPECT_THAT(directory.read("said"), HasSubstr("the same command goes on from the checkpoint in saved"));
@@ -26,15 +26,25 @@ TEST(Leftovers, AreRemovedOnceTheirRunIsDeadAndNoLinkIsFollowed) {
   const TemporaryDirectory directory;
   const std::string line = R"sh("${job[@]}" & await
     count() { faro sort in -T scratch -o sorted; find scratch . -maxdepth 1 -name '*faro-*' | wc -l; }
-    count; kill -KILL $!; wait $! 2> /dev/null
+    count; kill -KILL $!; wait $! 2> /dev/null || [ $? = 137 ]
     mkdir precious; touch precious/file; dead=$(echo scratch/*); ln -s "$PWD/precious" "$dead/link"; ln -s "$PWD/precious" "${dead}0"
     count; ls precious)sh";
   EXPECT_EQ(shell_output(directory, kHeldJob + line), "2\n1\nfile\n");
 }
 
+TEST(Leftovers, OfAZombieAreRemoved) {
+  const TemporaryDirectory directory;
+  // The job's parent becomes `sleep`, which never waits for it.
+  const std::string line = R"sh(("${job[@]}" & echo $! > pid; exec sleep 100) & parent=$!; await; kill -KILL $(cat pid)
+    until [ "$(cut -d ' ' -f 3,20 /proc/$(cat pid)/stat)" = 'Z 1' ]; do sleep .05; done
+    faro sort in -T scratch -o sorted; find scratch . -maxdepth 1 -name '*faro-*' | wc -l; kill $parent)sh";
+  EXPECT_EQ(shell_output(directory, kHeldJob + line), "0\n");
+}
+
 TEST(Signals, TermUnderACheckpointExitsWith75) {
   const TemporaryDirectory directory;
-  const std::string line = R"("${job[@]}" --checkpoint saved & await; kill -TERM $!; wait $!; echo $?; ls -A scratch)";
+  const std::string line =
+      R"("${job[@]}" --checkpoint saved & await; kill -TERM $!; wait $! || echo $?; ls -A scratch)";
   EXPECT_EQ(shell_output(directory, kHeldJob + line), "75\n");
 }
 
@@ -58,10 +68,12 @@ TEST(Leftovers, OfACommitThatWasCutShortGiveBackTheOldParts) {
   const TemporaryDirectory directory;
   // A killed run's staging directory is made to look as it does when one of the new parts has been moved in.
   const std::string line =
-      R"sh(mkdir out; "${job[@]}" & await; kill -KILL $!; wait $! 2> /dev/null; staging=$(echo out/_temporary-*)
+      R"sh(mkdir out; "${job[@]}" & await; kill -KILL $!; wait $! 2> /dev/null || [ $? = 137 ]
+    staging=$(echo out/_temporary-*)
     echo new > out/part-00000; echo b > "$staging/old-part-00000"; echo a > "$staging/old-part-00001"
     touch "$staging"/{_SUCCESS,old-_SUCCESS,moving-new}
-    faro sort out 2>&1 | grep -c 'was killed as it did'; faro sort in -o out --overwrite --dry-run > /dev/null
+    faro sort out 2> said || [ $? = 2 ]; grep -c 'was killed as it did' said
+    faro sort in -o out --overwrite --dry-run > /dev/null
     faro sort out -o out --overwrite; cat out/part-*)sh";
   EXPECT_EQ(shell_output(directory, kHeldJob + line), "1\na\nb\n");
 }
