@@ -91,7 +91,8 @@ TEST_F(Outputs, TheAclIsKeptAndNoneIsInherited) {
   run(R"(mkdir d; cp in d/plain; cp in d/listed; faro sort in -o d/out/ --parts 1; chmod 640 d/plain
     setfacl -m u:1234:r,g::-,o::- d/listed d/out/part-00000; setfacl -d -m u:4321:rw d d/out
     acls() { getfacl d/plain d/listed d/out/{part-00000,_SUCCESS}; }; acls > before
-    faro sort in -o d/plain; faro sort in -o d/listed; faro sort in -o d/out/ --overwrite --parts 1; acls | cmp - before)");
+    faro sort in -o d/plain; faro sort in -o d/listed; faro sort in -o d/out/ --overwrite --parts 1
+    acls | cmp - before)");
 }
 
 TEST_F(Outputs, TheOwnerAndGroupAreKeptOrAccessNarrows) {
@@ -167,7 +168,8 @@ TEST_F(Outputs, AFinishedCommandWithACheckpointIsNotAppliedAgain) {
   EXPECT_EQ(run(R"(printf 'k,v\na,1\na,2\n' > f; seq 100 > n
     twice() { faro "$@" --checkpoint saved; cksum n > first; ranks 2 faro "$@" --checkpoint saved --metrics m 2>> said
       cksum n | cmp - first; }
-    twice group --csv -g k --agg sum:v f -o f; twice shuffle n -o n; twice sort in -o out/; twice gen records --size 1K -o g/
+    twice group --csv -g k --agg sum:v f -o f; twice shuffle n -o n; twice sort in -o out/
+    twice gen records --size 1K -o g/
     cat f out/part-*; grep -c 'already, so nothing was done' said; ls -A saved | grep -v faro.receipts || true)"),
             "k,sum(v)\na,3\na\nb\n4\n");
 }
