@@ -74,12 +74,14 @@ class InputLister {
       : runtime_(runtime), files_(runtime.files()), format_(format), list_(list), memory_(runtime.pool()) {}
 
   void add_named(const std::string& path) {
+    watch(path);
     if (!is_standard_input(path)) return add_path(path, false);
     if (!std::exchange(has_standard_input_, true))
       add({std::string(FileSystem::kStandardStream), InputFile::Kind::kStream});
   }
 
   void add_listed(const std::string& list_path) {
+    watch(list_path);
     const std::unique_ptr<File> list =
         files_.open(is_standard_input(list_path) ? "-" : list_path, FileSystem::Mode::kRead);
     const Buffer buffer = memory_.allocate(64 * kKiB);
@@ -114,6 +116,11 @@ class InputLister {
     fail(kBadUsage,
          "standard input is not read under mpirun or srun, which may lose part of it: name a file or a FIFO, or run "
          "without the launcher");
+  }
+
+  void watch(const std::string& path) const {
+    if (runtime_.checkpoint() == nullptr) return;
+    runtime_.checkpoint()->watch_input(path == FileSystem::kStandardStream ? "/dev/stdin" : path);
   }
 
   void add(const InputFile& file) {

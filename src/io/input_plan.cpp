@@ -66,7 +66,7 @@ void require_same_inputs(Checkpoint& checkpoint, const FileList& files) {
     identities.add(fmt::format("{} (whose inode and change time hash to {:016x})", file.path, file.identity));
   });
   checkpoint.require_same("input", sizes.list());
-  checkpoint.require_same("identity of an input", identities.list());
+  checkpoint.require_same(Checkpoint::kInputIdentity, identities.list());
 }
 
 }  // namespace

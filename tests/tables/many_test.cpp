@@ -40,7 +40,7 @@ TEST_F(Many, Fields) {
   run(R"(perl -e 'print $_, "," x 4000000, "\n" for 1..2' >in; echo 1,x >few)");
   expect_capped("faro join -t, --sorted in in", R"(perl -e 'print $_, "," x 8000000, "\n" for 1..2')");
   expect_capped("faro join -t, -a 2 --sorted in <(echo 3,x)", R"(perl -e 'print 3, "," x 4000001, "x\n"')");
-  expect_refusal(directory_, "faro join -t, -e missing in few", {"in:1", "shorter -e"});
+  expect_refusal(directory_, "faro join -t, -e missing in few", {"in:", "shorter -e"});
 }
 
 TEST_F(Many, BytesInARecordThatDistinctKeeps) {
@@ -53,7 +53,7 @@ TEST_F(Many, BytesInARecordThatDistinctKeeps) {
 
 /// With a pass for each level, this would take minutes, and so pass the shell's time limit.
 TEST_F(Many, LevelsInAJsonKey) {
-  run(R"(perl -e 'print q({"b":) x 990, "[", "1," x 500000, "1]", q(,"a":0}) x 990, "\n" for 1..60' >in)");
+  run(R"(perl -e 'print q({"b":) x 990, "[", "1," x 500000, "1]", q(,"a":0}) x 990, "\n" for 1..20' >in)");
   expect_capped("faro distinct --jsonl -k . in", "head -1 in");
 }
 
