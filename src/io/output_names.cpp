@@ -12,9 +12,8 @@ namespace {
 
 constexpr const char* kOtherCompressions = "*.@(xz|bz2|lz4|zip|lz|lzma|lzo|br|snappy)";
 constexpr const char* kOtherFormats =
-    "*.@(parquet|parq|pq|orc|avro|arrow|arrows|feather|xls|xlsx|xlsm|xlsb|ods|docx|pdf|tar|tgz|tbz|tbz2|txz|tzst|7z|"
-    "rar|"
-    "bam|cram|bcf|h5|hdf5|npy|npz|pkl|pickle|rds|sqlite|sqlite3|duckdb)";
+    "*.@(parquet|parq|pq|orc|avro|arrow|arrows|feather|xls|xlsx|xlsm|xlsb|ods|docx|pdf|tar|tgz|tbz|tbz2|txz|tzst|"
+    "7z|rar|bam|cram|bcf|h5|hdf5|npy|npz|pkl|pickle|rds|sqlite|sqlite3|duckdb)";
 
 std::string folded_name(std::string_view path) {
   std::string name(path.substr(0, path.find_last_not_of('/') + 1));
