@@ -1,9 +1,11 @@
 #!/bin/bash
-# Runs any faro command on the nodes of a job, which fails if faro does. By default each node has one rank.
+# Runs any faro command on the nodes of a job, which fails if faro does. By default each node has one rank. If the
+# command has a --checkpoint and a rank or a node dies, faro starts again on the nodes that are left.
 #
-#   FARO=build/faro sbatch -N 8 slurm/faro.sbatch sort in/ -o out/
+#   FARO=build/faro sbatch -N 8 slurm/faro.sbatch sort in/ -o out/ --checkpoint saved
 #
 #SBATCH --job-name=faro
+#SBATCH --no-kill
 
 # ---- Your site: what to ask for, modules, and a scratch directory on each node's own disk ----
 #SBATCH --exclusive
@@ -12,13 +14,73 @@
 # module load openmpi
 # export TMPDIR=/local/scratch
 launcher=${FARO_LAUNCHER:-srun} # or mpirun
+wait_seconds=${FARO_WAIT:-60}   # for the other ranks, once one has ended, and for a node to answer
 # ----------------------------------------------------------------------------------------------
 
+command=("${FARO:-faro}" "$@")
 ranks=${SLURM_NTASKS:-${SLURM_JOB_NUM_NODES:?submit this script with sbatch}}
-# A rank has a thread for each core, so it is not bound to one. --wait ends the others if a rank dies.
-case $launcher in
-  srun) exec srun --mpi=pmix --ntasks="$ranks" --cpu-bind=none --kill-on-bad-exit=0 --wait=60 "${FARO:-faro}" "$@" ;;
-  mpirun) exec mpirun -n "$ranks" --map-by node --bind-to none "${FARO:-faro}" "$@" ;;
-esac
-echo "FARO_LAUNCHER is '$launcher', and must be srun or mpirun" >&2
-exit 2
+mapfile -t nodes < <(scontrol show hostnames)
+
+# A rank has a thread for each core, so it is not bound to one. Ranks are dealt round the nodes.
+if [[ $(mpirun --version 2>&1) == *HYDRA* ]]; then
+  pmi=${FARO_PMI:-pmi2} mpirun_options=(-ppn 1 -hosts)
+else
+  pmi=${FARO_PMI:-pmix} mpirun_options=(--map-by node --bind-to none --oversubscribe --host)
+fi
+launch() {
+  local list
+  list=$(IFS=, && echo "${nodes[*]}")
+  case $launcher in
+    srun) exec srun --mpi="$pmi" --ntasks="$ranks" --nodes=${#nodes[@]} --nodelist="$list" --cpu-bind=none \
+      --kill-on-bad-exit=0 --wait="$wait_seconds" "${command[@]}" ;;
+    mpirun) exec mpirun -n "$ranks" "${mpirun_options[@]}" "$list" "${command[@]}" ;;
+  esac
+  echo "FARO_LAUNCHER is '$launcher', and must be srun or mpirun" >&2
+  exit 2
+}
+
+checkpoint='' previous=''
+for argument; do
+  [[ $argument != -- ]] || break
+  [[ $previous != --checkpoint ]] || checkpoint=$argument
+  [[ $argument != --checkpoint=* && "$previous $argument" != "--set checkpoint="* ]] || checkpoint=${argument#*=}
+  previous=$argument
+done
+[[ -n $checkpoint ]] || launch
+
+answering_nodes() {
+  for node in "${nodes[@]}"; do
+    timeout --kill-after=5 "$wait_seconds" srun --mpi=none --overlap --nodes=1 --ntasks=1 --nodelist="$node" \
+      echo "$node" 2>/dev/null &
+  done
+  wait
+}
+
+# docs/formats.md gives the keys of the journal.
+saved_tasks() { LC_ALL=C grep -saoE 'task [0-9]+ of [[:print:]]+' -- "$checkpoint/faro.journal" | sort -u | wc -l; }
+
+# The shell runs a trap at once only while it is in `wait`. Both launchers pass USR1 on.
+warned=0 saved=-1
+trap 'warned=1 interrupted=1; kill -USR1 $running' USR1
+while :; do
+  launch &
+  running=$!
+  while
+    interrupted=0
+    wait $running
+    status=$?
+    ((interrupted))
+  do :; done
+  ((status != 0 && status != 75 && !warned)) || exit "$status"
+
+  had_nodes=${#nodes[@]} had_saved=$saved saved=$(saved_tasks)
+  mapfile -t nodes < <(answering_nodes | sort -V)
+  # faro's own statuses are 1 and 2, but a launcher that has lost a node may give those too.
+  ((status > 2 || ${#nodes[@]} < had_nodes)) || exit "$status"
+  if ((${#nodes[@]} == 0 || (${#nodes[@]} == had_nodes && saved <= had_saved))); then
+    echo "faro ended with status $status, and has made no progress since it last started." >&2
+    exit "$status"
+  fi
+  ranks=$(((ranks * ${#nodes[@]} + had_nodes - 1) / had_nodes))
+  echo "faro ended with status $status, and starts again from $saved saved tasks, on ${#nodes[@]} nodes." >&2
+done

@@ -24,12 +24,18 @@ ranks=${SLURM_NTASKS:-${SLURM_JOB_NUM_NODES:?submit this script with sbatch}}
 job=${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID}${SLURM_ARRAY_TASK_ID:+_$SLURM_ARRAY_TASK_ID}
 command=("${FARO:-faro}" "${1:?name a faro command}" --checkpoint "faro-checkpoint-$job" "${@:2}")
 
+if [[ $(mpirun --version 2>&1) == *HYDRA* ]]; then
+  pmi=${FARO_PMI:-pmi2} mpirun_options=(-ppn 1)
+else
+  pmi=${FARO_PMI:-pmix} mpirun_options=(--map-by node --bind-to none)
+fi
+
 # Only this shell gets the warning, and it runs a trap at once only while it is in `wait`. Both launchers pass USR1 on.
 warned=0
 trap 'warned=1 interrupted=1; kill -USR1 $!' USR1
 case $launcher in
-  srun) srun --mpi=pmix --ntasks="$ranks" --cpu-bind=none --kill-on-bad-exit=0 --wait=60 "${command[@]}" & ;;
-  mpirun) mpirun -n "$ranks" --map-by node --bind-to none "${command[@]}" & ;;
+  srun) srun --mpi="$pmi" --ntasks="$ranks" --cpu-bind=none --kill-on-bad-exit=0 --wait=60 "${command[@]}" & ;;
+  mpirun) mpirun -n "$ranks" "${mpirun_options[@]}" "${command[@]}" & ;;
   *) echo "FARO_LAUNCHER is '$launcher', and must be srun or mpirun" >&2 && exit 2 ;;
 esac
 while

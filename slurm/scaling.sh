@@ -33,12 +33,18 @@ else
   counts+=($((most > 0 ? most : 1)))
 fi
 
+if [[ $(mpirun --version 2>&1) == *HYDRA* ]]; then
+  pmi=${FARO_PMI:-pmi2} mpirun_options=(-ppn 1)
+else
+  pmi=${FARO_PMI:-pmix} mpirun_options=(--map-by node --oversubscribe --bind-to none)
+fi
+
 # Ranks are dealt round the nodes. More of them than cores may be asked for, and the page marks such points.
 launch() {
   case ${launcher:-mpirun} in
-    srun) srun --mpi=pmix --ntasks="$1" --nodes=$(($1 < nodes ? $1 : nodes)) --distribution=cyclic --overcommit \
+    srun) srun --mpi="$pmi" --ntasks="$1" --nodes=$(($1 < nodes ? $1 : nodes)) --distribution=cyclic --overcommit \
       --cpu-bind=none --wait=60 "${@:2}" ;;
-    mpirun) mpirun -n "$1" --map-by node --oversubscribe --bind-to none "${@:2}" ;;
+    mpirun) mpirun -n "$1" "${mpirun_options[@]}" "${@:2}" ;;
     *) echo "FARO_LAUNCHER is '$launcher', and must be srun or mpirun" >&2 && exit 2 ;;
   esac
 }

@@ -8,10 +8,10 @@
 #include <string>
 #include <vector>
 
+#include "aggregate/external_append_only_map.hpp"
 #include "formats/text/plain_fields.hpp"
 #include "formats/text/record_cutter.hpp"
 #include "shuffle/partitioners.hpp"
-#include "sort/external_sorter.hpp"
 
 namespace faro::detail {
 namespace {
@@ -59,7 +59,7 @@ void time_each_record(benchmark::State& state, const std::function<void()>& pass
 }
 
 void run_sorter(benchmark::State& state, const Records& records, const ExternalSorter::Options& options,
-                std::size_t records_in_spill = kRecords + 1) {
+                std::size_t records_in_spill = kRecords + 1, const Aggregator* aggregator = nullptr) {
   Scratch scratch(posix_file_system(), {}, false);
   MemoryPool pool(256 * kMiB, 1, 256 * kMiB);
   TaskMemory memory(pool);
@@ -67,9 +67,9 @@ void run_sorter(benchmark::State& state, const Records& records, const ExternalS
   const std::atomic<bool> cancelled = false;
   const TaskResources task{memory, scratch, metrics, {10000, 64, records_in_spill}, cancelled};
   time_each_record(state, [&] {
-    ExternalSorter sorter(task, options);
-    records.for_each_batch([&](RecordBatch batch) { sorter.insert_all(batch); });
-    for_each_record(*sorter.read(), [](const RecordView& record) { benchmark::DoNotOptimize(record.data); });
+    const std::unique_ptr<ExternalSorter> sorter = make_sorter(task, aggregator, options);
+    records.for_each_batch([&](RecordBatch batch) { sorter->write(batch); });
+    for_each_record(*sorter->read(), [](const RecordView& record) { benchmark::DoNotOptimize(record.data); });
   });
 }
 
@@ -93,8 +93,8 @@ class CountAggregator final : public Aggregator {
 void combine(benchmark::State& state) {
   const auto keys = static_cast<std::uint64_t>(state.range());
   const CountAggregator counter;
-  run_sorter(state, Records([=](std::mt19937_64& random) { return std::to_string(random() % keys); }, 8),
-             {.aggregator = &counter});
+  run_sorter(state, Records([=](std::mt19937_64& random) { return std::to_string(random() % keys); }, 8), {},
+             kRecords + 1, &counter);
 }
 
 void partition_by_hash(benchmark::State& state) {

@@ -136,6 +136,13 @@ class Dataset {
     return with(detail::partition_by(node_, std::move(partitioner), true));
   }
 
+  /// Delivers each record to the rank that `rank_of(record)` names, where to_local() and for_each() then find it. A
+  /// rank's records keep their order.
+  template <class Function>
+  [[nodiscard]] Dataset send_to(Function rank_of) const {
+    return with(detail::send_to(node_, std::move(rank_of), detail::rank_count(*engine_)));
+  }
+
   /// Deals the records evenly into `partitions`.
   [[nodiscard]] Dataset repartition(int partitions) const { return with(detail::repartition(node_, partitions)); }
 
@@ -267,7 +274,8 @@ class Dataset {
     });
   }
 
-  /// This rank's share. The shares, in rank order, are the dataset. After a sort they are about even.
+  /// This rank's share. The shares, in rank order, are the dataset. After a sort they are about even, and equal keys
+  /// are on one rank.
   [[nodiscard]] std::vector<T> to_local() const { return detail::to_local(*engine_, node_); }
 
   /// Calls `function` for each record, on whichever rank and thread computes it.

@@ -29,6 +29,7 @@ struct Metrics {
   std::uint64_t empty_rows_skipped = 0;  ///< Lines of only separators.
   std::uint64_t headers_skipped = 0;     ///< Lines that repeat their file's header.
   std::uint64_t comments_skipped = 0;    ///< All but those that lead the first file.
+  std::uint64_t speculative_tasks = 0;   ///< Those whose second attempt overtook a slow one.
 };
 
 /// For a caller's function that leaves out a bad record: adds one to `records_skipped`. A task that fails and runs

@@ -8,7 +8,7 @@
 
 namespace faro {
 
-/// The engine's settings, by the names that `faro settings` lists. All but those of a rank's own means, such as
+/// The engine's settings, by the names that `faro settings` lists. All but those of a rank's own resources, such as
 /// `memory`, must be the same on every rank.
 class Settings {
  public:

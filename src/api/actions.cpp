@@ -105,14 +105,14 @@ bool is_pinned_in_rank_order(const Layout& layout) {
                                 [](const Partition& partition) { return partition.placement.rank; });
 }
 
-/// Gives the ranks, in order, runs of partitions of about equal size.
+/// Gives the ranks, in order, runs of partitions of about equal size, which part no key.
 std::vector<int> even_owners(const Layout& layout, int ranks) {
   const Uint128 total_bytes = layout.size_bytes() + 1;
   std::vector<int> owners;
   std::uint64_t before = 0;
   for (const Partition& partition : *layout.partitions) {
-    owners.push_back(
-        static_cast<int>(Uint128{before + partition.size_bytes / 2} * static_cast<unsigned>(ranks) / total_bytes));
+    const Uint128 even = Uint128{before + partition.size_bytes / 2} * static_cast<unsigned>(ranks) / total_bytes;
+    owners.push_back(partition.continues_key ? owners.back() : static_cast<int>(even));
     before += partition.size_bytes;
   }
   return owners;
@@ -139,7 +139,8 @@ void collect(Engine& engine, const FeedPtr& feed, const Consume& consume) {
   Runtime& runtime = engine.runtime();
   runtime.run_action("collect", feed->node()->fingerprint(), [&] {
     const int partitions = feed->node()->prepare(engine).count();
-    const Spool spool(engine, feed);
+    Spool spool(engine);
+    spool.fill(feed);
     std::uint64_t consumed = 0;
     const auto read_all = [&](TaskContext& task) {
       std::uint64_t seen = 0;

@@ -52,11 +52,11 @@ class CoGroupNode final : public CoGroup {
         [&](RecordSink& sorter) { write_feed(*side.feed, task, piece.partition, sorter); });
   }
 
-  void release_from(int first_task) override {
-    const bool is_cut = !pieces_.empty() && first_task != 0;
-    const int first = is_cut ? pieces_[static_cast<std::size_t>(first_task - 1)].partition + 1 : first_task;
+  void release_before(int end_task) override {
+    const bool is_cut = end_task < std::ssize(pieces_);
+    const int end = is_cut ? pieces_[static_cast<std::size_t>(end_task)].partition : end_task;
     for (Side& side : sides_) {
-      if (side.shuffle && (!side.is_broadcast || first == 0)) side.shuffle->release_from(first);
+      if (side.shuffle && (!side.is_broadcast || end == kEveryPartition)) side.shuffle->release_before(end);
     }
   }
 
@@ -73,7 +73,7 @@ class CoGroupNode final : public CoGroup {
     [[nodiscard]] bool is_placed() const { return layout().hashed && can_stay(); }
   };
 
-  Layout plan(Engine& engine, int multiple) override {
+  Layout materialize(Engine& engine, int multiple) override {
     Runtime& runtime = engine.runtime();
     std::uint64_t size_bytes = 0;
     pieces_.clear();
@@ -85,8 +85,8 @@ class CoGroupNode final : public CoGroup {
     const int partitions = choose_partitions(plan_partition_count(runtime, size_bytes, multiple));
     const auto place = [&](Side& side) {
       if (side.is_placed() && side.layout().count() == partitions) return;
-      side.shuffle =
-          std::make_unique<Shuffle>(engine, side.feed, ShuffleSpec{.partitions = partitions, .sorted = true}, 1);
+      side.shuffle = std::make_unique<Shuffle>(engine, ShuffleSpec{.partitions = partitions, .sorted = true});
+      side.shuffle->run(side.feed, 1);
     };
 
     // The smaller side goes first, since its true size may spare the other its shuffle.
@@ -155,8 +155,11 @@ class CoGroupNode final : public CoGroup {
     pieces_ = decode<std::vector<JoinPiece>>(
         runtime.plan("the pieces of a join", [&] { return encode(cut_pieces(runtime, usual_bytes)); }));
     auto partitions = std::make_shared<std::vector<Partition>>();
-    for (const JoinPiece& piece : pieces_)
-      partitions->push_back({layout.at(piece.partition).size_bytes / piece.of, {}});
+    for (int last = -1; const JoinPiece& piece : pieces_) {
+      partitions->push_back({layout.at(piece.partition).size_bytes / piece.of,
+                             {},
+                             std::exchange(last, piece.partition) == piece.partition});
+    }
     layout.hashed = std::ssize(pieces_) == layout.count();
     layout.partitions = std::move(partitions);
   }
@@ -171,16 +174,16 @@ class CoGroupNode final : public CoGroup {
         continue;
       }
       // Every piece reads all of the other side, so it is no smaller than that.
-      const std::vector<IdRange> runs = runtime.shuffles().store().tracker.split_by_maps(
+      const std::vector<IdRange> runs = runtime.shuffles().access().tracker.split_by_maps(
           sides_.at(side).shuffle->id(), partition, std::max(usual_bytes, bytes_of(1 - side)));
       for (const IdRange& maps : runs) pieces.push_back({partition, false, side, maps, runs.size()});
     }
     return pieces;
   }
 
-  void drop_recipes() override {
+  void drop_lineages() override {
     for (Side& side : sides_) {
-      if (side.shuffle) side.shuffle->drop_recipe();
+      if (side.shuffle) side.shuffle->drop_lineage();
     }
   }
 

@@ -15,7 +15,7 @@ namespace {
 detail::EnginePtr make_engine(const Settings& settings, std::unique_ptr<detail::Transport> transport) {
   const bool launched = transport->size() > 1;
   return std::make_shared<detail::Engine>(
-      settings, detail::Surroundings{std::move(transport), detail::posix_file_system(), false, launched});
+      settings, detail::RuntimeOptions{std::move(transport), detail::posix_file_system(), false, launched});
 }
 
 /// Makes the actions of ranks that are still at work fail, where they would wait for this one for ever.

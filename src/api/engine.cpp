@@ -7,10 +7,12 @@
 
 namespace faro::detail {
 
-Engine::Engine(const Settings& settings, Surroundings surroundings) {
-  const bool owns_process = surroundings.owns_process;
-  runtime_ = std::make_shared<Runtime>(Config::from(settings), std::move(surroundings));
+Engine::Engine(const Settings& settings, RuntimeOptions options) {
+  const bool owns_process = options.owns_process;
+  const Clock::time_point start = Clock::now();
+  runtime_ = std::make_shared<Runtime>(Config::from(settings), std::move(options));
   runtime_->coordinator().together([&] {
+    reporter_.emplace(*runtime_, owns_process, start);
     seed_ = std::stoull(runtime_->plan("the seed", [] {
       std::random_device device;
       return std::to_string(std::uniform_int_distribution<std::uint64_t>()(device));
@@ -18,7 +20,7 @@ Engine::Engine(const Settings& settings, Surroundings surroundings) {
     seed_ = receipts_.emplace(*runtime_).settle_seed(seed_);
     runtime_->on_action([this](std::uint64_t fingerprint) { receipts_->begin_action(fingerprint); });
     if (runtime_->is_driver() && runtime_->config().records_run() && !runtime_->config().dry_run)
-      run_files_ = std::make_unique<RunFiles>(*runtime_, settings, owns_process);
+      run_files_ = std::make_unique<RunFiles>(*runtime_, reporter_->metrics(), settings, owns_process);
   });
 }
 

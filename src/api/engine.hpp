@@ -9,6 +9,7 @@
 #include "faro/settings.hpp"
 #include "formats/text/schema.hpp"
 #include "io/receipts.hpp"
+#include "report/reporter.hpp"
 #include "scheduler/runtime.hpp"
 
 namespace faro::detail {
@@ -17,9 +18,10 @@ namespace faro::detail {
 class Engine {
  public:
   /// Collective.
-  Engine(const Settings& settings, Surroundings surroundings);
+  Engine(const Settings& settings, RuntimeOptions options);
 
   [[nodiscard]] Runtime& runtime() const { return *runtime_; }
+  [[nodiscard]] Reporter& reporter() { return *reporter_; }
   [[nodiscard]] Receipts& receipts() { return *receipts_; }
   [[nodiscard]] Schemas& schemas() { return schemas_; }
   [[nodiscard]] const Schemas& schemas() const { return schemas_; }
@@ -35,6 +37,8 @@ class Engine {
 
  private:
   std::shared_ptr<Runtime> runtime_;
+  /// It holds memory of the runtime's pool.
+  std::optional<Reporter> reporter_;
   Schemas schemas_;
   std::unique_ptr<RunFiles> run_files_;
   std::optional<Receipts> receipts_;
@@ -44,7 +48,10 @@ class Engine {
 
 /// Where a stage over `layout` runs each task. `layout` must outlive the result.
 [[nodiscard]] inline std::function<Placement(int)> placements_of(const Layout& layout) {
-  return [&layout](int partition) { return layout.at(partition).placement; };
+  return [&layout](int index) {
+    const Partition& partition = layout.at(index);
+    return Placement{partition.placement.rank, partition.placement.pinned, partition.size_bytes};
+  };
 }
 
 }  // namespace faro::detail

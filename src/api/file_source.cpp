@@ -51,19 +51,18 @@ class FileSource final : public Producer<T>, public FormattedSource {
         format_(std::move(format)) {}
 
   void compute(Task& task, int partition, Sink<T> sink) const override {
-    push_all(*plan_->scan(task.context, partition), task, sink);
-  }
-
-  std::uint64_t probe(Task& task, int partition, std::size_t count, Sink<T> sink) const override {
-    std::uint64_t records = 0;
+    if (task.probe == nullptr) return push_all(*plan_->scan(task.context, partition), task, sink);
+    Probe& probe = *task.probe;
     std::uint64_t bytes = 0;
-    push_all(*plan_->probe(task.context, partition, count), task, [&](Ref<T> record) {
-      ++records;
+    push_all(*plan_->probe(task.context, partition, probe.count), task, [&](Ref<T> record) {
+      ++probe.given_records;
       bytes += text_of<T>(record).size() + 1;
       sink(record);
     });
-    return records == 0 ? 0 : plan_->input().split_data_bytes(partition) * records / bytes;
+    if (bytes != 0) probe.all_records = plan_->input().split_data_bytes(partition) * probe.given_records / bytes;
   }
+
+  void stabilize_positions() override { plan_->measure(); }
 
   [[nodiscard]] Format::Kind format_kind() const override { return format_.kind; }
 
@@ -76,8 +75,9 @@ class FileSource final : public Producer<T>, public FormattedSource {
   }
 
  private:
-  Layout plan(Engine& engine, int /*multiple*/) override {
-    const InputPlan& input = plan_.emplace(engine.runtime(), paths_, format_).input();
+  Layout materialize(Engine& engine, int /*multiple*/) override {
+    plan_.emplace(engine.runtime(), format_).survey(paths_);
+    const InputPlan& input = plan_->input();
     auto partitions = std::make_shared<std::vector<Partition>>();
     for (int split = 0; split < input.split_count(); ++split) {
       partitions->push_back({input.split_data_bytes(split), input.placement(split)});
@@ -91,8 +91,10 @@ class FileSource final : public Producer<T>, public FormattedSource {
     RecordAccess::set_origin(record, &scanner);
     for (std::span<const RawRecord> batch = scanner.next(); !batch.empty(); batch = scanner.next()) {
       const InputInUse in_use(task, batch);
+      const std::uint64_t first = batch.front().position;
+      const std::uint64_t shift = task.wants_stable_positions ? first - plan_->input().stable_position(first) : 0;
       for (const RawRecord& raw : batch) {
-        task.position = raw.position;
+        task.position = raw.position - shift;
         try {
           if constexpr (std::is_same_v<T, Record>) {
             RecordAccess::borrow(record, raw.bytes);

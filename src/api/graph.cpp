@@ -36,7 +36,7 @@ Node::Node(std::vector<NodePtr> parents, Traits traits) : parents_(std::move(par
 }
 
 Node::~Node() {
-  // Without recursion, since recipes join several of the longest chains into one.
+  // Without recursion, since lineages join several of the longest chains into one.
   while (!parents_.empty()) {
     const NodePtr parent = std::move(parents_.back());
     parents_.pop_back();
@@ -55,13 +55,17 @@ const Layout& Node::prepare(Engine& engine, int multiple) {
     checkpoint->require_same("path, format, seed or command of a step",
                              {fmt::format("one that hashes to {:016x}", traits_.arguments)});
   }
-  layout_ = plan(engine, multiple);
+  layout_ = materialize(engine, multiple);
   measure_depth();
   return layout_;
 }
 
 std::string Node::describe_input(int partition) const {
   return parents_.size() == 1 ? parents_.front()->describe_input(partition) : fmt::format("partition {}", partition);
+}
+
+void Node::stabilize_positions() {
+  for (const NodePtr& parent : parents_) parent->stabilize_positions();
 }
 
 std::uint64_t Node::fingerprint() const {
@@ -101,7 +105,7 @@ void Node::mark_stored(Engine& engine, std::uint64_t storage, std::vector<NodePt
   parents_ = std::move(parents_still_read);
   traits_.arguments = storage;
 
-  // A node that every turn of a loop reads is near as well as far, and keeps its recipe.
+  // A node that every turn of a loop reads is near as well as far, and keeps its lineage.
   std::vector<NodePtr> generation{shared_from_this()};
   std::unordered_set<const Node*> seen;
   for (int depth = 0; depth < engine.runtime().config().lineage_depth; ++depth) {
@@ -111,7 +115,7 @@ void Node::mark_stored(Engine& engine, std::uint64_t storage, std::vector<NodePt
       }
     }
   }
-  for (const NodePtr& node : generation) node->drop_recipes();
+  for (const NodePtr& node : generation) node->drop_lineages();
 }
 
 Layout concatenate(const Layout& first, const Layout& second) {
@@ -132,12 +136,18 @@ std::unique_ptr<ReplayBuffer> make_replay_buffer(Task& task) { return make_repla
 
 void reserve_large_copies(const Task& task, std::size_t bytes) { task.context.memory.reserve_copies(bytes); }
 
+int rank_count(const Engine& engine) { return engine.runtime().size(); }
+
 void require_argument(bool holds, const char* rule) {
   if (!holds) fail(kBadUsage, "bad argument: {}", rule);
 }
 
 void throw_bad_partition(std::int64_t partition, int partitions) {
   fail(kUserCode, "the partitioner gave {}, which is not from 0 to {}", partition, partitions - 1);
+}
+
+void throw_bad_rank(std::int64_t rank, int ranks) {
+  fail(kUserCode, "send_to was given the rank {}, which is not from 0 to {}", rank, ranks - 1);
 }
 
 void throw_no_value_left() {

@@ -40,7 +40,7 @@ class RangeSource final : public IndexedSource<std::int64_t, RangeSource> {
   [[nodiscard]] static std::int64_t at(std::uint64_t index) { return static_cast<std::int64_t>(index); }
 
  private:
-  Layout plan(Engine& engine, int multiple) override {
+  Layout materialize(Engine& engine, int multiple) override {
     constexpr std::uint64_t kLargestEstimate = std::uint64_t{1} << 56;
     const std::uint64_t size_bytes = std::min(count_, kLargestEstimate) * (sizeof(std::int64_t) + kBytesPerRecord);
     Runtime& runtime = engine.runtime();

@@ -15,10 +15,10 @@ class LocalSortNode final : public Exchange {
                                            [&](RecordSink& sorter) { write_feed(*feed_, task, partition, sorter); });
   }
 
-  void release_from(int first) override { feed_->node()->release_from(first); }
+  void release_before(int end) override { feed_->node()->release_before(end); }
 
  private:
-  Layout plan(Engine& engine, int multiple) override {
+  Layout materialize(Engine& engine, int multiple) override {
     Layout layout = feed_->node()->prepare(engine, multiple);
     ++layout.local_sorts;
     spill_codec_ = engine.runtime().sizing().spill_codec(layout.size_bytes());

@@ -35,8 +35,8 @@ class ObjectSource final : public Exchange {
  private:
   using Runs = std::vector<SectionRun>;
 
-  Layout plan(Engine& engine, int /*multiple*/) override {
-    plan_.emplace(engine.runtime(), paths_, Format::lines());
+  Layout materialize(Engine& engine, int /*multiple*/) override {
+    plan_.emplace(engine.runtime(), Format::lines()).survey(paths_, InputPlan::Access::kRandom);
     runs_ = find_runs(engine.runtime());
     starts_.clear();
     auto partitions = std::make_shared<std::vector<Partition>>();
@@ -58,8 +58,11 @@ class ObjectSource final : public Exchange {
     const auto take_report = [&](TaskReport& report) {
       by_file[static_cast<std::size_t>(report.id.partition)] = decode<Runs>(std::move(report.output.result));
     };
-    const Stage stage{
-        .name = "index", .tasks = static_cast<int>(plan_->files().size()), .run = index_file, .on_report = take_report};
+    const Stage stage{.name = "index",
+                      .tasks = static_cast<int>(plan_->files().size()),
+                      .run = index_file,
+                      .on_report = take_report,
+                      .runs_user_code = false};
     return decode<Runs>(runtime.run_stage(stage, [&] {
       Runs runs;
       for (const Runs& of_file : by_file) runs.insert(runs.end(), of_file.begin(), of_file.end());

@@ -110,10 +110,10 @@ class PipeNode final : public Producer<std::string> {
     if (!errors.empty()) runtime_->log().write(LogLevel::kWarning, "`{}` said: {}", command_, errors);
   }
 
-  void release_from(int first) override { lines_->release_from(first); }
+  void release_before(int end) override { lines_->release_before(end); }
 
  private:
-  Layout plan(Engine& engine, int multiple) override {
+  Layout materialize(Engine& engine, int multiple) override {
     runtime_ = &engine.runtime();
     Layout layout = lines_->prepare(engine, multiple);
     layout.hashed = false;

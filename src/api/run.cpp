@@ -11,8 +11,7 @@
 #include "api/signals.hpp"
 #include "cluster/launcher.hpp"
 #include "faro/context.hpp"
-#include "scheduler/dry_run.hpp"
-#include "scheduler/progress_display.hpp"
+#include "report/dry_run.hpp"
 
 namespace faro {
 namespace detail {
@@ -35,8 +34,8 @@ void print_error(int rank, const std::string& message) {
 }
 
 int run_job(const Launch& launch, const Settings& settings, const std::function<int(Context&)>& job) {
-  const auto engine =
-      std::make_shared<Engine>(settings, Surroundings{launch.connect(), posix_file_system(), true, launch.has_peers()});
+  const auto engine = std::make_shared<Engine>(
+      settings, RuntimeOptions{launch.connect(), posix_file_system(), true, launch.has_peers()});
   Context context(engine);
   const StopListener listener([&] { engine->runtime().request_stop(); });
   int status = 0;
@@ -44,7 +43,7 @@ int run_job(const Launch& launch, const Settings& settings, const std::function<
   try {
     status = job(context);
     engine->write_metrics();
-    engine->runtime().progress().summarize(engine->runtime().totals());
+    engine->reporter().summarize();
   } catch (const DryRunEnded&) {
     status = 0;
   } catch (...) {

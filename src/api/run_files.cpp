@@ -43,8 +43,8 @@ struct RunFiles::Claim {
   Writer writer;
 };
 
-RunFiles::RunFiles(Runtime& runtime, Settings settings, bool owns_process)
-    : runtime_(runtime), settings_(std::move(settings)), owns_process_(owns_process) {
+RunFiles::RunFiles(Runtime& runtime, const RunMetrics& metrics, Settings settings, bool owns_process)
+    : runtime_(runtime), metrics_(metrics), settings_(std::move(settings)), owns_process_(owns_process) {
   runtime.config().require_no_run_file(runtime.config().metrics_path, "metrics");
   runtime.config().require_no_run_file(runtime.config().trace_path, "trace");
   const auto claim = [this](const std::string& path, Claim::Writer writer) {
@@ -58,7 +58,7 @@ RunFiles::RunFiles(Runtime& runtime, Settings settings, bool owns_process)
 RunFiles::~RunFiles() = default;
 
 void RunFiles::write_and_commit() {
-  const RunDocument run = describe_run(runtime_.run_metrics(), runtime_.cluster(), settings_,
+  const RunDocument run = describe_run(metrics_, runtime_.cluster(), settings_,
                                        owns_process_ ? command_line() : std::vector<std::string>{});
   for (Claim& claim : claims_) {
     std::string piece;

@@ -3,6 +3,7 @@
 #include <list>
 
 #include "faro/settings.hpp"
+#include "report/run_metrics.hpp"
 #include "scheduler/runtime.hpp"
 
 namespace faro::detail {
@@ -12,7 +13,7 @@ class RunFiles {
  public:
   /// Claims the files, so that a bad name is refused before the work. The command line is recorded only if the process
   /// is faro's own.
-  RunFiles(Runtime& runtime, Settings settings, bool owns_process);
+  RunFiles(Runtime& runtime, const RunMetrics& metrics, Settings settings, bool owns_process);
   RunFiles(const RunFiles&) = delete;
   RunFiles& operator=(const RunFiles&) = delete;
   ~RunFiles();
@@ -23,6 +24,7 @@ class RunFiles {
   struct Claim;
 
   Runtime& runtime_;
+  const RunMetrics& metrics_;
   const Settings settings_;
   const bool owns_process_;
   std::list<Claim> claims_;

@@ -5,36 +5,51 @@
 #include <optional>
 
 #include "api/engine.hpp"
+#include "api/key_probe.hpp"
 #include "api/spool.hpp"
-#include "shuffle/output_cutter.hpp"
 #include "shuffle/range_bounds.hpp"
 
 namespace faro::detail {
 
-/// A shuffle whose map stage has run, and which can be read any number of times.
+/// What is fixed about a shuffle before its map stage runs. It is the same on every rank.
+struct ShufflePlan {
+  int partitions = 0;
+  /// Empty unless the keys are cut into ranges.
+  std::vector<KeySample> bounds;
+  Codec codec = Codec::kNone;
+  Codec spill_codec = Codec::kNone;
+};
+
+/// One shuffle of a dataset. Once it has run, it can be read any number of times.
 class Shuffle {
  public:
-  /// Collective: plans the shuffle and runs its stages. The feed's node must be prepared. If neither the spec nor a
-  /// setting fixes the number of partitions, it is a multiple of `multiple`.
-  Shuffle(Engine& engine, const FeedPtr& feed, const ShuffleSpec& spec, int multiple);
+  /// Collective, since it takes the shuffle's number.
+  Shuffle(Engine& engine, ShuffleSpec spec);
+
+  /// Collective, once. It measures the feed, plans, runs the map stage, and revises the layout from the true sizes. The
+  /// feed's node must be prepared. If neither the spec nor a setting fixes the number of partitions, it is a multiple
+  /// of `multiple`.
+  void run(const FeedPtr& feed, int multiple);
 
   [[nodiscard]] ShuffleId id() const { return files_.id(); }
   [[nodiscard]] const Layout& layout() const { return layout_; }
   [[nodiscard]] std::unique_ptr<RecordStream> open(const TaskResources& task, IdRange partitions,
                                                    std::optional<IdRange> maps = {}) const;
 
-  /// As Node::release_from(), for this rank's files. Zero gives the whole shuffle up.
-  void release_from(int first);
-
+  /// As Node::release_before(), for this rank's files.
+  void release_before(int end);
   /// Lets go of the feed. From now on a lost map output is an error.
-  void drop_recipe() { recipe_.reset(); }
+  void drop_lineage() { lineage_.reset(); }
 
  private:
-  void coalesce(int wanted, int multiple);
-  void plan_bands();
-  [[nodiscard]] IdRange band_from(int partition, int neighbours) const;
-  void run_map_stage(Engine& engine, const FeedPtr& feed, const Spool* spool);
+  [[nodiscard]] KeyProbe measure(const FeedPtr& feed, int multiple, std::optional<Spool>& spool);
+  [[nodiscard]] ShufflePlan plan(KeyProbe input, int multiple) const;
+  void run_map_stage(const FeedPtr& feed, const Spool* spool);
+  void merge_small_files() const;
+  void coalesce(int multiple);
 
+  Engine& engine_;
+  const ShuffleSpec spec_;
   ShuffleFiles files_;
   MemoryPool::SetAside memory_;
   std::unique_ptr<RangeBounds> bounds_;
@@ -42,12 +57,7 @@ class Shuffle {
   Layout layout_;
   /// How many of the partitions that were written make one of the layout's.
   int coalesced_ = 1;
-  bool has_bands_ = false;
-  std::optional<Recipe> recipe_;
-
-  std::optional<OutputCutter> cutter_;
-  /// Whether tasks must wait for the room that the cuts give back.
-  bool is_room_short_ = false;
+  std::optional<Lineage> lineage_;
   std::atomic<bool> is_spent_ = false;
 };
 

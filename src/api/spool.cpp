@@ -57,15 +57,15 @@ class CacheNode final : public Exchange {
   [[nodiscard]] std::uint64_t first_position(int partition) const override { return spool_->records_before(partition); }
 
  private:
-  Layout plan(Engine& engine, int multiple) override {
+  Layout materialize(Engine& engine, int multiple) override {
     feed_->node()->prepare(engine, multiple);
-    spool_.emplace(engine, feed_);
+    spool_.emplace(engine).fill(feed_);
     feed_.reset();
     mark_stored(engine, static_cast<std::uint64_t>(spool_->id()));
     return spool_->layout();
   }
 
-  void drop_recipes() override { spool_->drop_recipe(); }
+  void drop_lineages() override { spool_->drop_lineage(); }
 
   FeedPtr feed_;
   std::optional<Spool> spool_;
@@ -73,8 +73,8 @@ class CacheNode final : public Exchange {
 
 }  // namespace
 
-Spool::Spool(Engine& engine, const FeedPtr& feed, std::vector<KeySample>* samples) : files_(engine.runtime()) {
-  Runtime& runtime = engine.runtime();
+void Spool::fill(const FeedPtr& feed, std::vector<KeySample>* samples) {
+  Runtime& runtime = files_.runtime();
   const Layout& input = feed->node()->layout();
   const Sizing sizing = runtime.sizing();
   const Codec codec = sizing.spool_codec(input.size_bytes());
@@ -82,17 +82,17 @@ Spool::Spool(Engine& engine, const FeedPtr& feed, std::vector<KeySample>* sample
       sizing.sample_limits(std::max(sizing.partition_count(input.size_bytes(), 1), kLeastSampledPartitions),
                            1.0 / std::max(input.count(), 1));
 
-  const auto spool_partition = [this, &engine, &runtime, feed, codec, limits,
+  const auto spool_partition = [this, &runtime, feed, codec, limits,
                                 is_sampled = samples != nullptr](TaskContext& context) {
     const int map = context.id.partition;
-    SpoolWriter writer(context, codec);
+    SpoolWriter writer(context, runtime.shuffles().store(), {id(), map}, codec);
     std::optional<KeySampler> sampler;
     if (is_sampled) sampler.emplace(map, limits);
     SamplingSink sink(sampler, writer);
-    Task task{context, &engine.schemas()};
+    Task task{context, &engine_.schemas()};
     write_feed(*feed, task, map, sink);
 
-    MapStatus status = runtime.shuffles().commit(context, writer, id(), map, 1);
+    MapStatus status = runtime.shuffles().commit(context, writer);
     Spooled spooled{runtime.rank(), context.metrics.shuffle_records_written, sink.size_bytes(), {}};
     if (sampler) spooled.samples = sampler->finish(spooled.records, static_cast<double>(spooled.size_bytes));
     return TaskOutput{std::move(status), encode(spooled)};
@@ -107,12 +107,12 @@ Spool::Spool(Engine& engine, const FeedPtr& feed, std::vector<KeySample>* sample
   const Stage stage{"spool", input.count(),     spool_partition, id(), placements_of(input), take_report,
                     {},      input.size_bytes()};
   parts = decode<std::vector<Spooled>>(runtime.run_stage(stage, [&] { return encode(parts); }));
-  recipe_.emplace(runtime, stage);
+  lineage_.emplace(runtime, stage);
 
   auto partitions = std::make_shared<std::vector<Partition>>();
   layout_ = {.partitions = partitions, .hashed = input.hashed, .schema = input.schema};
   for (const Spooled& part : parts) {
-    partitions->push_back({part.size_bytes, {part.rank, false}});
+    partitions->push_back({part.size_bytes, {part.rank, false}, input.at(layout_.count()).continues_key});
     starts_.push_back(std::exchange(layout_.records, layout_.records + part.records));
   }
 }

@@ -9,11 +9,14 @@
 
 namespace faro::detail {
 
-/// A feed's records in scratch, one map output for each of its partitions.
+/// A feed's records in the map output store, one map output for each of its partitions.
 class Spool {
  public:
-  /// Collective: runs the stage that writes it. If `samples` is given, the driver's gets a sample of the keys.
-  Spool(Engine& engine, const FeedPtr& feed, std::vector<KeySample>* samples = nullptr);
+  /// Collective, since it takes a shuffle's number.
+  explicit Spool(Engine& engine) : engine_(engine), files_(engine.runtime()) {}
+
+  /// Collective, once: runs the stage that writes it. If `samples` is given, the driver's gets a sample of the keys.
+  void fill(const FeedPtr& feed, std::vector<KeySample>* samples = nullptr);
 
   [[nodiscard]] ShuffleId id() const { return files_.id(); }
   /// Each partition would rather be read on the rank that has it.
@@ -23,14 +26,15 @@ class Spool {
   }
   [[nodiscard]] std::unique_ptr<RecordStream> open(const TaskResources& task, IdRange partitions) const;
 
-  /// As Shuffle::drop_recipe().
-  void drop_recipe() { recipe_.reset(); }
+  /// As Shuffle::drop_lineage().
+  void drop_lineage() { lineage_.reset(); }
 
  private:
+  Engine& engine_;
   ShuffleFiles files_;
   Layout layout_;
   std::vector<std::uint64_t> starts_;
-  std::optional<Recipe> recipe_;
+  std::optional<Lineage> lineage_;
 };
 
 }  // namespace faro::detail

@@ -80,22 +80,22 @@ void write(Engine& engine, Movable data, const std::string& path, const WriteOpt
       Task running{context, &engine.schemas()};
       context.metrics.records_out += task(running, partition, framing.terminator, out);
     };
-    std::function<void(int)> release_from;
-    if (options.is_last_use) release_from = [&](int first) { data.node->release_from(first); };
+    std::function<void(int)> release_before;
+    if (options.is_last_use) release_before = [&](int end) { data.node->release_before(end); };
     try {
       output.write_and_commit(
           {layout.count(), layout.size_bytes(), placements_of(layout), write_partition,
            engine.schemas().comments(options.comments_of ? RecordAccess::schema_id(*options.comments_of)
                                      : like_source       ? layout.schema
                                                          : 0),
-           framing.header, check_inputs, release_from},
+           framing.header, check_inputs, release_before},
           named.extension);
     } catch (...) {
-      // What has been cut short would otherwise pass for damage.
-      if (release_from) release_from(0);
+      // The files that have gone would otherwise pass for damage.
+      if (release_before) release_before(Node::kEveryPartition);
       throw;
     }
-    if (release_from) release_from(0);
+    if (release_before) release_before(Node::kEveryPartition);
   });
 }
 

@@ -20,6 +20,9 @@ enum class WriterKind { kBypass, kSerialized, kSort };
   return writer == WriterKind::kSerialized ? "serialized" : "sort";
 }
 
+/// Which slow tasks may get a second attempt.
+enum class Speculation { kOff, kWithoutUserCode, kAll };
+
 enum class Codec : std::uint8_t { kNone = 0, kZstd = 1 };
 
 /// These may differ between ranks. Each rank plans for itself, so any other that differed could give a wrong result.
@@ -42,6 +45,7 @@ struct Config {
   std::string checkpoint_version;
   int checkpoint_revision = 0;
   int task_attempts = 0;
+  Speculation speculation = Speculation::kOff;
   int stage_attempts = 0;
   int lineage_depth = 0;
   bool sync_output = false;
@@ -62,7 +66,11 @@ struct Config {
   std::optional<int> force_spill_records;
   int merge_fan_in = 0;
 
-  std::uint64_t fetch_max_bytes = 0;
+  std::optional<std::uint64_t> store_memory_bytes;
+  std::uint64_t store_file_bytes = 0;
+  std::optional<std::uint64_t> store_read_bytes;
+
+  std::optional<std::uint64_t> fetch_max_bytes;
   int fetch_max_requests = 0;
   int fetch_max_blocks = 0;
 

@@ -44,6 +44,7 @@ inline constexpr std::array kCounters = {
     Counter{"empty_rows_skipped", &Metrics::empty_rows_skipped},
     Counter{"headers_skipped", &Metrics::headers_skipped},
     Counter{"comments_skipped", &Metrics::comments_skipped},
+    Counter{"speculative_tasks", &Metrics::speculative_tasks},
 };
 static_assert(sizeof(Metrics) == kCounters.size() * sizeof(std::uint64_t), "every counter is listed");
 

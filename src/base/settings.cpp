@@ -108,6 +108,14 @@ constexpr std::array kSettings = {
     Setting{{"task.max_attempts", "4", "how often a task is tried that meets an I/O error or a TransientError",
              "spark.task.maxFailures"},
             [](Config& config, Text text) { config.task_attempts = whole_number(text, 1); }},
+    Setting{{"task.speculation", "auto",
+             "which slow tasks get a second attempt: all, off, or for auto those that run none of your code",
+             "spark.speculation"},
+            [](Config& config, Text text) {
+              config.speculation = one_of<Speculation>(
+                  text,
+                  {{"auto", Speculation::kWithoutUserCode}, {"all", Speculation::kAll}, {"off", Speculation::kOff}});
+            }},
     Setting{{"stage.max_attempts", "4", "how often a map task is run whose output keeps being lost",
              "spark.stage.maxConsecutiveAttempts"},
             [](Config& config, Text text) { config.stage_attempts = whole_number(text, 1); }},
@@ -159,13 +167,29 @@ constexpr std::array kSettings = {
             }},
     Setting{{"shuffle.merge.fan_in", "64", "the most spills merged at once", ""},
             [](Config& config, Text text) { config.merge_fan_in = whole_number(text, 2); }},
-    Setting{{"shuffle.fetch.max_bytes", "48M", "the most bytes that a task has fetched or asked for, but not read",
+    Setting{{"shuffle.store.memory", "auto",
+             "the most map output that a rank keeps in memory; auto is what tasks leave", ""},
+            [](Config& config, Text text) {
+              config.store_memory_bytes = text == "auto" ? std::nullopt : std::optional(parse_size(text));
+            }},
+    Setting{{"shuffle.store.file_size", "8M",
+             "the least in a file of map outputs; each goes once it has been read for the last time", ""},
+            [](Config& config, Text text) { config.store_file_bytes = positive_size(text); }},
+    Setting{{"shuffle.store.read_size", "auto",
+             "files of map outputs are merged if they have less than this for each partition",
+             "spark.shuffle.push.maxBlockSizeToPush"},
+            [](Config& config, Text text) {
+              config.store_read_bytes = text == "auto" ? std::nullopt : std::optional(parse_size(text));
+            }},
+    Setting{{"shuffle.fetch.max_bytes", "auto", "the most bytes that a task has fetched or asked for, but not read",
              "spark.reducer.maxSizeInFlight"},
-            [](Config& config, Text text) { config.fetch_max_bytes = positive_size(text); }},
+            [](Config& config, Text text) {
+              config.fetch_max_bytes = text == "auto" ? std::nullopt : std::optional(positive_size(text));
+            }},
     Setting{{"shuffle.fetch.max_requests", "64", "the most requests that a rank has in flight",
              "spark.reducer.maxReqsInFlight"},
             [](Config& config, Text text) { config.fetch_max_requests = whole_number(text, 1, kMaxFetchRequests); }},
-    Setting{{"shuffle.fetch.max_blocks", "1024", "the most blocks in one request to a peer",
+    Setting{{"shuffle.fetch.max_blocks", "4096", "the most blocks in one request to a peer",
              "spark.reducer.maxBlocksInFlightPerAddress"},
             [](Config& config, Text text) { config.fetch_max_blocks = whole_number(text, 1); }},
 };

@@ -34,7 +34,10 @@ constexpr std::uint64_t kChunksPerSecond = 400;
 constexpr int kChunksToOneSlowPeer = 4;
 
 std::size_t chunk_bytes_for(std::size_t pool_bytes) {
-  return std::clamp<std::size_t>(std::bit_floor(pool_bytes / 128), kLeastChunkBytes, kMostChunkBytes);
+  // Partitions grow with the pool, and one chunk should hold all that a rank has of one.
+  const std::size_t most =
+      std::clamp<std::size_t>(std::bit_floor(pool_bytes / 2048), kMostChunkBytes, 4 * kMostChunkBytes);
+  return std::clamp<std::size_t>(std::bit_floor(pool_bytes / 128), kLeastChunkBytes, most);
 }
 
 bool has_slow_link(const Cluster& cluster) {

@@ -12,7 +12,7 @@ namespace faro::detail {
 /// Collective. Fails on every rank, naming the setting, if one that they must share differs.
 void require_same_settings(Coordinator& coordinator, const Config& config);
 
-/// What this rank's allocation gives it. `owns_process` is as in Surroundings.
+/// What this rank's allocation gives it. `owns_process` is as in RuntimeOptions.
 [[nodiscard]] RankFacts survey_rank(const Config& config, const Scratch& scratch, bool owns_process);
 
 /// Collective. The driver divides each host's means among its ranks, measures the link between hosts, and warns of what

@@ -27,8 +27,7 @@ void ByteSpoolWriter::write(std::string_view bytes) {
 TaskOutput ByteSpoolWriter::commit() {
   StringWriter size;
   size.append_bits(size_bytes_);
-  return {spool_.runtime().shuffles().commit(task_, records_, spool_.id(), task_.id.partition, 0),
-          std::string(size.view())};
+  return {spool_.runtime().shuffles().commit(task_, records_), std::string(size.view())};
 }
 
 std::uint64_t ByteSpoolWriter::size_in(const TaskOutput& output) { return load<std::uint64_t>(output.result.data()); }

@@ -1,4 +1,4 @@
-// Keeps plain bytes in scratch as a map output, so that any rank can read any range of them: a decoded input, or a
+// Keeps plain bytes as a map output, so that any rank can read any range of them: a decoded input, or a
 // part of an output that is early.
 #pragma once
 
@@ -20,7 +20,9 @@ class ByteSpoolWriter {
 
   /// The task's partition is the map.
   ByteSpoolWriter(TaskContext& task, const ShuffleFiles& spool, Codec codec)
-      : task_(task), spool_(spool), records_(task, codec) {}
+      : task_(task),
+        spool_(spool),
+        records_(task, spool.runtime().shuffles().store(), {spool.id(), task.id.partition}, codec) {}
 
   /// `bytes` must be padded like a record's.
   void write(std::string_view bytes);

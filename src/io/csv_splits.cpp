@@ -78,7 +78,11 @@ std::vector<CsvSplit> compose(const InputPlan& plan, const std::vector<SplitScan
 std::vector<CsvSplit> find_csv_splits(const ScannedFiles& files, const Format& format) {
   const InputPlan& plan = files.plan;
   std::vector<SplitScan> scans(static_cast<std::size_t>(plan.split_count()));
-  if (scans.size() <= 1) return std::vector<CsvSplit>(scans.size());
+  if (scans.size() <= 1 || plan.has_whole_file_splits()) {
+    std::vector<CsvSplit> splits;
+    for (int split = 0; split < plan.split_count(); ++split) splits.push_back({plan.split(split).begin});
+    return splits;
+  }
   const auto scan = [&](TaskContext& task) {
     StringWriter result;
     result.append_bits(scan_split(task, files, format, plan.split(task.id.partition)));
@@ -91,7 +95,8 @@ std::vector<CsvSplit> find_csv_splits(const ScannedFiles& files, const Format& f
                     .tasks = plan.split_count(),
                     .run = scan,
                     .place = [&](int split) { return plan.placement(split); },
-                    .on_report = keep};
+                    .on_report = keep,
+                    .runs_user_code = false};
   return decode<std::vector<CsvSplit>>(plan.runtime().run_stage(stage, [&] { return encode(compose(plan, scans)); }));
 }
 

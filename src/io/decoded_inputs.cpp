@@ -8,8 +8,6 @@
 #include "io/byte_spool.hpp"
 #include "io/file_pieces.hpp"
 #include "scheduler/broadcast.hpp"
-#include "scheduler/dry_run.hpp"
-#include "scheduler/progress_display.hpp"
 
 namespace faro::detail {
 namespace {
@@ -29,20 +27,26 @@ struct DecodedPieces {
   }
 };
 
-/// Tells the dry run and the progress display of the inputs, and returns about how many bytes decoding makes.
-std::uint64_t announce_inputs(Runtime& runtime, const FileList& files) {
-  std::uint64_t guessed_bytes = 0;
+/// About how many bytes the file makes in scratch.
+std::uint64_t guess_spooled_bytes(const InputFile& file) {
+  return file.kind == InputFile::Kind::kPlain ? 0 : kGuessedCompressionRatio * (file.stored_bytes + kOpeningBytes);
+}
+
+std::uint64_t guess_spooled_bytes(const FileList& files) {
+  std::uint64_t total = 0;
+  files.for_each([&](std::size_t, const InputFile& file) { total += guess_spooled_bytes(file); });
+  return total;
+}
+
+void announce_inputs(Observer& observer, const FileList& files) {
   files.for_each([&](std::size_t, const InputFile& file) {
     const bool is_plain = file.kind == InputFile::Kind::kPlain;
-    const std::uint64_t guess = is_plain ? 0 : kGuessedCompressionRatio * (file.stored_bytes + kOpeningBytes);
-    guessed_bytes += guess;
-    if (DryRun* const dry_run = runtime.dry_run()) {
-      dry_run->note_input(file.stored_bytes,
-                          file.kind == InputFile::Kind::kStream ? std::nullopt : std::optional(guess));
-    }
-    if (file.path == FileSystem::kStandardStream) runtime.progress().yield_to_standard_input();
+    const std::uint64_t decoded_bytes = is_plain ? file.stored_bytes : guess_spooled_bytes(file);
+    observer.input_listed(file.stored_bytes,
+                          file.kind == InputFile::Kind::kStream ? std::nullopt : std::optional(decoded_bytes),
+                          !is_plain);
+    if (file.path == FileSystem::kStandardStream) observer.standard_input_used();
   });
-  return guessed_bytes;
 }
 
 TaskOutput decode_pieces(TaskContext& task, const DecodingTasks& tasks, const Format& format, const ShuffleFiles& spool,
@@ -64,14 +68,21 @@ TaskOutput decode_pieces(TaskContext& task, const DecodingTasks& tasks, const Fo
 
 }  // namespace
 
-void DecodedInputs::fill(const Format& format) {
+std::uint64_t DecodedInputs::task_bytes() const {
+  const std::uint64_t guessed_bytes = guess_spooled_bytes(files_);
+  return guessed_bytes == 0 ? 0
+                            : divide_up(spool_.runtime().sizing().split_bytes(guessed_bytes), kGuessedCompressionRatio);
+}
+
+void DecodedInputs::fill(const Format& format, std::uint64_t task_bytes) {
   Runtime& runtime = spool_.runtime();
-  const std::uint64_t guessed_bytes = announce_inputs(runtime, files_);
+  announce_inputs(runtime.observer(), files_);
+  const std::uint64_t guessed_bytes = guess_spooled_bytes(files_);
   if (guessed_bytes == 0) return;
-  const std::uint64_t task_bytes = runtime.plan_number(
-      "the size of a decoding task", divide_up(runtime.sizing().split_bytes(guessed_bytes), kGuessedCompressionRatio));
+
   const Codec codec = runtime.sizing().spool_codec(guessed_bytes);
-  const auto tasks = std::make_shared<const DecodingTasks>(runtime, files_, format, task_bytes);
+  const auto tasks =
+      std::make_shared<const DecodingTasks>(files_, find_frame_cuts(runtime, files_, format, task_bytes), task_bytes);
   const auto reads_stream = [tasks](int task) { return tasks->reads_stream(task); };
 
   // Sizes are noted one place on, so that their running sums are the starts.
@@ -99,9 +110,10 @@ void DecodedInputs::fill(const Format& format) {
                         },
                     .on_report = keep,
                     .can_repeat = std::not_fn(reads_stream),
-                    .written_bytes = guessed_bytes};
+                    .written_bytes = guessed_bytes,
+                    .runs_user_code = false};
   runtime.run_stage(stage);
-  recipe_.emplace(runtime, stage);
+  lineage_.emplace(runtime, stage);
   broadcast(runtime, "the ranks of the decoded inputs", ranks_, kOffsetsPerMessage);
   for (std::vector<std::uint64_t>* starts : {&file_starts_, &starts_}) {
     std::partial_sum(starts->begin(), starts->end(), starts->begin());

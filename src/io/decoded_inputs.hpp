@@ -19,8 +19,10 @@ class DecodedInputs {
   DecodedInputs(Runtime& runtime, const FileList& files)
       : files_(files), spool_(runtime), memory_(runtime.pool(), "the list of input files") {}
 
+  /// How much of the stored files a decoding task should take. Zero if every file is plain.
+  [[nodiscard]] std::uint64_t task_bytes() const;
   /// Collective, inside an action.
-  void fill(const Format& format);
+  void fill(const Format& format, std::uint64_t task_bytes);
 
   [[nodiscard]] const ShuffleFiles& spool() const { return spool_; }
   /// Empty for a plain file.
@@ -36,7 +38,7 @@ class DecodedInputs {
   const FileList& files_;
   ShuffleFiles spool_;
   MemoryPool::SetAside memory_;
-  std::optional<Recipe> recipe_;
+  std::optional<Lineage> lineage_;
   /// Each file's first offset, and last of all the end. Empty if every file is plain.
   std::vector<std::uint64_t> file_starts_;
   /// The same for each map.

@@ -131,7 +131,7 @@ TaskOutput read_run(TaskContext& task, const InputPlan& plan, const Format& form
     FileTop top = reader.read(file, wants_comments ? &comments : nullptr, run.first_lines.empty());
     task.metrics.empty_rows_skipped += top.empty_rows;
     task.metrics.comments_skipped += wants_comments ? 0 : top.comments;
-    wants_comments = wants_comments && plan.file_range(file).size() == 0;
+    wants_comments = wants_comments && top.is_empty;
     check.add_names_comment(run, {std::move(top.names_comment), file, top.separator});
     if (!top.header.empty())
       top.body.header = check.add_header(run, {std::move(top.header), file, top.separator, top.columns});
@@ -208,7 +208,8 @@ void read_file_heads(const InputPlan& plan, const Format& format, FileHeads& hea
       .shuffle = comments->spool.id(),
       .on_report = [&](TaskReport& report) { joiner.add(report.id.partition, std::move(report.output.result)); },
       .saved_as = fmt::format("the headers in shuffle {}", comments->spool.id()),
-      .runs_when_dry = true};
+      .runs_when_dry = true,
+      .runs_user_code = false};
   auto all = decode<HeadRun>(runtime.run_stage(stage, [&] { return encode(joiner.all()); }));
   broadcast(runtime, "the headers", heads.bodies, kBodiesPerMessage);
 
@@ -234,7 +235,7 @@ void read_file_heads(const InputPlan& plan, const Format& format, FileHeads& hea
   comments->size_bytes = all.comment_bytes;
   if (all.comment_bytes == 0) return;
   heads.comments = std::move(comments);
-  heads.recipe = std::make_unique<Recipe>(runtime, stage);
+  heads.lineage = std::make_unique<Lineage>(runtime, stage);
 }
 
 }  // namespace faro::detail

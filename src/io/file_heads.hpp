@@ -23,7 +23,7 @@ struct FileHeads {
   /// Those that lead the first file that is not empty. May be null.
   std::shared_ptr<const SpooledBytes> comments;
   /// That of the comments. It reads the plan.
-  std::unique_ptr<Recipe> recipe;
+  std::unique_ptr<Lineage> lineage;
 };
 
 /// Collective, inside an action. Throws Error if the files name different columns.

@@ -52,9 +52,8 @@ std::unique_ptr<ByteSource> open_decoded(const Runtime& runtime, TaskMemory& mem
   return decode_text(memory, std::move(input), format);
 }
 
-DecodingTasks::DecodingTasks(Runtime& runtime, const FileList& files, const Format& format, std::uint64_t task_bytes)
-    : files_(files) {
-  find_cuts(runtime, format, task_bytes);
+DecodingTasks::DecodingTasks(const FileList& files, FrameCuts cuts, std::uint64_t task_bytes)
+    : files_(files), cuts_(std::move(cuts)) {
   std::uint64_t bytes = 0;
   walk({.pieces = std::numeric_limits<std::size_t>::max()}, [&](const Piece& piece) {
     bytes += piece.range.size() + kOpeningBytes;
@@ -66,16 +65,16 @@ DecodingTasks::DecodingTasks(Runtime& runtime, const FileList& files, const Form
   });
 }
 
-void DecodingTasks::find_cuts(Runtime& runtime, const Format& format, std::uint64_t spacing) {
+FrameCuts find_frame_cuts(Runtime& runtime, const FileList& files, const Format& format, std::uint64_t spacing) {
   using Cuts = std::vector<std::uint64_t>;
   std::vector<std::size_t> large;
-  files_.for_each([&](std::size_t index, const InputFile& file) {
+  files.for_each([&](std::size_t index, const InputFile& file) {
     if (file.kind == InputFile::Kind::kFramed && file.stored_bytes > spacing) large.push_back(index);
   });
-  if (large.empty()) return;
+  if (large.empty()) return {};
   const auto find = [&](TaskContext& task) {
     const std::size_t index = large[static_cast<std::size_t>(task.id.partition)];
-    const InputFile file = FileList::Cursor(files_).at(index);
+    const InputFile file = FileList::Cursor(files).at(index);
     // Only its start shows that text must be converted, so one task decodes all of that.
     const bool is_whole =
         format.require_text &&
@@ -87,11 +86,17 @@ void DecodingTasks::find_cuts(Runtime& runtime, const Format& format, std::uint6
   const auto keep = [&](TaskReport& report) {
     cuts[static_cast<std::size_t>(report.id.partition)] = decode<Cuts>(report.output.result);
   };
-  const Stage stage{.name = "find frames", .tasks = static_cast<int>(large.size()), .run = find, .on_report = keep};
+  const Stage stage{.name = "find frames",
+                    .tasks = static_cast<int>(large.size()),
+                    .run = find,
+                    .on_report = keep,
+                    .runs_user_code = false};
   cuts = decode<std::vector<Cuts>>(runtime.run_stage(stage, [&] { return encode(cuts); }));
+  FrameCuts by_file;
   for (std::size_t index = 0; index < large.size(); ++index) {
-    if (!cuts[index].empty()) cuts_[large[index]] = std::move(cuts[index]);
+    if (!cuts[index].empty()) by_file[large[index]] = std::move(cuts[index]);
   }
+  return by_file;
 }
 
 void DecodingTasks::for_each_piece(int task, const std::function<void(const Piece&)>& visit) const {

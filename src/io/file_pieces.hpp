@@ -31,11 +31,18 @@ struct Piece {
 [[nodiscard]] std::unique_ptr<ByteSource> open_decoded(const Runtime& runtime, TaskMemory& memory, const Piece& piece,
                                                        const Format& format);
 
+/// For each large file of many frames, where its pieces after the first start.
+using FrameCuts = std::map<std::size_t, std::vector<std::uint64_t>>;
+
+/// Collective, inside an action. The cuts are about `spacing` apart.
+[[nodiscard]] FrameCuts find_frame_cuts(Runtime& runtime, const FileList& files, const Format& format,
+                                        std::uint64_t spacing);
+
 /// Cuts the files that are not plain into pieces, and gives each task a run of those. Threads may share it.
 class DecodingTasks {
  public:
-  /// Collective, inside an action. `files` must outlive it.
-  DecodingTasks(Runtime& runtime, const FileList& files, const Format& format, std::uint64_t task_bytes);
+  /// `files` must outlive it.
+  DecodingTasks(const FileList& files, FrameCuts cuts, std::uint64_t task_bytes);
 
   [[nodiscard]] int count() const { return static_cast<int>(tasks_.size()); }
   /// A stream has a task to itself, since it may wait.
@@ -50,12 +57,10 @@ class DecodingTasks {
     bool is_stream = false;
   };
 
-  void find_cuts(Runtime& runtime, const Format& format, std::uint64_t spacing);
   void walk(const Run& run, const std::function<void(const Piece&)>& visit) const;
 
   const FileList& files_;
-  /// For each large file of many frames, where its pieces after the first start.
-  std::map<std::size_t, std::vector<std::uint64_t>> cuts_;
+  const FrameCuts cuts_;
   std::vector<Run> tasks_;
 };
 

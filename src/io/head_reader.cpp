@@ -71,13 +71,13 @@ FileTop HeadReader::read(std::size_t file, ByteWriter* comments, bool wants_firs
 std::optional<std::string_view> HeadReader::next_line() {
   if (unread_.empty()) unread_ = lines_.next();
   if (unread_.empty()) return std::nullopt;
-  const ByteRange file = plan_.file_range(file_);
+  top_.is_empty = false;
   std::string_view line = unread_.front().bytes;
-  const std::uint64_t start = unread_.front().position - file.begin;
+  const std::uint64_t start = unread_.front().position - plan_.file_range(file_).begin;
   unread_ = unread_.subspan(1);
   line_end_ = start + line.size();
-  top_.body.offset = std::min(line_end_ + 1, file.size());
-  if (line_end_ != file.size()) top_.body.has_crlf = without_cr(format_, line).size() != line.size();
+  top_.body.offset = std::min(line_end_ + 1, lines_.file_bytes());
+  if (line_end_ != lines_.file_bytes()) top_.body.has_crlf = without_cr(format_, line).size() != line.size();
   if (start == 0 && is_tabular(format_) && line.starts_with(kUtf8Bom)) line.remove_prefix(kUtf8Bom.size());
   return line;
 }
@@ -166,7 +166,7 @@ void HeadReader::note_first_lines() {
 
 /// Line endings are told from a file's start, and this one's first line is longer than that.
 void HeadReader::check_line_ending(std::string_view line) const {
-  if (!is_tabular(format_) || format_.terminator != '\n' || line_end_ != plan_.file_range(file_).size()) return;
+  if (!is_tabular(format_) || format_.terminator != '\n' || line_end_ != lines_.file_bytes()) return;
   const std::size_t cr = without_cr(format_, line).find('\r');
   if (cr == std::string_view::npos) return;
   if (format_.kind == Format::Kind::kCsv && ends_in_quotes(format_, line.substr(0, cr), false)) return;

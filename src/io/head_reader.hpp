@@ -16,6 +16,7 @@ struct FileTop {
   FileBody body;
   /// The format's, or the one that the header shows.
   char separator = 0;
+  bool is_empty = true;
   bool has_header_or_record = false;
   /// Without its line ending. Empty if there is none.
   std::string header;

@@ -71,31 +71,74 @@ void require_same_inputs(Checkpoint& checkpoint, const FileList& files) {
 
 }  // namespace
 
-InputPlan::InputPlan(Runtime& runtime, const InputPaths& inputs, const Format& format)
-    : files_(runtime.pool()), decoded_(runtime, files_), memory_(runtime.pool(), "the list of input files") {
-  list_on_driver(runtime, inputs, format, files_);
-  if (runtime.checkpoint() != nullptr) require_same_inputs(*runtime.checkpoint(), files_);
-  require_on_every_host(runtime, files_to_check(files_));
-  memory_.resize(files_.size() * sizeof(std::uint64_t));
-  decoded_.fill(format);
-  lay_out();
-  warn_if_memory_may_fill(runtime, starts_.back());
+InputPlan::InputPlan(Runtime& runtime, Format format)
+    : format_(std::move(format)),
+      files_(runtime.pool()),
+      decoded_(runtime, files_),
+      memory_(runtime.pool(), "the list of input files") {}
 
-  split_bytes_ = runtime.plan_number("the split size", runtime.sizing().split_bytes(starts_.back()));
+void InputPlan::survey(const InputPaths& inputs, Access access) {
+  list_on_driver(runtime(), inputs, format_, files_);
+  if (runtime().checkpoint() != nullptr) require_same_inputs(*runtime().checkpoint(), files_);
+  require_on_every_host(runtime(), files_to_check(files_));
+  memory_.resize(files_.size() * sizeof(std::uint64_t));
+  starts_.reserve(files_.size() + 1);
+
+  // A checkpoint keeps this choice. Zero says that no tasks decode to scratch.
+  std::uint64_t task_bytes = decoded_.task_bytes();
+  const bool has_encoded_files = task_bytes != 0;
+  if (has_encoded_files) {
+    const bool is_whole = access == Access::kSequential && suits_whole_file_splits(runtime(), files_);
+    task_bytes = runtime().plan_number("the size of a decoding task", is_whole ? 0 : task_bytes);
+  }
+  if (has_encoded_files && task_bytes == 0) {
+    lay_out_whole_files();
+  } else {
+    decoded_.fill(format_, task_bytes);
+    lay_out_by_size();
+  }
+}
+
+void InputPlan::lay_out_by_size() {
+  starts_.push_back(0);
+  files_.for_each([&](std::size_t index, const InputFile& file) {
+    const std::uint64_t size =
+        file.kind == InputFile::Kind::kPlain ? file.stored_bytes : decoded_.file_range(index).size();
+    runtime().observer().input_measured(file.name(), size);
+    starts_.push_back(starts_.back() + size + (index + 1 == files_.size() ? 0 : kFileGapBytes));
+  });
+  warn_if_memory_may_fill(runtime(), starts_.back());
+
+  split_bytes_ = runtime().plan_number("the split size", runtime().sizing().split_bytes(starts_.back()));
   const std::uint64_t splits = divide_up(starts_.back(), split_bytes_);
   if (splits > kMaxPartitions)
     fail(kBadUsage, "input.split_size gives {} splits, and the most is {}", splits, kMaxPartitions);
 }
 
-void InputPlan::lay_out() {
-  starts_.reserve(files_.size() + 1);
-  starts_.push_back(0);
-  files_.for_each([&](std::size_t index, const InputFile& file) {
-    const std::uint64_t size =
-        file.kind == InputFile::Kind::kPlain ? file.stored_bytes : decoded_.file_range(index).size();
-    runtime().run_metrics().add_input(file.name(), size);
-    starts_.push_back(starts_.back() + size + (index + 1 == files_.size() ? 0 : kFileGapBytes));
-  });
+void InputPlan::lay_out_whole_files() {
+  whole_file_splits_ = find_whole_file_splits(runtime(), files_, format_);
+  const std::uint64_t spacing = (std::uint64_t{1} << 63) / files_.size();
+  for (std::size_t file = 0; file <= files_.size(); ++file) starts_.push_back(file * spacing);
+  files_.for_each(
+      [&](std::size_t, const InputFile& file) { runtime().observer().input_measured(file.name(), file.stored_bytes); });
+
+  std::uint64_t size_bytes = 0;
+  for (const WholeFileSplit& split : whole_file_splits_) size_bytes += split.size_bytes;
+  warn_if_memory_may_fill(runtime(), size_bytes);
+}
+
+void InputPlan::measure() {
+  if (!has_whole_file_splits() || !stable_starts_.empty()) return;
+  memory_.resize(2 * files_.size() * sizeof(std::uint64_t));
+  stable_starts_ = measure_files(runtime(), files_, format_, whole_file_splits_);
+  for (std::uint64_t start = 0; std::uint64_t & size : stable_starts_)
+    size = std::exchange(start, start + size + kFileGapBytes);
+}
+
+std::uint64_t InputPlan::stable_position(std::uint64_t position) const {
+  if (!has_whole_file_splits()) return position;
+  const std::size_t file = file_at(position);
+  return stable_starts_.at(file) + position - starts_[file];
 }
 
 void InputPlan::check_unchanged() const {
@@ -112,14 +155,23 @@ std::size_t InputPlan::file_at(std::uint64_t position) const {
   return static_cast<std::size_t>(std::upper_bound(starts_.begin(), starts_.end() - 1, position) - starts_.begin()) - 1;
 }
 
-int InputPlan::split_count() const { return static_cast<int>(divide_up(starts_.back(), split_bytes_)); }
+int InputPlan::split_count() const {
+  return static_cast<int>(has_whole_file_splits() ? whole_file_splits_.size()
+                                                  : divide_up(starts_.back(), split_bytes_));
+}
 
 ByteRange InputPlan::split(int index) const {
+  if (has_whole_file_splits()) {
+    const auto next = whole_file_splits_.begin() + index + 1;
+    return {starts_[next[-1].first_file],
+            next == whole_file_splits_.end() ? starts_.back() : starts_[next->first_file]};
+  }
   const std::uint64_t begin = static_cast<std::uint64_t>(index) * split_bytes_;
   return {begin, std::min(begin + split_bytes_, starts_.back())};
 }
 
 std::uint64_t InputPlan::split_data_bytes(int index) const {
+  if (has_whole_file_splits()) return whole_file_splits_[static_cast<std::size_t>(index)].size_bytes;
   const auto data_before = [this](std::uint64_t position) {
     const std::size_t file = file_at(position);
     return std::min(position, file_range(file).end) - file * kFileGapBytes;

@@ -11,7 +11,8 @@
 
 namespace faro::detail {
 
-/// Reads one input after another, at any offset, whether it is a plain file or was decoded to scratch.
+/// Reads one input after another, at any offset, whether it is a plain file or was decoded to scratch. It decodes
+/// the files of whole-file splits itself, and starts one again to go back in it.
 class InputReader {
  public:
   InputReader(const TaskResources& task, const InputPlan& plan) : task_(task), plan_(plan), files_(plan.files()) {}
@@ -23,11 +24,11 @@ class InputReader {
 
   [[nodiscard]] bool is_open() const { return file_ != nullptr; }
   [[nodiscard]] const InputFile& file() const { return *file_; }
-  /// Once it is decoded.
+  /// Once it is decoded. For a file that is decoded here, it is too large until a read has met the end.
   [[nodiscard]] std::uint64_t size_bytes() const { return size_bytes_; }
 
-  /// Fills `into`, which must end inside the file.
-  void read_at(std::uint64_t offset, std::span<char> into);
+  /// Fills `into`, which must end within size_bytes(). Returns how much of it the file had.
+  std::size_t read_at(std::uint64_t offset, std::span<char> into);
 
   /// The offset of the first `byte` in `range`, or the range's end. `buffer` is overwritten.
   [[nodiscard]] std::uint64_t find(char byte, ByteRange range, std::span<char> buffer);
@@ -37,6 +38,7 @@ class InputReader {
 
  private:
   [[nodiscard]] std::string_view decoded_at(std::uint64_t offset);
+  [[nodiscard]] std::size_t decode_at(std::uint64_t offset, std::span<char> into);
 
   const TaskResources& task_;
   const InputPlan& plan_;
@@ -45,6 +47,10 @@ class InputReader {
   std::uint64_t size_bytes_ = 0;
   std::uint64_t decoded_offset_ = 0;
   std::unique_ptr<File> plain_;
+  /// For a file that is decoded here: its number, and the decoder with how much it has given.
+  std::size_t file_index_ = 0;
+  std::unique_ptr<ByteSource> decoder_;
+  std::uint64_t decoder_offset_ = 0;
   /// It stays open from one file to the next, since small files share a map. Offsets are those of DecodedInputs.
   std::optional<ByteSpoolReader> map_;
   ByteRange map_range_;

@@ -8,7 +8,6 @@
 #include "base/sizes.hpp"
 #include "cluster/launcher_task.hpp"
 #include "formats/compression/encoder.hpp"
-#include "scheduler/progress_display.hpp"
 
 namespace faro::detail {
 namespace {
@@ -42,11 +41,11 @@ class Appender {
 
   /// Appends the partitions that the file lacks, up to the task's own.
   void catch_up(TaskContext& task) {
-    const BlockStore& store = waiting_.runtime().shuffles().store();
+    const BlockAccess& access = waiting_.runtime().shuffles().access();
     while (next_ <= task.id.partition) {
       append(task);
-      for (const auto& [map, rank] : store.tracker.locate(waiting_.id(), IdRange::only(next_++), {0, 1})) {
-        store.client.remove(rank, {waiting_.id(), map});
+      for (const auto& [map, rank] : access.tracker.locate(waiting_.id(), IdRange::only(next_++), {0, 1})) {
+        access.client.remove(rank, {waiting_.id(), map});
       }
     }
   }
@@ -94,7 +93,7 @@ class Appender {
 void write_in_order(const ShuffleFiles& waiting, const OutputSource& source, Compression compression, FileTarget* file,
                     const std::function<void()>& commit) {
   Runtime& runtime = waiting.runtime();
-  if (file != nullptr && file->is_standard_output()) runtime.progress().yield_to_standard_output();
+  if (file != nullptr && file->is_standard_output()) runtime.observer().standard_output_used();
   const bool is_limited = is_relayed(runtime, file);
   const Codec codec =
       compression == Compression::kNone ? runtime.sizing().shuffle_codec(source.size_bytes) : Codec::kNone;
@@ -103,9 +102,9 @@ void write_in_order(const ShuffleFiles& waiting, const OutputSource& source, Com
   const auto spool_partition = [&](TaskContext& task) {
     const int partition = task.id.partition;
     ByteSpoolWriter spool(task, waiting, codec);
-    const Stretch stretch{{partition, std::min(partition + 1, source.partitions)}, partition == 0, partition == 0};
+    const OutputRange range{{partition, std::min(partition + 1, source.partitions)}, partition == 0, partition == 0};
     std::uint64_t spooled_bytes = 0;
-    source.write_stretch(task, stretch, compression, [&](std::string_view bytes) {
+    source.write_range(task, range, compression, [&](std::string_view bytes) {
       if (is_limited) require_relayable(spooled_bytes += bytes.size());
       spool.write(bytes);
     });
@@ -119,14 +118,16 @@ void write_in_order(const ShuffleFiles& waiting, const OutputSource& source, Com
     total_bytes += size;
     if (is_limited) require_relayable(total_bytes);
   };
-  const Stage stage{.name = "write",
-                    .tasks = tasks,
-                    .run = spool_partition,
-                    .shuffle = waiting.id(),
-                    .place = source.partitions != 0 ? source.place : nullptr,
-                    .on_report = keep_size,
-                    .written_bytes = source.size_bytes};
-  const Recipe recipe(runtime, stage);
+  Stage stage{.name = "write",
+              .tasks = tasks,
+              .run = spool_partition,
+              .shuffle = waiting.id(),
+              .place = source.partitions != 0 ? source.place : nullptr,
+              .on_report = keep_size,
+              .written_bytes = source.size_bytes};
+  const Lineage lineage(runtime, stage);
+  // A result that waits whole may have to be made again until its end.
+  if (!is_limited) stage.release_before = source.release_before;
 
   Appender appender(waiting, sizes, file);
   const auto append_partition = [&](TaskContext& task) {

@@ -10,7 +10,7 @@
 namespace faro::detail {
 
 /// What one task writes: a run of partitions, and whatever stands above them.
-struct Stretch {
+struct OutputRange {
   IdRange partitions;
   bool has_comments = false;
   bool has_header = false;
@@ -28,12 +28,12 @@ struct OutputSource {
   std::string header;
   /// On the driver, just before the commit, which it stops by throwing.
   std::function<void()> check_inputs;
-  /// If it is set, tasks may call it to say that the partitions from this one on have been written.
-  std::function<void(int first)> release_from;
+  /// If it is set, tasks may call it to say that the partitions before `end` have been written.
+  std::function<void(int end)> release_before;
 
-  /// Gives `drain` the stretch's bytes, compressed, a piece at a time.
-  void write_stretch(TaskContext& task, const Stretch& stretch, Compression compression,
-                     const BufferedWriter::Drain& drain) const;
+  /// Gives `drain` the range's bytes, compressed, a piece at a time.
+  void write_range(TaskContext& task, const OutputRange& range, Compression compression,
+                   const BufferedWriter::Drain& drain) const;
 };
 
 }  // namespace faro::detail

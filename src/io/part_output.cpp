@@ -39,7 +39,7 @@ bool adopt(TaskContext& task, FileSystem& files, const PartOutput& output, const
 }
 
 StagedPart stage_part(TaskContext& task, FileSystem& files, const OutputSource& source, const PartOutput& output,
-                      const Stretch& stretch) {
+                      const OutputRange& range) {
   const std::string name = fmt::format("part-{}-attempt-{}", task.id.partition, unique_name());
   const std::string path = output.staging_path + '/' + name;
   try {
@@ -50,7 +50,7 @@ StagedPart stage_part(TaskContext& task, FileSystem& files, const OutputSource& 
       if (!output.saved_as.empty()) checksum.add(bytes);
       file->write_all(bytes);
     };
-    source.write_stretch(task, stretch, output.compression, write);
+    source.write_range(task, range, output.compression, write);
     if (output.compression != Compression::kNone) write(end_of_file(output.compression));
     if (output.syncs) file->sync();
     file->close();
@@ -72,8 +72,8 @@ void write_parts(Runtime& runtime, const OutputSource& source, const PartOutput&
     std::string saved(task.saved_result);
     if (!saved.empty() && adopt(task, runtime.files(), output, decode<StagedPart>(saved))) return TaskOutput{{}, saved};
     const int part = task.id.partition;
-    const Stretch stretch{{first_partition(part), first_partition(part + 1)}, part == 0, true};
-    return TaskOutput{{}, encode(stage_part(task, runtime.files(), source, output, stretch))};
+    const OutputRange range{{first_partition(part), first_partition(part + 1)}, part == 0, true};
+    return TaskOutput{{}, encode(stage_part(task, runtime.files(), source, output, range))};
   };
 
   std::vector<std::string> names(runtime.is_driver() ? static_cast<std::size_t>(output.parts) : 0);
@@ -88,11 +88,7 @@ void write_parts(Runtime& runtime, const OutputSource& source, const PartOutput&
       .on_report = keep_name,
       .written_bytes = source.size_bytes,
       .saved_as = output.saved_as};
-  if (source.release_from) {
-    stage.release_from = [&](int part) {
-      if (const int first = first_partition(part); first != 0) source.release_from(first);
-    };
-  }
+  if (source.release_before) stage.release_before = [&](int part) { source.release_before(first_partition(part)); };
   runtime.run_stage(stage, [&] {
     commit(names);
     return "";

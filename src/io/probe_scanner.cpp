@@ -12,14 +12,16 @@ constexpr int kMostTakes = 4;
 }  // namespace
 
 ProbeScanner::ProbeScanner(const TaskResources& task, const ScannedFiles& files, const Format& format, ByteRange range,
-                           std::size_t count, bool can_seek)
+                           std::uint64_t stride, bool can_seek)
     : scanner_(task, files, format, range),
       range_(range),
-      stride_(std::max<std::uint64_t>(divide_up(range.size(), count), 1)),
-      can_seek_(can_seek) {}
+      stride_(std::max<std::uint64_t>(stride, 1)),
+      can_seek_(can_seek),
+      has_gaps_(files.plan.has_whole_file_splits()),
+      seen_end_(range.begin) {}
 
 std::uint64_t ProbeScanner::target() const {
-  return range_.begin + probe_ * stride_ + mix(range_.begin, probe_) % stride_;
+  return range_.begin + gap_bytes_ + probe_ * stride_ + mix(range_.begin, probe_) % stride_;
 }
 
 std::span<const RawRecord> ProbeScanner::next() {
@@ -28,6 +30,11 @@ std::span<const RawRecord> ProbeScanner::next() {
       if (can_seek_) scanner_.skip_towards(wanted);
       unseen_ = scanner_.next();
       if (unseen_.empty()) break;
+      if (has_gaps_) {
+        gap_bytes_ += unseen_.front().position -
+                      std::exchange(seen_end_, unseen_.back().position + unseen_.back().bytes.size() + 1);
+        wanted = target();
+      }
       continue;
     }
     // A record is taken again for each target that it reaches, since samples weigh alike.

@@ -11,7 +11,6 @@
 #include "storage/scratch.hpp"
 
 namespace faro::detail {
-namespace {
 
 /// Hashes of the attributes of an output's files.
 struct OutputStamp {
@@ -28,6 +27,8 @@ struct OutputStamp {
     archive& content& change_times& inodes;
   }
 };
+
+namespace {
 
 OutputStamp stamp_of(FileSystem& files, const std::vector<std::string>& paths) {
   OutputStamp stamp;

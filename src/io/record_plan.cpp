@@ -4,12 +4,15 @@
 
 namespace faro::detail {
 
-RecordPlan::RecordPlan(Runtime& runtime, const InputPaths& inputs, const Format& format)
-    : format_(format), input_(runtime, inputs, format), heads_(runtime.pool()) {
-  read_file_heads(input_, format, heads_);
+void RecordPlan::survey(const InputPaths& inputs) {
+  // The size of a file of fixed records is checked before any is read.
+  const bool is_fixed = format_.kind == Format::Kind::kFixed;
+  input_.survey(inputs, is_fixed ? InputPlan::Access::kRandom : InputPlan::Access::kSequential);
+  read_file_heads(input_, input_.format(), heads_);
   format_.separator = heads_.separator;
-  if (format.kind == Format::Kind::kFixed) check_fixed_sizes();
-  if (format.kind == Format::Kind::kCsv && !runtime.config().dry_run) csv_splits_ = find_csv_splits(scanned(), format_);
+  if (is_fixed) check_fixed_sizes();
+  if (format_.kind == Format::Kind::kCsv && !input_.runtime().config().dry_run)
+    csv_splits_ = find_csv_splits(scanned(), format_);
 }
 
 void RecordPlan::check_fixed_sizes() const {
@@ -40,7 +43,10 @@ std::unique_ptr<RecordScanner> RecordPlan::scan(const TaskResources& task, int s
 
 std::unique_ptr<RecordScanner> RecordPlan::probe(const TaskResources& task, int split, std::size_t count) const {
   const bool can_seek = csv_splits_.empty() || csv_splits_[static_cast<std::size_t>(split)].is_line_by_line;
-  return std::make_unique<ProbeScanner>(task, scanned(), format_, range(split), count, can_seek);
+  const bool is_whole = input_.has_whole_file_splits();
+  const std::uint64_t size_bytes = is_whole ? input_.split_data_bytes(split) : range(split).size();
+  return std::make_unique<ProbeScanner>(task, scanned(), format_, range(split), divide_up(size_bytes, count),
+                                        can_seek && !is_whole);
 }
 
 }  // namespace faro::detail

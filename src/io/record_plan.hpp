@@ -15,8 +15,11 @@ namespace faro::detail {
 /// All that a task must know to read the records of one split, in any format.
 class RecordPlan {
  public:
-  /// Collective, inside an action.
-  RecordPlan(Runtime& runtime, const InputPaths& inputs, const Format& format);
+  /// These three are as InputPlan's.
+  RecordPlan(Runtime& runtime, const Format& format)
+      : format_(format), input_(runtime, format), heads_(runtime.pool()) {}
+  void survey(const InputPaths& inputs);
+  void measure() { input_.measure(); }
 
   [[nodiscard]] const InputPlan& input() const { return input_; }
   /// Returns the number that the records carry.

@@ -35,6 +35,7 @@ SplitScanner::SplitScanner(const TaskResources& task, const ScannedFiles& files,
 
 std::span<const RawRecord> SplitScanner::next() {
   while (reader_.is_open() || open_next_file()) {
+    end_offset_ = std::min(end_offset_, reader_.size_bytes());
     if (text_offset_ >= end_offset_) {
       reader_.close();
       continue;
@@ -155,8 +156,7 @@ void SplitScanner::read_more() {
   const std::uint64_t in_range = end_offset_ - std::min(offset, end_offset_);
   const std::size_t wanted = std::max({std::min<std::size_t>(read_bytes_, in_range), text_.size(), kSmallReadBytes});
   const std::size_t size = std::min({wanted, buffer_.size() - text_.size(), reader_.size_bytes() - offset});
-  reader_.read_at(offset, {buffer_.data() + text_.size(), size});
-  text_ = {buffer_.data(), text_.size() + size};
+  text_ = {buffer_.data(), text_.size() + reader_.read_at(offset, {buffer_.data() + text_.size(), size})};
   read_bytes_ = std::min(2 * read_bytes_, kBufferBytes);
 }
 
@@ -180,10 +180,8 @@ std::string SplitScanner::describe(std::string_view record) const {
 std::string SplitScanner::describe_offset(std::uint64_t offset) const {
   const std::string name = plan_.name_of(file_);
   if (format_.kind == Format::Kind::kFixed) return fmt::format("{}, byte {}", name, offset);
-  InputReader counter(task_, plan_);
-  counter.open(file_, offset);
   const Buffer buffer = task_.memory.allocate(kBufferBytes);
-  return fmt::format("{}:{}", name, counter.count(format_.terminator, {0, offset}, buffer.as<char>()) + 1);
+  return fmt::format("{}:{}", name, reader_.count(format_.terminator, {0, offset}, buffer.as<char>()) + 1);
 }
 
 /// The next record has no end that the buffer can reach.
@@ -192,6 +190,7 @@ void SplitScanner::refuse_record() {
   if (format_.kind == Format::Kind::kCsv) {
     const std::string_view hint = escape_hint(format_, text_);
     buffer_ = {};
+    reader_.close();
     refuse_long_record(plan_, place, measure_csv_record(place, hint), hint);
   }
   const bool may_be_array = text_.starts_with("[{") || text_.starts_with("[ {");

@@ -59,6 +59,8 @@ class SplitScanner final : public RecordScanner {
   void skip_towards(std::uint64_t position);
   /// Starts again on another range, of which only the first few records may be wanted.
   void move_to(ByteRange range);
+  /// As InputReader::size_bytes(), for the file of the latest batch.
+  [[nodiscard]] std::uint64_t file_bytes() const { return reader_.size_bytes(); }
 
  private:
   bool open_next_file();
@@ -84,7 +86,8 @@ class SplitScanner final : public RecordScanner {
 
   std::size_t file_ = 0;
   FileBody body_;
-  InputReader reader_;
+  /// describe() reads with it too.
+  mutable InputReader reader_;
   /// Records that start from here on in the open file are not this scanner's.
   std::uint64_t end_offset_ = 0;
   /// What has been read and is not yet a record, and its offset in the file.

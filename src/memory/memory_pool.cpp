@@ -3,7 +3,9 @@
 #include <sanitizer/asan_interface.h>
 
 #include <algorithm>
+#include <chrono>
 #include <iterator>
+#include <memory>
 
 #include "base/errors.hpp"
 #include "base/sizes.hpp"
@@ -21,13 +23,17 @@ bool MemoryPool::SetAside::try_resize(std::size_t bytes) {
   if (total > pool_.capacity_ / 2) return false;
   pool_.set_aside_ = total;
   bytes_ = bytes;
-  pool_.evict();
+  pool_.unmap_surplus();
   return true;
 }
 
 void MemoryPool::SetAside::resize(std::size_t bytes) {
-  if (try_resize(bytes)) return;
-  const Lock lock(pool_.mutex_);
+  // Small steps are left to the next task's request, since the caller may be the thread that owns MPI.
+  constexpr std::size_t kSlackBytes = 256 * kKiB;
+  const bool grows = bytes > bytes_;
+  const bool fits = try_resize(bytes);
+  Lock lock(pool_.mutex_);
+  if (fits) return grows ? pool_.evict_stored(lock, kSlackBytes) : void();
   pool_.refuse(purpose_, std::max(pool_.set_aside_ - bytes_ + bytes, pool_.capacity_ / 2), pool_.capacity_ / 2);
 }
 
@@ -47,6 +53,11 @@ std::size_t MemoryPool::cache_bytes(std::size_t capacity_bytes, std::uint64_t ca
 std::size_t MemoryPool::used_bytes() const {
   const Lock lock(mutex_);
   return used_;
+}
+
+std::size_t MemoryPool::stored_bytes() const {
+  const Lock lock(mutex_);
+  return stored_;
 }
 
 void MemoryPool::trim() {
@@ -88,12 +99,11 @@ std::size_t MemoryPool::limit_bytes(const Account& account) const {
 }
 
 bool MemoryPool::try_charge(Account& account, std::size_t bytes) {
-  const Lock lock(mutex_);
+  Lock lock(mutex_);
   if (exclusive_ != nullptr && exclusive_ != &account) return false;
   if (account.held_bytes + account.headroom_bytes + bytes > share(account)) return false;
   if (used_ + set_aside_ + headroom_ + bytes > capacity_) return false;
-  account.held_bytes += bytes;
-  used_ += bytes;
+  grant(lock, account, bytes);
   return true;
 }
 
@@ -110,8 +120,38 @@ void MemoryPool::charge(Account& account, std::size_t bytes) {
     // Whoever holds more than a share will spill at its next request, or end.
     wait_as_idle(lock);
   }
-  account.held_bytes += bytes;
+  grant(lock, account, bytes);
+}
+
+void MemoryPool::grant(Lock& lock, Account& account, std::size_t bytes) {
+  // It is charged first, so that no other task takes the room that is being made.
   used_ += bytes;
+  try {
+    evict_stored(lock);
+  } catch (...) {
+    used_ -= bytes;
+    changed_.notify_all();
+    throw;
+  }
+  account.held_bytes += bytes;
+}
+
+void MemoryPool::evict_stored(Lock& lock, std::size_t slack_bytes) {
+  const auto evict_some = [&] {
+    is_evicting_ = true;
+    lock.unlock();
+    const auto finish = [&lock](MemoryPool* pool) {
+      lock.lock();
+      pool->is_evicting_ = false;
+      pool->changed_.notify_all();
+    };
+    const std::unique_ptr<MemoryPool, decltype(finish)> finishing(this, finish);
+    return evictor_();
+  };
+  while (stored_ != 0 && committed_bytes() > capacity_ + slack_bytes) {
+    // What the evictor cannot find is being copied by a reader, or is on its way to the store.
+    if (is_evicting_ || !evict_some()) changed_.wait_for(lock, std::chrono::milliseconds(1));
+  }
 }
 
 void MemoryPool::make_exclusive(const Account& account) {
@@ -147,7 +187,7 @@ Mapping MemoryPool::back(std::size_t mapped_bytes) {
   Lock lock(mutex_);
   auto kept = free_mappings_.extract(mapped_bytes);
   if (kept) free_mapping_bytes_ -= mapped_bytes;
-  evict();
+  unmap_surplus();
   lock.unlock();
   if (!kept) return mapped_bytes == 0 ? Mapping() : Mapping(mapped_bytes);
   ASAN_UNPOISON_MEMORY_REGION(kept.mapped().data(), mapped_bytes);
@@ -158,17 +198,35 @@ void MemoryPool::release(Account& account, std::size_t bytes, Mapping mapping) {
   const Lock lock(mutex_);
   account.held_bytes -= bytes;
   used_ -= bytes;
+  keep_for_reuse(std::move(mapping));
+}
+
+void MemoryPool::store(Account& account, std::size_t bytes) {
+  const Lock lock(mutex_);
+  account.held_bytes -= bytes;
+  used_ -= bytes;
+  stored_ += bytes;
+  changed_.notify_all();
+}
+
+void MemoryPool::release_stored(Mapping mapping) {
+  const Lock lock(mutex_);
+  stored_ -= mapping.size();
+  keep_for_reuse(std::move(mapping));
+}
+
+void MemoryPool::keep_for_reuse(Mapping mapping) {
   if (const std::size_t size = mapping.size(); size != 0) {
     ASAN_POISON_MEMORY_REGION(mapping.data(), size);
     free_mappings_.emplace(size, std::move(mapping));
     free_mapping_bytes_ += size;
-    evict();
+    unmap_surplus();
   }
   changed_.notify_all();
 }
 
-void MemoryPool::evict() {
-  while (!free_mappings_.empty() && used_ + set_aside_ + headroom_ + free_mapping_bytes_ > capacity_) {
+void MemoryPool::unmap_surplus() {
+  while (!free_mappings_.empty() && committed_bytes() + free_mapping_bytes_ > capacity_) {
     const auto largest = std::prev(free_mappings_.end());
     free_mapping_bytes_ -= largest->first;
     free_mappings_.erase(largest);

@@ -3,6 +3,7 @@
 #include <condition_variable>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <limits>
 #include <map>
 #include <mutex>
@@ -16,7 +17,7 @@ namespace faro::detail {
 ///
 /// With N tasks running, each may hold 1/N of it. A task that cannot do with that becomes exclusive: the others spill
 /// and wait at their next request, until it ends. Freed mappings are kept for reuse, since fresh ones are costly to
-/// fault in, but never beyond the capacity.
+/// fault in, but never beyond the capacity. What no task is using may hold StoredBuffers.
 class MemoryPool {
  public:
   /// A task's standing. Only the pool changes it, on that task's thread.
@@ -38,7 +39,7 @@ class MemoryPool {
 
     /// Fails if less than half of the pool would be left.
     [[nodiscard]] bool try_resize(std::size_t bytes);
-    /// Throws Error instead.
+    /// Throws Error instead. It may have stored buffers written out.
     void resize(std::size_t bytes);
     [[nodiscard]] std::size_t size() const { return bytes_; }
 
@@ -64,6 +65,11 @@ class MemoryPool {
   /// What a task can count on while every thread is busy.
   [[nodiscard]] std::size_t fair_share_bytes() const { return capacity_ / threads_; }
   [[nodiscard]] std::size_t used_bytes() const;
+  [[nodiscard]] std::size_t stored_bytes() const;
+
+  /// `evictor` frees some StoredBuffers, and says whether it found any. It runs on the thread that needs the room, on
+  /// one at a time, and may throw. Set it while no task runs.
+  void set_evictor(std::function<bool()> evictor) { evictor_ = std::move(evictor); }
 
   /// Returns the mappings that are kept for reuse to the system.
   void trim();
@@ -71,6 +77,7 @@ class MemoryPool {
  private:
   friend class TaskMemory;
   friend class Buffer;
+  friend class StoredBuffer;
   using Lock = std::unique_lock<std::mutex>;
 
   /// A caller's function is given a decoded copy of a record, and commonly returns another.
@@ -89,16 +96,24 @@ class MemoryPool {
   [[nodiscard]] bool is_exclusive(const Account& account) const;
   void set_headroom(Account& account, std::size_t bytes);
 
-  /// Backs `mapped_bytes` of what was just charged, which may be none of it, and evicts what no longer fits.
+  /// Backs `mapped_bytes` of what was just charged, which may be none of it, and unmaps what no longer fits.
   [[nodiscard]] Mapping back(std::size_t mapped_bytes);
   void release(Account& account, std::size_t bytes, Mapping mapping);
+  void store(Account& account, std::size_t bytes);
+  void release_stored(Mapping mapping);
 
+  /// Charges `bytes`, which fit but for the stored buffers.
+  void grant(Lock& lock, Account& account, std::size_t bytes);
+  /// Returns once the stored buffers fit beside all else, within `slack_bytes`.
+  void evict_stored(Lock& lock, std::size_t slack_bytes = 0);
+  [[nodiscard]] std::size_t committed_bytes() const { return used_ + set_aside_ + headroom_ + stored_; }
+  void keep_for_reuse(Mapping mapping);
   [[nodiscard]] std::size_t share(const Account& account) const;
   /// What all tasks may hold, when this one can spill no more.
   [[nodiscard]] std::size_t limit_bytes(const Account& account) const;
   void wait_as_idle(Lock& lock);
   void wait_until_alone(Lock& lock, const Account& account);
-  void evict();
+  void unmap_surplus();
   [[noreturn]] void refuse(std::string_view who, std::size_t needed_bytes, std::size_t available_bytes) const;
 
   const std::size_t capacity_;
@@ -112,6 +127,9 @@ class MemoryPool {
   std::size_t used_ = 0;
   std::size_t set_aside_ = 0;
   std::size_t headroom_ = 0;
+  std::size_t stored_ = 0;
+  std::function<bool()> evictor_;
+  bool is_evicting_ = false;
   std::size_t active_tasks_ = 0;
   std::size_t waiting_tasks_ = 0;
   const Account* exclusive_ = nullptr;

@@ -36,6 +36,17 @@ Buffer TaskMemory::try_allocate(std::size_t bytes, const Spillable& asker) {
   return hand_out(mapped_bytes, bytes);
 }
 
+Buffer TaskMemory::allocate_if_spare(std::size_t bytes) {
+  const std::size_t mapped_bytes = Mapping::size_for(bytes);
+  return pool_.try_charge(account_, mapped_bytes) ? hand_out(mapped_bytes, bytes) : Buffer();
+}
+
+StoredBuffer TaskMemory::hand_over(Buffer buffer) {
+  pool_.store(account_, buffer.charged_bytes_);
+  buffer.owner_ = nullptr;
+  return {pool_, buffer.size_, std::move(buffer.mapping_)};
+}
+
 Buffer TaskMemory::allocate_for_record(std::size_t bytes) {
   make_way_for_record(bytes);
   return allocate(bytes);

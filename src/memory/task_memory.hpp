@@ -6,6 +6,7 @@
 
 #include "memory/mapping.hpp"
 #include "memory/memory_pool.hpp"
+#include "memory/stored_buffer.hpp"
 
 namespace faro::detail {
 
@@ -57,6 +58,12 @@ class TaskMemory {
 
   /// Memory to grow into. Empty where `asker` holds more than the task's other consumers, and should itself spill.
   [[nodiscard]] Buffer try_allocate(std::size_t bytes, const Spillable& asker);
+
+  /// Empty unless the task's share has room as it is. None of its consumers is made to spill.
+  [[nodiscard]] Buffer allocate_if_spare(std::size_t bytes);
+
+  /// Takes a buffer that is not empty out of the task's share.
+  [[nodiscard]] StoredBuffer hand_over(Buffer buffer);
 
   /// For a buffer that must hold one large record. It leaves room for copies of it, and above an eighth of a share
   /// makes the task exclusive.

@@ -9,8 +9,8 @@
 
 #include "cluster/cluster.hpp"
 #include "faro/settings.hpp"
-#include "scheduler/run_metrics.hpp"
-#include "scheduler/task_log.hpp"
+#include "report/run_metrics.hpp"
+#include "report/task_log.hpp"
 
 namespace faro::detail {
 

@@ -22,12 +22,14 @@ void count_skipped_record() {
 
 namespace faro::detail {
 
-Executor::Executor(Endpoint& endpoint, const Means& means) : endpoint_(endpoint), means_(means) {
+Executor::Executor(Endpoint& endpoint, const Dependencies& dependencies)
+    : endpoint_(endpoint), dependencies_(dependencies) {
   endpoint.handle(MessageType::kLaunchTask,
                   [this](int, std::string body) { launch(decode<LaunchTask>(std::move(body))); });
-  endpoint.handle(MessageType::kCancelTasks, [this](int, const std::string&) { cancel(); });
+  endpoint.handle(MessageType::kCancelTask, [this](int, std::string body) { cancel(decode<TaskId>(std::move(body))); });
   try {
-    for (int thread = 0; thread < means.threads; ++thread) threads_.emplace_back([this, thread] { serve(thread); });
+    for (int thread = 0; thread < dependencies.threads; ++thread)
+      threads_.emplace_back([this, thread] { serve(thread); });
   } catch (...) {
     stop();
     throw;
@@ -37,10 +39,9 @@ Executor::Executor(Endpoint& endpoint, const Means& means) : endpoint_(endpoint)
 Executor::~Executor() { stop(); }
 
 void Executor::drain() {
-  cancelled_ = true;
   std::unique_lock lock(mutex_);
-  idle_.wait(lock, [this] { return unfinished_ == 0; });
-  cancelled_ = false;
+  for (Attempt& attempt : unfinished_) attempt.is_cancelled = true;
+  idle_.wait(lock, [this] { return unfinished_.empty(); });
 }
 
 void Executor::stop() {
@@ -53,20 +54,20 @@ void Executor::stop() {
 }
 
 void Executor::launch(LaunchTask task) {
-  if (means_.tracker.update_epoch(task.epoch)) means_.resolver.close_files();
+  if (dependencies_.tracker.update_epoch(task.epoch)) dependencies_.store.forget_shared();
   {
     const std::lock_guard lock(mutex_);
-    queue_.push_back(std::move(task));
-    ++unfinished_;
+    queue_.push_back(unfinished_.emplace(unfinished_.end(), std::move(task)));
   }
   queue_changed_.notify_one();
-  endpoint_.set_occupied(++unreported_ >= means_.threads);
+  endpoint_.set_occupied(++unreported_ >= dependencies_.threads);
 }
 
-void Executor::cancel() {
-  // The driver's message to itself may come after its last task has reported, and must not strike the next stage.
+void Executor::cancel(TaskId id) {
   const std::lock_guard lock(mutex_);
-  if (unfinished_ != 0) cancelled_ = true;
+  for (Attempt& attempt : unfinished_) {
+    if (attempt.task.id == id) attempt.is_cancelled = true;
+  }
 }
 
 void Executor::serve(int thread) {
@@ -74,19 +75,21 @@ void Executor::serve(int thread) {
   while (true) {
     queue_changed_.wait(lock, [this] { return stopping_ || !queue_.empty(); });
     if (stopping_) return;
-    const LaunchTask work = std::move(queue_.front());
+    const auto attempt = queue_.front();
     queue_.pop_front();
     lock.unlock();
-    endpoint_.post([this, report = encode(run(work, thread))]() mutable {
-      endpoint_.set_occupied(--unreported_ >= means_.threads);
+    endpoint_.post([this, report = encode(run(*attempt, thread))]() mutable {
+      endpoint_.set_occupied(--unreported_ >= dependencies_.threads);
       endpoint_.send(kDriverRank, MessageType::kTaskReport, std::move(report));
     });
     lock.lock();
-    if (--unfinished_ == 0) idle_.notify_all();
+    unfinished_.erase(attempt);
+    if (unfinished_.empty()) idle_.notify_all();
   }
 }
 
-TaskReport Executor::run(const LaunchTask& work, int thread) {
+TaskReport Executor::run(const Attempt& attempt, int thread) {
+  const LaunchTask& work = attempt.task;
   TaskReport report;
   report.id = work.id;
   report.rank = endpoint_.rank();
@@ -94,15 +97,15 @@ TaskReport Executor::run(const LaunchTask& work, int thread) {
   const std::uint64_t cpu_before_ns = thread_cpu_ns();
   running_metrics = &report.metrics;
   try {
-    TaskMemory memory(means_.pool);
-    TaskContext task({memory, means_.scratch, report.metrics, means_.limits, cancelled_, &report.profile.fetches},
+    TaskMemory memory(dependencies_.pool);
+    TaskContext task({memory, dependencies_.scratch, report.metrics, dependencies_.limits, attempt.is_cancelled,
+                      &report.profile.fetches},
                      work.id, work.saved_result);
-    const Stage* const stage = means_.stages.find(work.id.stage);
+    const Stage* const stage = dependencies_.stages.find(work.id.stage);
     ensure(stage != nullptr, "every rank has the stage of a task");
     task.must_repeat_order = stage->shuffle.has_value();
-    task.neighbours = work.neighbours;
     task.throw_if_cancelled();
-    if (stage->release_from) stage->release_from(work.finished_from);
+    if (stage->release_before) stage->release_before(work.finished_before);
     TaskOutput output = stage->run(task);
     check_body_size(output.result);
     report.output = std::move(output);
@@ -124,7 +127,7 @@ TaskFailure Executor::classify_failure() const {
   } catch (const FetchFailed& error) {
     return {Kind::kLostInput, current_failure(), error.output()};
   } catch (const IoError& error) {
-    if (means_.scratch.drop_directory_of(error)) return {Kind::kDroppedDirectory, current_failure()};
+    if (dependencies_.scratch.drop_directory_of(error)) return {Kind::kDroppedDirectory, current_failure()};
     return {error.is_lack_of_room() ? Kind::kNoRoom : Kind::kTransient, current_failure()};
   } catch (const CorruptData&) {
     return {Kind::kTransient, current_failure()};

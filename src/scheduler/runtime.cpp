@@ -7,12 +7,9 @@
 #include "base/sizes.hpp"
 #include "cluster/survey.hpp"
 #include "net/message.hpp"
-#include "scheduler/dry_run.hpp"
 #include "scheduler/executor.hpp"
-#include "scheduler/progress_display.hpp"
 #include "scheduler/task_scheduler.hpp"
 #include "scheduler/visibility.hpp"
-#include "shuffle/band_cache.hpp"
 #include "shuffle/block_server.hpp"
 
 namespace faro::detail {
@@ -23,25 +20,39 @@ constexpr int kDescriptorsKeptBack = 16;
 constexpr int kDescriptorsPerTask = 6;
 /// A join merges two sides at once, and may have to spill while it does.
 constexpr int kMergesPerTask = 3;
-constexpr int kMostOpenOutputs = 2048;
-constexpr std::size_t kSharePerWindowByte = 8;
+constexpr int kMostOpenFiles = 4096;
 
 /// Splits the descriptors that the process may open between merges and the outputs that stay open.
 struct DescriptorBudget {
   int merge_fan_in = 0;
-  int open_outputs = 0;
+  int open_files = 0;
 
   DescriptorBudget(const Config& config, int threads, int ranks) {
     const int spare = std::max(spare_descriptors() - kDescriptorsKeptBack - ranks - kDescriptorsPerTask * threads, 0);
-    open_outputs = std::min(spare / 4 / 2, kMostOpenOutputs);
+    open_files = std::min(spare / 4, kMostOpenFiles);
     merge_fan_in = std::clamp(spare * 3 / 4 / threads / kMergesPerTask, 2, config.merge_fan_in);
   }
 };
 
-FetchLimits fetch_limits(const Config& config, const Cluster& cluster, const MemoryPool& pool) {
-  return {std::min<std::size_t>(config.fetch_max_bytes, pool.fair_share_bytes() / kSharePerWindowByte),
-          cluster.chunk_bytes(), static_cast<std::size_t>(config.fetch_max_blocks),
-          static_cast<std::size_t>(config.fetch_max_requests)};
+/// Tells an observer when a stage starts and ends, however it ends. The stage may be null.
+class ObservedStage {
+ public:
+  ObservedStage(Observer& observer, NumberedStage stage) : observer_(observer), stage_(stage) {
+    if (stage.stage != nullptr) observer.stage_started(stage);
+  }
+  ObservedStage(const ObservedStage&) = delete;
+  ObservedStage& operator=(const ObservedStage&) = delete;
+  ~ObservedStage() {
+    if (stage_.stage != nullptr) observer_.stage_ended(stage_.id);
+  }
+
+ private:
+  Observer& observer_;
+  const NumberedStage stage_;
+};
+
+StoreLimits store_limits(const Config& config, int open_files) {
+  return {config.store_memory_bytes.value_or(StoreLimits{}.most_memory_bytes), config.store_file_bytes, open_files};
 }
 
 SpillLimits spill_limits(const Config& config, int merge_fan_in) {
@@ -55,37 +66,35 @@ SpillLimits spill_limits(const Config& config, int merge_fan_in) {
 struct Runtime::Services {
   Services(Runtime& runtime, int threads, DescriptorBudget descriptors)
       : tracker(runtime.endpoint_, *runtime.pool_),
-        resolver(*runtime.scratch_, descriptors.open_outputs),
-        server(runtime.endpoint_, resolver, runtime.log_, runtime.cluster_.chunk_bytes()),
+        store(*runtime.scratch_, *runtime.pool_, store_limits(runtime.config_, descriptors.open_files)),
+        server(runtime.endpoint_, store, runtime.cluster_.chunk_bytes()),
         client(runtime.endpoint_, runtime.config_.fetch_max_requests, runtime.cluster_.chunks_to_one_peer()),
-        bands(*runtime.pool_),
         shuffles(runtime.config_, runtime.log_,
-                 {tracker, resolver, client, bands, fetch_limits(runtime.config_, runtime.cluster_, *runtime.pool_)},
+                 {tracker, store, client, runtime.sizing().fetch_limits(runtime.pool_->fair_share_bytes())},
                  runtime.cluster_.share_bytes()),
-        executor(runtime.endpoint_, {*runtime.pool_, *runtime.scratch_, tracker, resolver, runtime.stages_,
+        executor(runtime.endpoint_, {*runtime.pool_, *runtime.scratch_, tracker, store, runtime.stages_,
                                      spill_limits(runtime.config_, descriptors.merge_fan_in), threads}),
         scheduler(runtime.endpoint_,
                   {runtime.config_, runtime.log_, runtime.coordinator_, runtime.cluster_, runtime.stages_, tracker,
                    runtime.checkpoint(), std::bind_front(&Runtime::observe, &runtime)}) {}
 
   MapOutputTracker tracker;
-  IndexShuffleBlockResolver resolver;
+  MapOutputStore store;
   BlockServer server;
   BlockClient client;
-  BandCache bands;
   SortShuffleManager shuffles;
   Executor executor;
   TaskScheduler scheduler;
 };
 
-Runtime::Runtime(Config config, Surroundings surroundings)
+Runtime::Runtime(Config config, RuntimeOptions options)
     : config_(std::move(config)),
-      files_(surroundings.files),
-      launched_(surroundings.launched),
-      endpoint_(std::move(surroundings.transport)),
+      files_(options.files),
+      launched_(options.launched),
+      endpoint_(std::move(options.transport)),
       log_(endpoint_.rank(), config_.log_level),
       coordinator_(endpoint_) {
-  coordinator_.together([&] { start(surroundings.owns_process); });
+  coordinator_.together([&] { start(options.owns_process); });
 }
 
 Runtime::~Runtime() { close(); }
@@ -95,15 +104,11 @@ void Runtime::start(bool owns_process) {
   scratch_ = std::make_unique<Scratch>(files_, config_.scratch_directories, config_.keep_scratch,
                                        has_checkpoint() ? config_.checkpoint_path : "");
   if (has_checkpoint()) open_checkpoint();
-  const RankFacts facts = survey_rank(config_, *scratch_, owns_process);
-  cluster_ = survey_cluster(endpoint_, coordinator_, log_, facts);
+  facts_ = survey_rank(config_, *scratch_, owns_process);
+  cluster_ = survey_cluster(endpoint_, coordinator_, log_, facts_);
   if (has_checkpoint())
     require_on_every_host(
         *this, {{Checkpoint::journal_path(config_.checkpoint_path), "the checkpoint in " + config_.checkpoint_path}});
-  if (config_.dry_run) dry_run_ = std::make_unique<DryRun>(facts);
-  progress_ = std::make_unique<ProgressDisplay>(owns_process && is_driver() ? ProgressDisplay::style_for(config_)
-                                                                            : ProgressDisplay::Style::kNothing);
-
   const RankBudget& budget = cluster_.ranks[static_cast<std::size_t>(rank())];
   if (is_driver() && config_.memory_bytes.value_or(budget.cap_bytes) < budget.cap_bytes) {
     log_.write(LogLevel::kWarning, "--memory is raised to {}, the least that faro works in",
@@ -113,7 +118,6 @@ void Runtime::start(bool owns_process) {
              budget.threads, describe_size(budget.pool_bytes), describe_size(budget.cap_bytes), budget.cap_source,
              scratch_->directories().front());
   pool_ = std::make_unique<MemoryPool>(budget.pool_bytes, budget.threads, budget.cap_bytes, budget.ceiling_bytes);
-  if (is_driver() && config_.records_run()) run_metrics_.keep_details(cluster_, *pool_);
   services_ = std::make_unique<Services>(*this, budget.threads, DescriptorBudget(config_, budget.threads, size()));
 }
 
@@ -206,7 +210,7 @@ std::uint64_t Runtime::plan_number(std::string_view what, std::uint64_t number) 
 
 std::string Runtime::run_stage(const Stage& stage, const std::function<std::string()>& conclude,
                                const Stage* follower) {
-  if (dry_run_ && !stage.runs_when_dry) dry_run_->end(*this, stage);
+  observer().stage_planned(stage);
   const NumberedStage main{next_stage_++, &stage};
   const NumberedStage following{follower != nullptr ? next_stage_++ : main.id, follower};
   const StageTable::Entry entry(stages_, main);
@@ -217,8 +221,8 @@ std::string Runtime::run_stage(const Stage& stage, const std::function<std::stri
 
   return decide(fmt::format("stage {} ({}, {} tasks)", main.id, stage.name, stage.tasks), [&] {
     const Clock::time_point start = Clock::now();
-    const ProgressDisplay::Showing showing(*progress_, main.id, &stage);
-    const ProgressDisplay::Showing showing_follower(*progress_, following.id, follower);
+    const ObservedStage observed(observer(), main);
+    const ObservedStage observed_follower(observer(), following);
     services_->scheduler.run(main, following);
     log_.write(LogLevel::kInfo, "stage {}, {}: {} tasks in {:.3f} s", main.id, stage.name, stage.tasks,
                std::chrono::duration<double>(Clock::now() - start).count());
@@ -227,12 +231,12 @@ std::string Runtime::run_stage(const Stage& stage, const std::function<std::stri
 }
 
 void Runtime::observe(const Stage& stage, const TaskReport& report, int finished_tasks) {
-  run_metrics_.add(stage, report);
+  observer().attempt_ended(stage, report);
   log_.write(LogLevel::kDebug, "stage {}, task {}: rank {}, {} us, {} us of it waiting for blocks, {} spills",
              report.id.stage, report.id.partition, report.rank, report.run_ns / 1000,
              report.metrics.fetch_wait_ns / 1000, report.metrics.spills);
   if (report.has_failed()) return;
-  progress_->add(report);
+  accumulate(running_totals_, report.metrics);
   if (on_progress_) {
     on_progress_({stage.name, static_cast<std::uint64_t>(finished_tasks), static_cast<std::uint64_t>(stage.tasks)});
   }
@@ -241,12 +245,12 @@ void Runtime::observe(const Stage& stage, const TaskReport& report, int finished
 void Runtime::share_metrics() {
   const std::uint64_t peak = config_.records_run() ? peak_resident_bytes() : 0;
   totals_ = decode<Metrics>(coordinator_.agree("the metrics", encode(peak), [this](std::vector<std::string> encoded) {
-    run_metrics_.set_peak_resident_bytes(decode_each<std::uint64_t>(std::move(encoded)));
-    return encode(run_metrics_.totals());
+    observer().action_ended(decode_each<std::uint64_t>(std::move(encoded)));
+    return encode(running_totals_);
   }));
 }
 
-Recipe::Recipe(Runtime& runtime, Stage stage)
+Lineage::Lineage(Runtime& runtime, Stage stage)
     : runtime_(runtime.shared_from_this()),
       stage_([&] {
         stage.name += ", again";

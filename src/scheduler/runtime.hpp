@@ -11,7 +11,7 @@
 #include "cluster/cluster.hpp"
 #include "cluster/coordinator.hpp"
 #include "scheduler/checkpoint.hpp"
-#include "scheduler/run_metrics.hpp"
+#include "scheduler/observer.hpp"
 #include "scheduler/sizing.hpp"
 #include "scheduler/stage.hpp"
 #include "scheduler/stage_table.hpp"
@@ -20,11 +20,8 @@
 
 namespace faro::detail {
 
-class DryRun;
-class ProgressDisplay;
-
 /// What a runtime is given by whoever starts it.
-struct Surroundings {
+struct RuntimeOptions {
   std::unique_ptr<Transport> transport;
   FileSystem& files;
   /// Whether the cap covers the whole process, and not only what faro allocates.
@@ -39,7 +36,7 @@ struct Surroundings {
 class Runtime : public std::enable_shared_from_this<Runtime> {
  public:
   /// Collective. If any rank cannot start, all throw.
-  Runtime(Config config, Surroundings surroundings);
+  Runtime(Config config, RuntimeOptions options);
   Runtime(const Runtime&) = delete;
   Runtime& operator=(const Runtime&) = delete;
   ~Runtime();
@@ -55,7 +52,7 @@ class Runtime : public std::enable_shared_from_this<Runtime> {
   /// Collective, inside an action. The driver fixes one value of the plan, and every rank gets its bytes.
   std::string decide(std::string_view what, const std::function<std::string()>& on_driver);
 
-  /// As decide(), for a value that depends on the ranks or their means. A checkpoint keeps it for later runs.
+  /// As decide(), for a value that depends on the ranks or their budgets. A checkpoint keeps it for later runs.
   std::string plan(std::string_view what, const std::function<std::string()>& on_driver);
   /// The same, for a number that every rank has worked out alike.
   [[nodiscard]] std::uint64_t plan_number(std::string_view what, std::uint64_t number);
@@ -84,9 +81,11 @@ class Runtime : public std::enable_shared_from_this<Runtime> {
   [[nodiscard]] Sizing sizing() const { return {config_, cluster_}; }
   [[nodiscard]] MemoryPool& pool() const { return *pool_; }
   [[nodiscard]] const SortShuffleManager& shuffles() const;
-  [[nodiscard]] ProgressDisplay& progress() const { return *progress_; }
-  /// Null in a real run.
-  [[nodiscard]] DryRun* dry_run() const { return dry_run_.get(); }
+  /// What this rank told the driver as it started.
+  [[nodiscard]] const RankFacts& facts() const { return facts_; }
+  [[nodiscard]] Observer& observer() { return observer_ != nullptr ? *observer_ : no_observer_; }
+  /// Between actions. It may be null.
+  void set_observer(Observer* observer) { observer_ = observer; }
   [[nodiscard]] bool has_checkpoint() const { return !config_.checkpoint_path.empty() && !config_.dry_run; }
   /// Null but on the driver of a job that has one.
   [[nodiscard]] Checkpoint* checkpoint() const { return checkpoint_.get(); }
@@ -95,15 +94,13 @@ class Runtime : public std::enable_shared_from_this<Runtime> {
 
   /// As of the last action that succeeded.
   [[nodiscard]] const Metrics& totals() const { return totals_; }
-  /// On the driver.
-  [[nodiscard]] RunMetrics& run_metrics() { return run_metrics_; }
   void on_progress(std::function<void(const Progress&)> callback) { on_progress_ = std::move(callback); }
   /// On every rank, `callback` is given the fingerprint of each action before it begins, and may stop it by throwing.
   void on_action(std::function<void(std::uint64_t)> callback) { on_action_ = std::move(callback); }
 
  private:
   friend class ShuffleFiles;
-  friend class Recipe;
+  friend class Lineage;
   struct Services;
 
   void start(bool owns_process);
@@ -118,16 +115,18 @@ class Runtime : public std::enable_shared_from_this<Runtime> {
   Endpoint endpoint_;
   const Log log_;
   Coordinator coordinator_;
+  RankFacts facts_;
   Cluster cluster_;
   StageTable stages_;
   std::unique_ptr<Checkpoint> checkpoint_;
   std::unique_ptr<Scratch> scratch_;
   std::unique_ptr<MemoryPool> pool_;
   std::unique_ptr<Services> services_;
-  std::unique_ptr<ProgressDisplay> progress_;
-  std::unique_ptr<DryRun> dry_run_;
 
-  RunMetrics run_metrics_;
+  Observer no_observer_;
+  Observer* observer_ = nullptr;
+  /// On the driver: of every task that has succeeded so far.
+  Metrics running_totals_;
   Metrics totals_;
   std::function<void(const Progress&)> on_progress_;
   std::function<void(std::uint64_t)> on_action_;
@@ -156,10 +155,10 @@ class ShuffleFiles {
 };
 
 /// While it lives, the lost outputs of a shuffle can be computed again. Making one is collective.
-class Recipe {
+class Lineage {
  public:
   /// `stage` has the tasks that write the shuffle. Its on_report is not called.
-  Recipe(Runtime& runtime, Stage stage);
+  Lineage(Runtime& runtime, Stage stage);
 
  private:
   const std::shared_ptr<Runtime> runtime_;

@@ -9,17 +9,16 @@
 namespace faro::detail {
 
 /// The body of a stage that writes a shuffle: it passes one partition's records through the handle's writer, and
-/// commits the file.
+/// commits the output.
 struct ShuffleMapTask {
   const SortShuffleManager& manager;
   const ShuffleHandle& handle;
   std::function<void(TaskContext&, RecordSink&)> write_records;
 
   TaskOutput operator()(TaskContext& task) const {
-    const int map = task.id.partition;
-    const std::unique_ptr<ShuffleWriter> writer = make_shuffle_writer(task, handle, map);
+    const std::unique_ptr<ShuffleWriter> writer = make_shuffle_writer(task, manager.store(), handle, task.id.partition);
     write_records(task, *writer);
-    return {manager.commit(task, *writer, handle.dependency.id, map, handle.dependency.partitions), {}};
+    return {manager.commit(task, *writer), {}};
   }
 };
 

@@ -6,8 +6,6 @@
 
 #include "base/ids.hpp"
 #include "base/sizes.hpp"
-#include "scheduler/task_queue.hpp"
-#include "shuffle/band_cache.hpp"
 
 namespace faro::detail {
 namespace {
@@ -20,10 +18,11 @@ constexpr std::uint64_t kMostSmallPartitions = 1024;
 /// Every rank keeps a status for each map and an entry for each partition, so the pool bounds their numbers.
 constexpr std::uint64_t kPoolBytesPerMap = 32 * kKiB;
 constexpr std::uint64_t kPoolBytesPerPartition = 4 * kKiB;
-/// Up to this size, the calls and messages that fetch a block cost more than copying it once more.
-constexpr std::uint64_t kTinyBlockBytes = 8 * kKiB;
-constexpr int kFewestMapsForBands = 32;
-constexpr std::uint64_t kFewestTasksInBand = 3;
+/// A read from the page cache costs about as much as copying the first of these, and a seek as reading the second.
+constexpr std::uint64_t kLeastCachedReadBytes = 8 * kKiB;
+constexpr std::uint64_t kLeastDiskReadBytes = kMiB;
+/// From this cap, a task has room for its longest record beside a window that holds its whole partition.
+constexpr std::uint64_t kLeastCapForWideWindow = 256 * kMiB;
 /// Enough for a few partitions to come out within a few percent of each other.
 constexpr double kFewestSamples = 2000;
 constexpr int kSamplesPerPartition = 100;
@@ -53,36 +52,46 @@ std::uint64_t Sizing::split_bytes(std::uint64_t input_bytes) const {
   // A third of a share, since keys and headers may double the input, and a map task should not spill.
   const std::uint64_t for_memory = divide_up(input_bytes, std::min(share_bytes_ / 3, kMostSplitBytes));
   const std::uint64_t for_cores = std::min(2 * threads_, input_bytes / kLeastTaskBytes);
-  std::uint64_t splits = std::clamp<std::uint64_t>(std::max(for_memory, for_cores), 1,
-                                                   std::max(2 * threads_, pool_bytes_ / kPoolBytesPerMap));
+  // A status may also need a bit for each block, and those may fill an eighth of the pool.
+  const std::uint64_t most_maps = pool_bytes_ / std::max(kPoolBytesPerMap, automatic_partition_count(input_bytes));
+  std::uint64_t splits =
+      std::clamp<std::uint64_t>(std::max(for_memory, for_cores), 1, std::max(2 * threads_, most_maps));
   if (splits > threads_) splits = round_up(splits, threads_);
   return std::max<std::uint64_t>(divide_up(input_bytes, splits), 1);
 }
 
-int Sizing::partition_count(std::uint64_t shuffle_bytes, int multiple) const {
-  if (config_.partitions) return *config_.partitions;
+std::uint64_t Sizing::automatic_partition_count(std::uint64_t shuffle_bytes) const {
   const std::uint64_t small = divide_up(shuffle_bytes, std::min(config_.partition_bytes, share_bytes_ / 4));
   const std::uint64_t for_memory = divide_up(shuffle_bytes, share_bytes_ / 3);
   const std::uint64_t for_cores = std::clamp(shuffle_bytes / kLeastTaskBytes, threads_, 4 * threads_);
-  const std::uint64_t count = std::min(std::max({std::min(small, kMostSmallPartitions), for_memory, for_cores}),
-                                       std::max(4 * threads_, pool_bytes_ / kPoolBytesPerPartition));
+  return std::min(std::max({std::min(small, kMostSmallPartitions), for_memory, for_cores}),
+                  std::max(4 * threads_, pool_bytes_ / kPoolBytesPerPartition));
+}
 
+int Sizing::partition_count(std::uint64_t shuffle_bytes, int multiple) const {
+  if (config_.partitions) return *config_.partitions;
+  const std::uint64_t count = automatic_partition_count(shuffle_bytes);
   const auto step = static_cast<std::uint64_t>(multiple);
   const std::uint64_t even_step = std::lcm(step, cluster_.ranks.size());
   return static_cast<int>(
       std::min<std::uint64_t>(round_up(count, even_step <= count ? even_step : step), kMaxPartitions));
 }
 
-int Sizing::row_count(std::uint64_t shuffle_bytes, int maps, int tasks) const {
-  const auto count = static_cast<std::uint64_t>(tasks);
-  const std::uint64_t task_bytes = shuffle_bytes / count;
-  // Each thread gets several rows, and each rank as many, so that they end together.
-  const std::uint64_t row = std::min<std::uint64_t>(count / (4 * threads_), TaskQueue::kLongestRow);
-  const std::uint64_t band_bytes = BandCache::least_band_bytes(MemoryPool::cache_bytes(pool_bytes_, cap_bytes_));
-  const bool pays = task_bytes != 0 && maps >= kFewestMapsForBands &&
-                    task_bytes <= kTinyBlockBytes * static_cast<std::uint64_t>(maps) && row >= kFewestTasksInBand &&
-                    kFewestTasksInBand * task_bytes <= band_bytes;
-  return pays ? static_cast<int>(round_up(divide_up(count, row), cluster_.ranks.size())) : 0;
+std::uint64_t Sizing::merged_read_bytes(std::uint64_t shuffle_bytes, int maps, int partitions) const {
+  const bool outgrows_page_cache = shuffle_bytes > cluster_.memory_bytes / 2;
+  const std::uint64_t read_bytes =
+      config_.store_read_bytes.value_or(outgrows_page_cache ? kLeastDiskReadBytes : kLeastCachedReadBytes);
+  const std::uint64_t in_memory = std::min(config_.store_memory_bytes.value_or(pool_bytes_), pool_bytes_ / 2);
+  const bool has_files = shuffle_bytes / cluster_.ranks.size() > in_memory;
+  const std::uint64_t blocks = static_cast<std::uint64_t>(maps) * static_cast<std::uint64_t>(partitions);
+  return has_files && blocks != 0 && shuffle_bytes / blocks < read_bytes ? read_bytes : 0;
+}
+
+FetchLimits Sizing::fetch_limits(std::size_t share_bytes) const {
+  // A partition is planned for a third of a share at most. Only with many ranks does a task use so much of a window.
+  const std::size_t window_bytes = cap_bytes_ >= kLeastCapForWideWindow ? share_bytes * 2 / 5 : share_bytes / 8;
+  return {std::min<std::size_t>(config_.fetch_max_bytes.value_or(window_bytes), window_bytes), cluster_.chunk_bytes(),
+          static_cast<std::size_t>(config_.fetch_max_blocks)};
 }
 
 KeySampler::Limits Sizing::sample_limits(int partitions, double fraction) const {

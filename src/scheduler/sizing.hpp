@@ -5,6 +5,7 @@
 #include "base/config.hpp"
 #include "cluster/cluster.hpp"
 #include "shuffle/key_sampler.hpp"
+#include "shuffle/shuffle_block_fetcher.hpp"
 
 namespace faro::detail {
 
@@ -19,9 +20,12 @@ class Sizing {
   /// Unless a setting fixes it, a multiple of `multiple`, and if that allows, of the ranks too.
   [[nodiscard]] int partition_count(std::uint64_t shuffle_bytes, int multiple) const;
 
-  /// Into how many rows the reduce tasks should be cut. A row goes to one rank, which fetches its blocks together. None
-  /// unless the blocks are tiny.
-  [[nodiscard]] int row_count(std::uint64_t shuffle_bytes, int maps, int tasks) const;
+  /// How much a rank's files of a shuffle should have for each partition, if they must be merged to get it. Otherwise
+  /// zero.
+  [[nodiscard]] std::uint64_t merged_read_bytes(std::uint64_t shuffle_bytes, int maps, int partitions) const;
+
+  /// For a rank whose tasks each have `share_bytes`.
+  [[nodiscard]] FetchLimits fetch_limits(std::size_t share_bytes) const;
 
   /// For a map task that has `fraction` of the input of a sort into `partitions`.
   [[nodiscard]] KeySampler::Limits sample_limits(int partitions, double fraction) const;
@@ -35,6 +39,7 @@ class Sizing {
   [[nodiscard]] Codec spill_codec(std::uint64_t shuffle_bytes) const;
 
  private:
+  [[nodiscard]] std::uint64_t automatic_partition_count(std::uint64_t shuffle_bytes) const;
   [[nodiscard]] KeySampler::Limits limits_for(int partitions, int usual_per_partition, double fraction) const;
   [[nodiscard]] bool is_link_slower_than_zstd() const;
 

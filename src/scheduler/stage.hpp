@@ -19,6 +19,8 @@ struct TaskId {
   int partition = 0;
   int attempt = 0;
 
+  friend bool operator==(const TaskId&, const TaskId&) = default;
+
   template <class Archive>
   void serialize(Archive& archive, unsigned) {
     archive& stage& partition& attempt;
@@ -121,9 +123,10 @@ struct Stage {
   std::string saved_as = {};
   /// Whether it only glances at the inputs, so that a dry run goes on through it.
   bool runs_when_dry = false;
-  /// If it is set, the last task runs first, since a file can be cut only from its end. Before each task, its thread
-  /// is told the number from which all tasks have succeeded.
-  std::function<void(int first)> release_from = {};
+  /// If not, a slow task may get a second attempt by default.
+  bool runs_user_code = true;
+  /// Called on each task's thread before it runs. The tasks before `end` have succeeded, and so have their followers.
+  std::function<void(int end)> release_before = {};
 };
 
 /// A stage with its number.
@@ -136,14 +139,12 @@ struct LaunchTask {
   TaskId id;
   std::uint64_t epoch = 0;
   std::string saved_result = {};
-  /// For Stage::release_from.
-  int finished_from = 0;
-  /// As in TaskResources.
-  int neighbours = 0;
+  /// For Stage::release_before.
+  int finished_before = 0;
 
   template <class Archive>
   void serialize(Archive& archive, unsigned) {
-    archive& id& epoch& saved_result& finished_from& neighbours;
+    archive& id& epoch& saved_result& finished_before;
   }
 };
 

@@ -12,6 +12,8 @@ namespace {
 
 using Kind = TaskFailure::Kind;
 
+constexpr std::chrono::milliseconds kStragglerInterval{100};
+
 std::string name_in_checkpoint(const Stage& stage) {
   return stage.shuffle && stage.saved_as.empty() ? fmt::format("shuffle {}", *stage.shuffle) : stage.saved_as;
 }
@@ -20,15 +22,15 @@ std::string name_in_checkpoint(const Stage& stage) {
 
 StageRun::StageRun(TaskScheduler& scheduler, NumberedStage main, NumberedStage follower)
     : scheduler_(scheduler),
-      means_(scheduler.means_),
+      dependencies_(scheduler.dependencies_),
       main_(main),
       follower_(follower),
-      saved_as_(means_.checkpoint != nullptr ? name_in_checkpoint(*main.stage) : ""),
-      total_threads_(static_cast<std::size_t>(means_.cluster.total_threads())),
+      saved_as_(dependencies_.checkpoint != nullptr ? name_in_checkpoint(*main.stage) : ""),
+      total_threads_(static_cast<std::size_t>(dependencies_.cluster.total_threads())),
       queue_(*main.stage, scheduler.endpoint_.size()),
-      running_on_rank_(means_.cluster.ranks.size()),
-      finished_(static_cast<std::size_t>(main.stage->tasks)),
-      finished_from_(main.stage->tasks) {}
+      speculates_(allows_speculation()),
+      running_on_rank_(dependencies_.cluster.ranks.size()),
+      finished_(static_cast<std::size_t>(main.stage->tasks)) {}
 
 void StageRun::run_all() {
   if (!saved_as_.empty()) resume_saved_tasks();
@@ -47,9 +49,9 @@ void StageRun::run_again(const std::vector<int>& partitions) {
 
 void StageRun::resume_saved_tasks() {
   const Stage& stage = *main_.stage;
-  means_.checkpoint->require_same("size of " + saved_as_, {fmt::format("{} tasks", stage.tasks)});
+  dependencies_.checkpoint->require_same("size of " + saved_as_, {fmt::format("{} tasks", stage.tasks)});
   for (int partition = 0; partition < stage.tasks; ++partition) {
-    std::optional<TaskReport> report = means_.checkpoint->take_task(saved_as_, partition);
+    std::optional<TaskReport> report = dependencies_.checkpoint->take_task(saved_as_, partition);
     if (!report) continue;
     if (stage.shuffle) {
       report->id = {main_.id, partition};
@@ -73,11 +75,12 @@ void StageRun::run_queued() {
 
 void StageRun::await_running() {
   std::deque<TaskReport>& reports = scheduler_.reports_;
-  const auto should_abort = [this] { return !failure_ && !means_.coordinator.abort_reason().empty(); };
+  const auto should_abort = [this] { return !failure_ && !dependencies_.coordinator.abort_reason().empty(); };
   while (!running_.empty()) {
-    scheduler_.endpoint_.run_until([&] { return !reports.empty() || should_abort(); });
-    if (should_abort()) fail_with({kCancelled, means_.coordinator.abort_reason()});
+    scheduler_.endpoint_.run_until([&] { return !reports.empty() || should_abort() || should_look_for_stragglers(); });
+    if (should_abort()) fail_with({kCancelled, dependencies_.coordinator.abort_reason()});
     for (; !reports.empty(); reports.pop_front()) take(reports.front());
+    if (should_look_for_stragglers()) speculate();
   }
 }
 
@@ -85,7 +88,7 @@ bool StageRun::has_room(int rank) const {
   // While there is plenty left, one more waits on each other rank, to hide the trip to the driver and back.
   const bool queue_one = rank != kDriverRank && queue_.size() > 2 * total_threads_;
   const auto index = static_cast<std::size_t>(rank);
-  return running_on_rank_[index] < means_.cluster.ranks[index].threads + (queue_one ? 1 : 0);
+  return running_on_rank_[index] < dependencies_.cluster.ranks[index].threads + (queue_one ? 1 : 0);
 }
 
 /// A round at a time, so that a few tasks spread over the ranks, and no rank steals what its owner could start.
@@ -111,29 +114,97 @@ void StageRun::launch_follower() {
   }
 }
 
-void StageRun::launch(int rank, StageId stage, int partition) {
+StageRun::Attempt& StageRun::launch(int rank, StageId stage, int partition) {
   const auto earlier = scheduler_.earlier_attempts_.find({stage, partition});
   LaunchTask task{{stage, partition, earlier != scheduler_.earlier_attempts_.end() ? earlier->second : 0},
-                  means_.tracker.epoch()};
-  task.finished_from = finished_from_;
-  if (stage == main_.id) task.neighbours = queue_.neighbours(rank, partition);
+                  dependencies_.tracker.epoch()};
+  task.finished_before = follower_.stage != nullptr ? followed_ : first_unfinished_;
   if (auto saved = saved_results_.extract(partition)) task.saved_result = std::move(saved.mapped());
   scheduler_.endpoint_.send(rank, MessageType::kLaunchTask, encode(task));
-  running_[{stage, partition}] = task.id.attempt;
   ++running_on_rank_[static_cast<std::size_t>(rank)];
+  return running_.emplace(TaskKey(stage, partition), Attempt{task.id.attempt, rank, dependencies_.now()})->second;
+}
+
+void StageRun::cancel(TaskKey task, const Attempt& attempt) {
+  scheduler_.endpoint_.send(attempt.rank, MessageType::kCancelTask,
+                            encode(TaskId{task.first, task.second, attempt.number}));
+}
+
+bool StageRun::allows_speculation() const {
+  const Speculation setting = dependencies_.config.speculation;
+  // Two attempts would write the same files in a checkpoint's directory.
+  const bool shares_files = main_.stage->shuffle && dependencies_.checkpoint != nullptr;
+  return scheduler_.endpoint_.size() > 1 && !shares_files &&
+         (setting == Speculation::kAll || (setting == Speculation::kWithoutUserCode && !main_.stage->runs_user_code));
+}
+
+bool StageRun::should_look_for_stragglers() const {
+  return speculates_ && may_launch() && queue_.size() == 0 && 2 * finished_count_ >= main_.stage->tasks &&
+         dependencies_.now() >= next_look_;
+}
+
+void StageRun::speculate() {
+  const Clock::time_point now = dependencies_.now();
+  next_look_ = now + kStragglerInterval;
+  stragglers_.update();
+  const Stage& stage = *main_.stage;
+  // A new attempt comes next after its sibling, which is no harm to the loop.
+  for (const auto& [task, attempt] : running_) {
+    if (task.first != main_.id || !stragglers_.is_slow(now - attempt.start, 0) || attempt.has_lost ||
+        running_.count(task) > 1)
+      continue;
+    const Placement placement = placement_of(task.second);
+    if (placement.pinned || !stragglers_.is_slow(now - attempt.start, placement.size_bytes) ||
+        (stage.can_repeat && !stage.can_repeat(task.second)))
+      continue;
+    const std::optional<int> rank = idle_rank(attempt.rank);
+    if (!rank) continue;
+    dependencies_.log.write(LogLevel::kInfo, "stage {}, task {} is slow on rank {}, so rank {} tries it too",
+                            task.first, task.second, attempt.rank, *rank);
+    ++scheduler_.earlier_attempts_[task];
+    launch(*rank, task.first, task.second).is_speculative = true;
+  }
+}
+
+std::optional<int> StageRun::idle_rank(int slow_rank) const {
+  const std::vector<RankBudget>& ranks = dependencies_.cluster.ranks;
+  const auto slow = static_cast<std::size_t>(slow_rank);
+  std::optional<int> on_same_host;
+  for (std::size_t step = 1; step < ranks.size(); ++step) {
+    const std::size_t rank = (slow + step) % ranks.size();
+    if (running_on_rank_[rank] >= ranks[rank].threads) continue;
+    if (ranks[rank].host != ranks[slow].host) return static_cast<int>(rank);
+    on_same_host = static_cast<int>(rank);
+  }
+  return on_same_host;
+}
+
+Placement StageRun::placement_of(int partition) const {
+  return main_.stage->place ? main_.stage->place(partition) : Placement{};
 }
 
 void StageRun::take(TaskReport& report) {
-  const auto running = running_.find({report.id.stage, report.id.partition});
-  if (running == running_.end() || running->second != report.id.attempt) return;
-  running_.erase(running);
+  const TaskKey task(report.id.stage, report.id.partition);
+  const auto [first, end] = running_.equal_range(task);
+  const auto running =
+      std::find_if(first, end, [&](const auto& entry) { return entry.second.number == report.id.attempt; });
+  if (running == end) return;
+  const Attempt attempt = running_.extract(running).mapped();
   --running_on_rank_[static_cast<std::size_t>(report.rank)];
+  if (attempt.has_lost) return launch_everywhere();
 
   const Stage& stage = report.id.stage == main_.id ? *main_.stage : *follower_.stage;
   if (report.has_failed()) {
     if (!failure_) take_failure(stage, report);
     return launch_everywhere();
   }
+  if (const auto other = running_.find(task); other != running_.end()) {
+    other->second.has_lost = true;
+    cancel(task, other->second);
+  }
+  if (speculates_ && &stage == main_.stage)
+    stragglers_.add_finished(report.run_ns, placement_of(task.second).size_bytes);
+  report.metrics.speculative_tasks = attempt.is_speculative ? 1 : 0;
   try {
     take_success(stage, report);
   } catch (...) {
@@ -150,8 +221,8 @@ void StageRun::take_success(const Stage& stage, TaskReport& report) {
     report.metrics.records_in = report.metrics.records_out = report.metrics.records_skipped = 0;
     report.metrics.empty_rows_skipped = report.metrics.headers_skipped = report.metrics.comments_skipped = 0;
     report.metrics.recomputed_map_tasks = 1;
-    if (!means_.tracker.is_as_before(*stage.shuffle, report.id.partition, report.output.status)) {
-      if (means_.checkpoint != nullptr) means_.checkpoint->spoil();
+    if (!dependencies_.tracker.is_as_before(*stage.shuffle, report.id.partition, report.output.status)) {
+      if (dependencies_.checkpoint != nullptr) dependencies_.checkpoint->spoil();
       fail(kUserCode,
            "a map task's output was lost, and the task gave other records when it ran again. To recover, a job's "
            "functions and commands must give the same result every time");
@@ -159,21 +230,22 @@ void StageRun::take_success(const Stage& stage, TaskReport& report) {
   }
   // Even a job that is ending keeps what was finished.
   if (&stage == main_.stage && !saved_as_.empty() && !is_recomputation_)
-    means_.checkpoint->save_task(saved_as_, report);
+    dependencies_.checkpoint->save_task(saved_as_, report);
   if (!failure_) record(stage, report);
 }
 
 void StageRun::record(const Stage& stage, TaskReport& report) {
   if (stage.shuffle) {
-    means_.tracker.register_map_output(*stage.shuffle, report.id.partition, std::move(report.output.status));
+    dependencies_.tracker.register_map_output(*stage.shuffle, report.id.partition, std::move(report.output.status));
   }
   if (stage.on_report) stage.on_report(report);
   if (&stage == main_.stage) {
     finished_[static_cast<std::size_t>(report.id.partition)] = true;
     written_bytes_ += bytes_written(report.metrics);
   }
-  while (finished_from_ != 0 && finished_[static_cast<std::size_t>(finished_from_ - 1)]) --finished_from_;
-  means_.observer(stage, report, &stage == main_.stage ? ++finished_count_ : ++followed_);
+  while (first_unfinished_ < main_.stage->tasks && finished_[static_cast<std::size_t>(first_unfinished_)])
+    ++first_unfinished_;
+  dependencies_.on_attempt(stage, report, &stage == main_.stage ? ++finished_count_ : ++followed_);
 }
 
 void StageRun::take_failure(const Stage& stage, const TaskReport& report) {
@@ -181,7 +253,7 @@ void StageRun::take_failure(const Stage& stage, const TaskReport& report) {
   const std::pair task(report.id.stage, report.id.partition);
   const bool counts = failure.kind == Kind::kTransient || failure.kind == Kind::kNoRoom;
   const int failures = counts ? ++scheduler_.faults_.counted_failures[task] : 0;
-  if (failure.kind == Kind::kFinal || failures >= means_.config.task_attempts ||
+  if (failure.kind == Kind::kFinal || (failures >= dependencies_.config.task_attempts && !running_.contains(task)) ||
       (stage.can_repeat && !stage.can_repeat(report.id.partition))) {
     Failure cause = failure.cause;
     if (failure.kind == Kind::kNoRoom) cause.message += room_needed();
@@ -191,10 +263,11 @@ void StageRun::take_failure(const Stage& stage, const TaskReport& report) {
 
   const std::string message = with_place(failure.cause, stage, report).message;
   scheduler_.note_fault(message);
-  means_.observer(stage, report, &stage == main_.stage ? finished_count_ : followed_);
+  dependencies_.on_attempt(stage, report, &stage == main_.stage ? finished_count_ : followed_);
   ++scheduler_.earlier_attempts_[task];
   if (failure.kind == Kind::kLostInput) losses_[failure.lost_input.shuffle].emplace(failure.lost_input.map, message);
-  if (&stage == main_.stage) queue_.add(report.id.partition, counts ? rank_after(report.rank) : Placement::kAnyRank);
+  if (&stage == main_.stage && !running_.contains(task))
+    queue_.add(report.id.partition, counts ? rank_after(report.rank) : Placement::kAnyRank);
 }
 
 /// Keys and the caller's steps may make far more than was planned for, which the finished tasks show.
@@ -203,14 +276,14 @@ std::string StageRun::room_needed() const {
   const std::uint64_t task_bytes = written_bytes_ / static_cast<std::uint64_t>(std::max(finished_count_, 1));
   const std::uint64_t own = std::max(stage.written_bytes, task_bytes * static_cast<std::uint64_t>(stage.tasks));
   if (own == 0) return "";
-  const std::uint64_t earlier = means_.tracker.bytes_besides(stage.shuffle);
+  const std::uint64_t earlier = dependencies_.tracker.bytes_besides(stage.shuffle);
   return fmt::format("; the job needs about {} there for this stage, over all hosts{}", describe_size(own),
                      earlier == 0 ? "" : ", besides the " + describe_size(earlier) + " that earlier stages stored");
 }
 
 /// The next rank on another host, or else simply the next.
 int StageRun::rank_after(int rank) const {
-  const std::vector<RankBudget>& ranks = means_.cluster.ranks;
+  const std::vector<RankBudget>& ranks = dependencies_.cluster.ranks;
   const auto from = static_cast<std::size_t>(rank);
   std::size_t step = 1;
   while (step < ranks.size() && ranks[(from + step) % ranks.size()].host == ranks[from].host) ++step;
@@ -219,7 +292,7 @@ int StageRun::rank_after(int rank) const {
 
 /// The stage and the task help to find a fault in code. The rank helps to find a bad disk or a full host.
 Failure StageRun::with_place(Failure failure, const Stage& stage, const TaskReport& report) const {
-  const std::vector<RankBudget>& ranks = means_.cluster.ranks;
+  const std::vector<RankBudget>& ranks = dependencies_.cluster.ranks;
   std::vector<std::string> place;
   if (failure.kind == kUserCode || failure.kind == kInternal) {
     place.push_back(fmt::format("stage {}, {}; task {}", report.id.stage, stage.name, report.id.partition));
@@ -233,10 +306,7 @@ Failure StageRun::with_place(Failure failure, const Stage& stage, const TaskRepo
 
 void StageRun::fail_with(Failure failure) {
   failure_ = std::move(failure);
-  for (int rank = 0; const int running : running_on_rank_) {
-    if (running != 0) scheduler_.endpoint_.send(rank, MessageType::kCancelTasks, {});
-    ++rank;
-  }
+  for (const auto& [task, attempt] : running_) cancel(task, attempt);
 }
 
 }  // namespace faro::detail

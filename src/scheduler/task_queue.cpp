@@ -5,8 +5,6 @@
 
 namespace faro::detail {
 
-bool TaskQueue::goes_before(int one, int other) const { return stage_.release_from ? one > other : one < other; }
-
 void TaskQueue::add(int partition, int rank) {
   Placement placement = stage_.place ? stage_.place(partition) : Placement{};
   if (!placement.pinned && rank != Placement::kAnyRank) placement = {rank, true};
@@ -17,7 +15,7 @@ void TaskQueue::add(int partition, int rank) {
     Lane& lane = lanes_[static_cast<std::size_t>(placement.rank) % lanes_.size()];
     queue = placement.pinned ? &lane.pinned : &lane.preferred;
   }
-  queue->insert(std::ranges::upper_bound(*queue, partition, std::bind_front(&TaskQueue::goes_before, this)), partition);
+  queue->insert(std::ranges::upper_bound(*queue, partition), partition);
   ++size_;
   victim_ = 0;
 }
@@ -26,8 +24,7 @@ std::optional<int> TaskQueue::take(int rank) {
   Lane& lane = lanes_[static_cast<std::size_t>(rank)];
   std::deque<int>* source = nullptr;
   for (std::deque<int>* candidate : {&lane.pinned, &lane.preferred, &anywhere_}) {
-    if (!candidate->empty() && (source == nullptr || goes_before(candidate->front(), source->front())))
-      source = candidate;
+    if (!candidate->empty() && (source == nullptr || candidate->front() < source->front())) source = candidate;
   }
   if (source == nullptr) {
     while (victim_ < lanes_.size() && lanes_[victim_].preferred.empty()) ++victim_;
@@ -38,17 +35,6 @@ std::optional<int> TaskQueue::take(int rank) {
   source->pop_front();
   --size_;
   return partition;
-}
-
-int TaskQueue::neighbours(int rank, int partition) const {
-  const int step = goes_before(0, 1) ? 1 : -1;
-  const Lane& lane = lanes_[static_cast<std::size_t>(rank)];
-  int offset = 0;
-  for (const int next : lane.pinned.empty() ? lane.preferred : lane.pinned) {
-    if (next != partition + offset + step || offset * step == kLongestRow - 1) break;
-    offset += step;
-  }
-  return offset;
 }
 
 }  // namespace faro::detail

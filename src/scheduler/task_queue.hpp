@@ -12,10 +12,6 @@ namespace faro::detail {
 /// The tasks of a stage that have not been launched, and who should have each.
 class TaskQueue {
  public:
-  /// The most neighbours that fetch together. More would spare few calls, and leave more of the last row to be stolen
-  /// and fetched block by block.
-  static constexpr int kLongestRow = 64;
-
   TaskQueue(const Stage& stage, int ranks) : stage_(stage), lanes_(static_cast<std::size_t>(ranks)) {}
 
   /// Unless the stage pins the task, it goes to `rank`, or for kAnyRank to where the stage would have it.
@@ -24,10 +20,6 @@ class TaskQueue {
   /// The first partition that is meant for `rank` or for anyone. Failing that, one that would rather be elsewhere.
   [[nodiscard]] std::optional<int> take(int rank);
 
-  /// The offset from a partition that was taken to the last of those in a row beside it that are still meant for
-  /// `rank`.
-  [[nodiscard]] int neighbours(int rank, int partition) const;
-
   [[nodiscard]] std::size_t size() const { return size_; }
 
  private:
@@ -35,8 +27,6 @@ class TaskQueue {
     std::deque<int> pinned;
     std::deque<int> preferred;
   };
-
-  [[nodiscard]] bool goes_before(int one, int other) const;
 
   const Stage& stage_;
   std::vector<Lane> lanes_;

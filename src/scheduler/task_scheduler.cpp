@@ -10,7 +10,8 @@
 
 namespace faro::detail {
 
-TaskScheduler::TaskScheduler(Endpoint& endpoint, Means means) : endpoint_(endpoint), means_(std::move(means)) {
+TaskScheduler::TaskScheduler(Endpoint& endpoint, Dependencies dependencies)
+    : endpoint_(endpoint), dependencies_(std::move(dependencies)) {
   endpoint.handle(MessageType::kTaskReport,
                   [this](int, std::string body) { reports_.push_back(decode<TaskReport>(std::move(body))); });
 }
@@ -19,38 +20,38 @@ void TaskScheduler::run(NumberedStage main, NumberedStage follower) {
   faults_ = {};
   StageRun(*this, main, follower).run_all();
   if (faults_.count == 0) return;
-  means_.log.write(LogLevel::kWarning, "stage {} got past {} failed attempt{}. The first: {}", main.id, faults_.count,
-                   faults_.count == 1 ? "" : "s", faults_.first);
+  dependencies_.log.write(LogLevel::kWarning, "stage {} got past {} failed attempt{}. The first: {}", main.id,
+                          faults_.count, faults_.count == 1 ? "" : "s", faults_.first);
 }
 
 void TaskScheduler::note_fault(const std::string& message) {
   if (faults_.count++ == 0) faults_.first = message;
-  means_.log.write(LogLevel::kInfo, "trying again after this: {}", message);
+  dependencies_.log.write(LogLevel::kInfo, "trying again after this: {}", message);
 }
 
 void TaskScheduler::recompute(const Losses& losses) {
   for (const auto& [shuffle, damaged] : losses) {
     const std::string& cause = damaged.begin()->second;
-    const std::optional<NumberedStage> recipe = means_.stages.recipe_of(shuffle);
-    if (!recipe) fail(kIo, "{}; it cannot be computed again, being further back than lineage.depth", cause);
+    const std::optional<NumberedStage> lineage = dependencies_.stages.lineage_of(shuffle);
+    if (!lineage) fail(kIo, "{}; it cannot be computed again, being further back than lineage.depth", cause);
 
     const std::vector<int> maps = audit(shuffle, damaged);
-    for (const int map : maps) means_.tracker.unregister_map_output(shuffle, map);
+    for (const int map : maps) dependencies_.tracker.unregister_map_output(shuffle, map);
     for (const int map : maps) {
-      if (recipe->stage->can_repeat && !recipe->stage->can_repeat(map)) {
+      if (lineage->stage->can_repeat && !lineage->stage->can_repeat(map)) {
         fail(kIo, "{}; it came from a stream, which cannot be read again", cause);
       }
       const int times = ++faults_.losses[{shuffle, map}];
-      if (times >= means_.config.stage_attempts) fail(kIo, "{}; it has been lost {} times", cause, times);
-      ++earlier_attempts_[{recipe->id, map}];
+      if (times >= dependencies_.config.stage_attempts) fail(kIo, "{}; it has been lost {} times", cause, times);
+      ++earlier_attempts_[{lineage->id, map}];
     }
-    StageRun(*this, *recipe, {}).run_again(maps);
+    StageRun(*this, *lineage, {}).run_again(maps);
   }
 }
 
 std::vector<int> TaskScheduler::audit(ShuffleId shuffle, const std::map<int, std::string>& damaged) {
   std::map<int, AuditMapOutputs> requests;
-  for (const auto& [map, rank] : means_.tracker.stored_outputs(shuffle)) {
+  for (const auto& [map, rank] : dependencies_.tracker.stored_outputs(shuffle)) {
     AuditMapOutputs& request = requests.try_emplace(rank, AuditMapOutputs{shuffle}).first->second;
     (damaged.contains(map) ? request.damaged : request.suspect).push_back(map);
   }

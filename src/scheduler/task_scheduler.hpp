@@ -25,9 +25,9 @@ namespace faro::detail {
 class TaskScheduler {
  public:
   /// Called for each task that succeeds, after the stage's own on_report, and for each that will be tried again.
-  using Observer = std::function<void(const Stage&, const TaskReport&, int finished_tasks)>;
+  using OnAttempt = std::function<void(const Stage&, const TaskReport&, int finished_tasks)>;
 
-  struct Means {
+  struct Dependencies {
     const Config& config;
     const Log& log;
     const Coordinator& coordinator;
@@ -36,10 +36,11 @@ class TaskScheduler {
     MapOutputTracker& tracker;
     /// Null without one.
     Checkpoint* checkpoint = nullptr;
-    Observer observer;
+    OnAttempt on_attempt;
+    std::function<Clock::time_point()> now = Clock::now;
   };
 
-  TaskScheduler(Endpoint& endpoint, Means means);
+  TaskScheduler(Endpoint& endpoint, Dependencies dependencies);
 
   /// Runs every task of `main`. A `follower` has as many tasks, which run on the driver one at a time and in order,
   /// each once the main task of its number has finished.
@@ -67,10 +68,10 @@ class TaskScheduler {
   [[nodiscard]] std::vector<int> audit(ShuffleId shuffle, const std::map<int, std::string>& damaged);
 
   Endpoint& endpoint_;
-  const Means means_;
+  const Dependencies dependencies_;
   std::deque<TaskReport> reports_;
   Faults faults_;
-  /// Only for tasks that have failed or been lost, by stage and partition. A recipe's outlast a call of run().
+  /// Only for tasks that have had more than one attempt, by stage and partition. A lineage's outlast a call of run().
   std::map<std::pair<StageId, int>, int> earlier_attempts_;
 };
 

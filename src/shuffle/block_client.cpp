@@ -14,15 +14,8 @@ BlockClient::BlockClient(Endpoint& endpoint, int most_requests, int most_to_one_
   endpoint.on_broken([this] { waiting_.clear(); });
 }
 
-std::future<LocatedBlocks> BlockClient::locate(int peer, const LocateBlocks& request) {
-  return std::async(std::launch::deferred,
-                    [reply = endpoint_.ask(peer, MessageType::kLocateBlocks, encode(request))]() mutable {
-                      return decode<LocatedBlocks>(reply.get());
-                    });
-}
-
-std::future<std::size_t> BlockClient::fetch(int peer, FetchChunk request, std::span<char> into) {
-  auto fetch = std::make_shared<Fetch>(Fetch{peer, std::move(request), into, {}});
+std::future<std::size_t> BlockClient::fetch(int peer, const ChunkRequest& request, std::span<char> into) {
+  auto fetch = std::make_shared<Fetch>(Fetch{peer, {0, request, into.size()}, into, {}});
   std::future<std::size_t> received = fetch->received.get_future();
   endpoint_.post([this, fetch = std::move(fetch)] {
     waiting_.push_back(fetch);

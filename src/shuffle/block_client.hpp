@@ -21,11 +21,8 @@ class BlockClient {
   [[nodiscard]] int rank() const { return endpoint_.rank(); }
   [[nodiscard]] int ranks() const { return endpoint_.size(); }
 
-  /// The request leaves at once. The reply is decoded by whoever waits for it.
-  [[nodiscard]] std::future<LocatedBlocks> locate(int peer, const LocateBlocks& request);
-
   /// Gives the number of bytes that came. `into` must stay in place until then.
-  [[nodiscard]] std::future<std::size_t> fetch(int peer, FetchChunk request, std::span<char> into);
+  [[nodiscard]] std::future<std::size_t> fetch(int peer, const ChunkRequest& request, std::span<char> into);
 
   void remove(int peer, MapOutputId output);
 

@@ -5,39 +5,31 @@
 
 namespace faro::detail {
 
-LocatedBlocks locate_blocks(IndexShuffleBlockResolver& resolver, const LocateBlocks& request) {
-  LocatedBlocks located;
-  try {
-    for (const int map : request.maps)
-      located.extents.push_back(resolver.locate(request.shuffle, map, request.partitions));
-  } catch (const Error& error) {
-    located.error = error.what();
-  }
-  return located;
-}
-
-BlockServer::BlockServer(Endpoint& endpoint, IndexShuffleBlockResolver& resolver, const Log& log,
-                         std::size_t chunk_bytes)
-    : endpoint_(endpoint), resolver_(resolver), log_(log), chunk_bytes_(chunk_bytes) {
-  endpoint.answer(MessageType::kLocateBlocks, [this](std::string body) {
-    return encode(locate_blocks(resolver_, decode<LocateBlocks>(std::move(body))));
-  });
+BlockServer::BlockServer(Endpoint& endpoint, MapOutputStore& store, std::size_t chunk_bytes)
+    : endpoint_(endpoint), store_(store), chunk_bytes_(chunk_bytes) {
   endpoint.handle(MessageType::kFetchChunk, [this](int sender, std::string body) {
     waiting_.emplace_back(sender, decode<FetchChunk>(std::move(body)));
     serve_waiting();
   });
   endpoint.handle(MessageType::kRemoveMapOutput, [this](int, std::string body) {
-    const auto request = decode<MapOutputId>(std::move(body));
-    resolver_.remove(request.shuffle, IdRange::only(request.map));
+    const auto output = decode<MapOutputId>(std::move(body));
+    run_on_disk_thread([this, output] { store_.remove(output.shuffle, IdRange::only(output.map)); });
   });
+  // No task runs during an audit, so nothing waits for this thread meanwhile.
   endpoint.answer(MessageType::kAuditMapOutputs, [this](std::string body) {
     auto request = decode<AuditMapOutputs>(std::move(body));
-    std::erase_if(request.suspect, [&](int map) { return !resolver_.is_broken(request.shuffle, map); });
-    for (const std::vector<int>* maps : {&request.damaged, &request.suspect}) {
-      for (const int map : *maps) resolver_.discard(request.shuffle, map);
-    }
-    return encode(request.suspect);
+    return encode(store_.audit(request.shuffle, request.damaged, std::move(request.suspect)));
   });
+  if (endpoint.size() > 1) disk_thread_ = std::thread(&BlockServer::work_until_stopped, this);
+}
+
+BlockServer::~BlockServer() {
+  {
+    const std::lock_guard lock(mutex_);
+    is_stopping_ = true;
+  }
+  work_changed_.notify_one();
+  if (disk_thread_.joinable()) disk_thread_.join();
 }
 
 void BlockServer::serve_waiting() {
@@ -48,31 +40,47 @@ void BlockServer::serve_waiting() {
   }
   char* const buffer = free_buffers_.back();
   free_buffers_.pop_back();
-  const auto [peer, request] = std::move(waiting_.front());
+  const int peer = waiting_.front().first;
+  const FetchChunk fetch = waiting_.front().second;
   waiting_.pop_front();
+  ensure(fetch.most_bytes <= chunk_bytes_, "a request fits in one chunk");
 
-  const std::size_t size = read_pieces(request, {buffer, chunk_bytes_});
-  endpoint_.transport().send_chunk(peer, request.tag, {buffer, size}, [this, buffer] {
-    free_buffers_.push_back(buffer);
-    serve_waiting();
+  run_on_disk_thread([this, buffer, peer, fetch] {
+    std::size_t size = 0;
+    try {
+      size = write_chunk(store_, fetch.request, {buffer, fetch.most_bytes});
+    } catch (const std::exception&) {
+      // The fetcher takes an empty chunk for a damaged one.
+    }
+    endpoint_.post([this, buffer, peer, size, tag = fetch.tag] {
+      endpoint_.transport().send_chunk(peer, tag, {buffer, size}, [this, buffer] {
+        free_buffers_.push_back(buffer);
+        serve_waiting();
+      });
+    });
   });
 }
 
-std::size_t BlockServer::read_pieces(const FetchChunk& request, std::span<char> into) {
-  std::size_t size = 0;
-  try {
-    for (const auto& [map, extent] : request.pieces) {
-      ensure(extent.size_bytes <= into.size() - size, "a request fits in one chunk");
-      const std::size_t read =
-          resolver_.open_data(request.shuffle, map)->read_at(extent.offset, into.subspan(size, extent.size_bytes));
-      size += read;
-      if (read != extent.size_bytes) break;
-    }
-  } catch (const Error& error) {
-    // The fetcher sees only a short chunk.
-    log_.write(LogLevel::kInfo, "cannot serve a block: {}", error.what());
+void BlockServer::run_on_disk_thread(std::function<void()> work) {
+  if (!disk_thread_.joinable()) return work();
+  {
+    const std::lock_guard lock(mutex_);
+    work_.push_back(std::move(work));
   }
-  return size;
+  work_changed_.notify_one();
+}
+
+void BlockServer::work_until_stopped() {
+  std::unique_lock lock(mutex_);
+  while (true) {
+    work_changed_.wait(lock, [this] { return is_stopping_ || !work_.empty(); });
+    if (is_stopping_) return;
+    const std::function<void()> work = std::move(work_.front());
+    work_.pop_front();
+    lock.unlock();
+    work();
+    lock.lock();
+  }
 }
 
 }  // namespace faro::detail

@@ -1,41 +1,51 @@
 #pragma once
 
+#include <condition_variable>
 #include <cstddef>
 #include <deque>
+#include <functional>
+#include <mutex>
+#include <thread>
 #include <utility>
 #include <vector>
 
-#include "base/log.hpp"
 #include "memory/mapping.hpp"
 #include "net/endpoint.hpp"
 #include "shuffle/block_messages.hpp"
-#include "shuffle/index_shuffle_block_resolver.hpp"
 
 namespace faro::detail {
 
-/// Looks up the blocks of one request in this rank's own outputs.
-[[nodiscard]] LocatedBlocks locate_blocks(IndexShuffleBlockResolver& resolver, const LocateBlocks& request);
-
-/// Serves this rank's map outputs to the others, on the loop thread. Requests wait their turn for one of a fixed
-/// number of buffers.
+/// Serves this rank's map outputs to the others. Requests wait their turn for one of a fixed number of buffers. A
+/// thread of its own fills those, so that a slow disk never holds up the thread that owns MPI.
 class BlockServer {
  public:
   /// One chunk in flight gets half the rate that eight do.
   static constexpr std::size_t kBuffers = 8;
 
-  BlockServer(Endpoint& endpoint, IndexShuffleBlockResolver& resolver, const Log& log, std::size_t chunk_bytes);
+  BlockServer(Endpoint& endpoint, MapOutputStore& store, std::size_t chunk_bytes);
+  BlockServer(const BlockServer&) = delete;
+  BlockServer& operator=(const BlockServer&) = delete;
+  ~BlockServer();
 
  private:
   void serve_waiting();
-  std::size_t read_pieces(const FetchChunk& request, std::span<char> into);
+  void run_on_disk_thread(std::function<void()> work);
+  void work_until_stopped();
 
   Endpoint& endpoint_;
-  IndexShuffleBlockResolver& resolver_;
-  const Log& log_;
+  MapOutputStore& store_;
   const std::size_t chunk_bytes_;
+  // For the loop thread.
   std::deque<std::pair<int, FetchChunk>> waiting_;
   std::vector<Mapping> buffers_;
   std::vector<char*> free_buffers_;
+
+  std::mutex mutex_;
+  std::condition_variable work_changed_;
+  std::deque<std::function<void()>> work_;
+  bool is_stopping_ = false;
+  /// A rank that is alone has none.
+  std::thread disk_thread_;
 };
 
 }  // namespace faro::detail

@@ -11,27 +11,33 @@
 
 namespace faro::detail {
 
-/// The records of some blocks, in map order, decoded as they come. A damaged frame is fetched once more, in case
-/// it was damaged on its way. After that, damage throws FetchFailed.
+/// The records of some blocks, in order, decoded as they come. What is damaged is fetched once more, in case it was
+/// damaged on its way. After that, damage throws FetchFailed.
 class BlockStream final : public RecordStream {
  public:
-  BlockStream(const TaskResources& task, const BlockStore& store, const BlockRange& range)
-      : task_(task), store_(store), range_(range), fetcher_(std::in_place, task, store, range), frames_(task.memory) {}
+  BlockStream(const TaskResources& task, const BlockAccess& access, const BlockRange& range)
+      : task_(task),
+        access_(access),
+        range_(range),
+        fetcher_(std::in_place, task, access, range),
+        frames_(task.memory) {}
 
   RecordBatch next() override;
 
  private:
-  [[nodiscard]] RecordBatch next_in_block();
-  void start_block();
+  [[nodiscard]] RecordBatch next_frames();
+  /// Of the first frame that has not been verified.
+  [[nodiscard]] BlockPosition position() const;
+  [[noreturn]] void blame_block(const CorruptData& error) const;
 
   const TaskResources& task_;
-  const BlockStore& store_;
+  const BlockAccess& access_;
   const BlockRange range_;
   std::optional<ShuffleBlockFetcher> fetcher_;
   FrameReader frames_;
-  /// How much of the block lies before what the fetcher gives of it.
-  std::uint64_t skipped_bytes_ = 0;
-  const ShuffleBlockFetcher::Block* block_ = nullptr;
+  bool is_in_block_ = false;
+  /// Where the fetcher started, if it follows one that met damage.
+  std::optional<BlockPosition> again_from_;
 };
 
 /// Takes in all that `fill` writes, and gives it back combined or sorted. Both may spill.
@@ -44,7 +50,7 @@ class ReducedStream final : public RecordStream {
   RecordBatch next() override { return records_->next(); }
 
  private:
-  ExternalSorter sorter_;
+  const std::unique_ptr<ExternalSorter> sorter_;
   std::unique_ptr<RecordStream> records_;
 };
 
@@ -52,8 +58,8 @@ class ReducedStream final : public RecordStream {
 /// combineCombinersByKey, for what the map side combined, and its combineValuesByKey, for what it did not.
 class BlockStoreShuffleReader final : public RecordStream {
  public:
-  BlockStoreShuffleReader(const TaskResources& task, const BlockStore& store, const ShuffleHandle& handle,
-                          IdRange partitions, IdRange maps, std::optional<IdRange> band);
+  BlockStoreShuffleReader(const TaskResources& task, const BlockAccess& access, const ShuffleHandle& handle,
+                          IdRange partitions, IdRange maps);
 
   RecordBatch next() override { return records_->next(); }
 

@@ -24,6 +24,7 @@ void KeySampler::write(RecordBatch batch) {
   const std::size_t longest = std::clamp(limits_.bytes / kFewestSamples, kShortestCutBytes, kLongestKeyBytes);
   for (const RecordView& record : batch) {
     const std::uint64_t ordinal = seen_++;
+    seen_bytes_ += record.size;
     if (!is_chosen(ordinal)) continue;
     bytes_ += bytes_of(samples_.emplace_back(KeySample{std::string(record.key().substr(0, longest)), {map_, ordinal}}));
     while (samples_.size() > kFewestSamples && (samples_.size() > limits_.samples || bytes_ > limits_.bytes)) thin();

@@ -22,6 +22,7 @@ class KeySampler final : public RecordSink {
   void write(RecordBatch batch) override;
 
   [[nodiscard]] std::uint64_t records_seen() const { return seen_; }
+  [[nodiscard]] std::uint64_t bytes_seen() const { return seen_bytes_; }
 
   /// What passed stands for a map task of `records` records, whose samples have `weight` between them.
   [[nodiscard]] std::vector<KeySample> finish(std::uint64_t records, double weight);
@@ -34,6 +35,7 @@ class KeySampler final : public RecordSink {
   const Limits limits_;
   const std::uint64_t seed_;
   std::uint64_t seen_ = 0;
+  std::uint64_t seen_bytes_ = 0;
   std::uint64_t threshold_ = std::numeric_limits<std::uint64_t>::max();
   std::vector<KeySample> samples_;
   std::size_t bytes_ = 0;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <numeric>
 #include <utility>
 
 #include "base/sizes.hpp"
@@ -100,7 +101,10 @@ std::vector<std::uint64_t> MapOutputTracker::partition_bytes(ShuffleId shuffle, 
   const std::lock_guard lock(mutex_);
   const auto found = shuffles_.find(shuffle);
   if (found == shuffles_.end()) return bytes;
-  for (const MapStatus& status : found->second) status.add_block_bytes(bytes);
+  bytes.push_back(0);
+  for (const MapStatus& status : found->second) status.add_block_steps(bytes);
+  bytes.pop_back();
+  std::partial_sum(bytes.begin(), bytes.end(), bytes.begin());
   return bytes;
 }
 
@@ -183,18 +187,35 @@ std::unique_lock<std::mutex> MapOutputTracker::lock_with_statuses(ShuffleId shuf
   return lock;
 }
 
-std::vector<MapLocation> MapOutputTracker::locate(ShuffleId shuffle, IdRange maps, IdRange partitions) {
+template <class Visit>
+void MapOutputTracker::for_each_status(ShuffleId shuffle, IdRange maps, const Visit& visit) {
   const std::unique_lock lock = lock_with_statuses(shuffle);
   const Statuses& statuses = shuffles_[shuffle];
-  std::vector<MapLocation> locations;
   for (int map = maps.first; map < maps.end; ++map) {
     const auto index = static_cast<std::size_t>(map);
-    if (index >= statuses.size() || !statuses[index].exists()) {
-      throw FetchFailed(shuffle, map, "it is not registered");
-    }
-    if (!statuses[index].is_empty(partitions)) locations.push_back({map, rank_to_ask(statuses[index])});
+    if (index >= statuses.size() || !statuses[index].exists()) throw FetchFailed(shuffle, map, "it is not registered");
+    visit(map, statuses[index]);
   }
+}
+
+std::vector<MapLocation> MapOutputTracker::locate(ShuffleId shuffle, IdRange maps, IdRange partitions) {
+  std::vector<MapLocation> locations;
+  for_each_status(shuffle, maps, [&](int map, const MapStatus& status) {
+    if (!status.is_empty(partitions)) locations.push_back({map, rank_to_ask(status)});
+  });
   return locations;
+}
+
+std::vector<RankBytes> MapOutputTracker::bytes_by_rank(ShuffleId shuffle, IdRange maps, IdRange partitions) {
+  std::vector<RankBytes> ranks(static_cast<std::size_t>(endpoint_.size()));
+  for_each_status(shuffle, maps, [&](int, const MapStatus& status) {
+    RankBytes& holder = ranks[static_cast<std::size_t>(rank_to_ask(status))];
+    holder.rank = rank_to_ask(status);
+    for (int partition = partitions.first; partition < partitions.end; ++partition)
+      holder.bytes += status.block_bytes(partition);
+  });
+  std::erase_if(ranks, [](const RankBytes& holder) { return holder.bytes == 0; });
+  return ranks;
 }
 
 }  // namespace faro::detail

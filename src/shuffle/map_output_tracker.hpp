@@ -20,6 +20,11 @@ struct MapLocation {
   int rank = 0;
 };
 
+struct RankBytes {
+  int rank = 0;
+  std::uint64_t bytes = 0;
+};
+
 struct GetMapStatuses {
   ShuffleId shuffle = 0;
   std::size_t first_map = 0;
@@ -73,6 +78,8 @@ class MapOutputTracker {
   /// Those of `maps` that have anything for `partitions`, in order. For task threads: it may wait for the driver.
   /// Throws FetchFailed if one of `maps` has no output.
   [[nodiscard]] std::vector<MapLocation> locate(ShuffleId shuffle, IdRange maps, IdRange partitions);
+  /// The same, as the ranks that have those outputs, in order, and about how many bytes of `partitions` each has.
+  [[nodiscard]] std::vector<RankBytes> bytes_by_rank(ShuffleId shuffle, IdRange maps, IdRange partitions);
 
  private:
   using Statuses = std::vector<MapStatus>;
@@ -80,6 +87,9 @@ class MapOutputTracker {
   [[nodiscard]] std::string encoded_page(const GetMapStatuses& request);
   [[nodiscard]] Statuses ask_driver(ShuffleId shuffle);
   std::unique_lock<std::mutex> lock_with_statuses(ShuffleId shuffle);
+  /// Calls `visit(map, status)` for each. Throws FetchFailed for one that has no output.
+  template <class Visit>
+  void for_each_status(ShuffleId shuffle, IdRange maps, const Visit& visit);
   [[nodiscard]] int rank_to_ask(const MapStatus& status) const;
   void replace(MapStatus& status, MapStatus with);
   void forget(std::map<ShuffleId, Statuses>::iterator shuffle);

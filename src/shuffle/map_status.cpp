@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <utility>
 
 #include "base/sizes.hpp"
 #include "faro/detail/bytes.hpp"
@@ -96,15 +97,15 @@ std::uint64_t MapStatus::size_bytes() const {
   return bytes;
 }
 
-void MapStatus::add_block_bytes(std::span<std::uint64_t> totals) const {
-  totals =
-      totals.subspan(static_cast<std::size_t>(filled_.first), static_cast<std::size_t>(filled_.end - filled_.first));
-  if (is_highly_compressed_ && sizes_.size() == 1) {
-    // The usual case in a large job, where there may be a billion blocks. The compiler vectorises it.
-    for (const std::uint64_t mean = size_from(sizes_.front()); std::uint64_t & total : totals) total += mean;
-    return;
+void MapStatus::add_block_steps(std::span<std::uint64_t> steps) const {
+  // In a large job, which may have billions of blocks, all of a map's usually count as its mean.
+  const bool are_alike = is_highly_compressed_ && sizes_.size() == 1;
+  std::uint64_t before = 0;
+  for (int partition = filled_.first; partition < filled_.end; partition += are_alike ? filled_.size() : 1) {
+    const std::uint64_t bytes = block_bytes(partition);
+    steps[static_cast<std::size_t>(partition)] += bytes - std::exchange(before, bytes);
   }
-  for (int partition = filled_.first; std::uint64_t & total : totals) total += block_bytes(partition++);
+  steps[static_cast<std::size_t>(filled_.end)] -= before;
 }
 
 bool MapStatus::is_empty(IdRange partitions) const {

@@ -33,14 +33,15 @@ class MapStatus {
   [[nodiscard]] bool is_lost() const { return rank_ == kLost; }
   /// All that is left of a lost output is its digest.
   [[nodiscard]] MapStatus lost() const { return {kLost, {}, 0, digest_}; }
-  /// FrameFile::digest, which every run of the task must give.
+  /// FrameTotals::digest, which every run of the task must give.
   [[nodiscard]] std::uint64_t digest() const { return digest_; }
   [[nodiscard]] int rank() const { return rank_; }
   [[nodiscard]] bool is_highly_compressed() const { return is_highly_compressed_; }
   [[nodiscard]] std::uint64_t block_bytes(int partition) const;
   [[nodiscard]] std::uint64_t size_bytes() const;
-  /// Adds each block's size to its partition's total.
-  void add_block_bytes(std::span<std::uint64_t> totals) const;
+  /// Adds the blocks' sizes to totals that are kept as differences: each partition's less that of the one before.
+  /// `steps` has one entry more than there are partitions.
+  void add_block_steps(std::span<std::uint64_t> steps) const;
   [[nodiscard]] bool is_empty(IdRange partitions) const;
   [[nodiscard]] std::size_t heap_bytes() const { return sizes_.size(); }
 

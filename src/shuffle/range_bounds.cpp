@@ -16,6 +16,9 @@ namespace {
 constexpr int kSpareCellBits = 3;
 constexpr int kMostCellBits = 12;
 
+/// A key is split only if it has more than this part of a partition.
+constexpr double kHotKeyFraction = 1.0 / 16;
+
 bool comes_before(std::string_view key, Position position, const KeySample& other) {
   const int order = key.compare(other.key);
   return order != 0 ? order < 0 : position < other.position;
@@ -41,15 +44,21 @@ std::vector<KeySample> choose_bounds(std::vector<KeySample> samples, int partiti
   // Each partition aims at an even part of what is left, so that those after a hot key still share the rest.
   std::vector<KeySample> bounds;
   double filled = 0;
-  for (std::size_t index = 0; index < samples.size(); ++index) {
-    const KeySample& sample = samples[index];
-    const int open_partitions = partitions - static_cast<int>(bounds.size());
-    const bool may_cut = index > 0 && (equal_keys == EqualKeys::kMayBeSplit || sample.key != samples[index - 1].key);
-    if (may_cut && open_partitions > 1 && filled + sample.weight / 2 > unplaced / open_partitions) {
-      bounds.push_back(bound_between(samples[index - 1], sample));
+  const auto open_partitions = [&] { return partitions - static_cast<int>(bounds.size()); };
+  const auto target = [&] { return unplaced / open_partitions(); };
+  for (auto run = samples.begin(), end = run; run != samples.end(); run = end) {
+    double run_weight = 0;
+    for (; end != samples.end() && end->key == run->key; ++end) run_weight += end->weight;
+    const bool is_hot = equal_keys == EqualKeys::kMayBeSplit && run_weight > kHotKeyFraction * target();
+    // No partition has parts of two keys that are split, or a rank that wants whole keys would have to take them all.
+    const bool must_start = is_hot && !bounds.empty() && splits_key(bounds.back()) && filled + run_weight > target();
+    for (auto sample = run; sample != end; filled += sample++->weight) {
+      const bool is_full = filled + (is_hot ? sample->weight : run_weight) / 2 > target();
+      const bool cuts = sample == run ? is_full || must_start : is_full && is_hot;
+      if (!cuts || sample == samples.begin() || open_partitions() == 1) continue;
+      bounds.push_back(bound_between(sample[-1], *sample));
       unplaced -= std::exchange(filled, 0);
     }
-    filled += sample.weight;
   }
   return bounds;
 }

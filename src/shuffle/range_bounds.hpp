@@ -33,6 +33,9 @@ struct KeySample {
   }
 };
 
+/// Whether records with the bound's key may lie on both sides of it.
+[[nodiscard]] inline bool splits_key(const KeySample& bound) { return Position{} < bound.position; }
+
 /// Whether records with one key may go to neighbouring partitions, in the order of their positions.
 enum class EqualKeys { kMayBeSplit, kStayTogether };
 
@@ -48,6 +51,8 @@ class RangeBounds {
 
   /// `first` is the position of the batch's first record.
   void assign(RecordBatch batch, Position first) const;
+
+  [[nodiscard]] const std::vector<KeySample>& bounds() const { return bounds_; }
 
  private:
   void index_prefixes();

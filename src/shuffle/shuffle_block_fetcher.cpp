@@ -2,192 +2,112 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstring>
 #include <utility>
 
-#include "base/metrics.hpp"
 #include "base/sizes.hpp"
-#include "shuffle/block_server.hpp"
-#include "shuffle/fetch_failed.hpp"
 
 namespace faro::detail {
 namespace {
 
-constexpr std::size_t kWaves = 5;
-
-/// Groups by peer, and keeps the order within each. Every rank starts with the one after it, so that they do not all
-/// ask the same peer first.
-template <class Items>
-auto by_peer(Items& items, const BlockClient& client) {
-  std::vector<typename Items::pointer> grouped;
-  grouped.reserve(items.size());
-  for (auto& item : items) grouped.push_back(&item);
-  const auto turn = [&](const auto* item) {
-    return (item->rank + client.ranks() - client.rank() - 1) % client.ranks();
-  };
-  std::stable_sort(grouped.begin(), grouped.end(), [&](auto* left, auto* right) { return turn(left) < turn(right); });
-  return grouped;
-}
-
-template <class Future>
-auto wait_for(Future& future, Metrics& metrics) {
-  const Clock::time_point start = Clock::now();
-  auto result = future.get();
-  metrics.fetch_wait_ns += nanoseconds_since(start);
-  return result;
-}
+/// The tracker's sizes are estimates, and a mean may hide a large partition.
+constexpr std::size_t kLeastExpectedBytes = 64 * kKiB;
+/// A rank's own chunks cost no message, so they are small enough to stay in the cache until they are read.
+constexpr std::size_t kMostLocalChunkBytes = 512 * kKiB;
 
 }  // namespace
 
-void count_fetch(const TaskResources& task, const BlockClient& client, ShuffleId shuffle, int rank,
-                 std::uint64_t bytes) {
-  (rank == client.rank() ? task.metrics.local_bytes_read : task.metrics.remote_bytes_read) += bytes;
-  if (task.fetches != nullptr) task.fetches->add(shuffle, rank, client.ranks(), bytes);
+std::array<std::size_t, 2> FetchLimits::buffers_for(std::uint64_t bytes, std::size_t ranks) const {
+  const std::size_t part = window_bytes / ranks;
+  const std::size_t wanted = std::bit_ceil(std::max<std::uint64_t>(bytes + bytes / 2, kLeastExpectedBytes));
+  // Sizes are rounded up, so they may well fit even if they seem a little too large.
+  const std::size_t whole = std::min(part, chunk_bytes);
+  if (bytes <= whole + whole / 8 && part < 2 * chunk_bytes)
+    return {std::max(std::min(wanted, whole), kLeastChunkRoomBytes), 0};
+  const std::size_t each = std::max(std::min({wanted, part / 2, chunk_bytes}), kLeastChunkRoomBytes);
+  return {each, wanted > each ? each : 0};
 }
 
-ShuffleBlockFetcher::Wave::~Wave() {
-  for (const Request& request : requests) request.received.wait();
-}
-
-ShuffleBlockFetcher::ShuffleBlockFetcher(const TaskResources& task, const BlockStore& store, const BlockRange& range,
-                                         std::uint64_t skipped_bytes)
-    : task_(task), store_(store), range_(range) {
-  locate_blocks(store.tracker.locate(range.shuffle, range.maps, range.partitions));
-  if (skipped_bytes != 0) {
-    Extent& first = blocks_.front().extent;
-    if (skipped_bytes >= first.size_bytes) throw FetchFailed(range.shuffle, range.maps.first, "its index has changed");
-    first = {first.offset + skipped_bytes, first.size_bytes - skipped_bytes};
+ShuffleBlockFetcher::ShuffleBlockFetcher(const TaskResources& task, const BlockAccess& access, const BlockRange& range,
+                                         std::optional<BlockPosition> again_from)
+    : task_(task),
+      access_(access),
+      range_(range),
+      first_(again_from ? again_from->id : BlockId{range.partitions.first, 0}),
+      block_{{first_.partition - 1, 0}} {
+  if (access.store.is_shared()) {
+    for (const MapLocation& output : access.tracker.locate(range.shuffle, range.maps, range.partitions))
+      access.store.add_shared(range.shuffle, output.map);
   }
-  std::uint64_t remote_bytes = 0;
-  for (const Block& block : blocks_) remote_bytes += block.rank == store.client.rank() ? 0 : block.extent.size_bytes;
-
-  const std::size_t most_wave_bytes = std::bit_floor(std::max<std::size_t>(store.limits.window_bytes / kWaves, 1));
-  const std::size_t wave_bytes = std::min(most_wave_bytes, std::bit_ceil(remote_bytes));
-  const std::size_t waves = std::min(kWaves, divide_up(remote_bytes, wave_bytes));
-  while (waves_.size() < waves) start_wave(task.memory.allocate(wave_bytes));
+  ask_peers({range.shuffle, range.maps, again_from.value_or(BlockPosition{first_}), range.partitions.end,
+             access.limits.blocks_in_chunk, again_from.has_value()});
 }
 
-void ShuffleBlockFetcher::locate_blocks(const std::vector<MapLocation>& locations) {
-  for (const MapLocation& location : locations) blocks_.push_back({location.map, location.rank, {}});
-  const std::vector<Block*> grouped = by_peer(blocks_, store_.client);
-
-  std::deque<std::pair<std::span<Block* const>, std::future<LocatedBlocks>>> in_flight;
-  const auto take = [this](std::span<Block* const> blocks, const LocatedBlocks& located) {
-    if (!located.error.empty()) throw FetchFailed(range_.shuffle, blocks[located.extents.size()]->map, located.error);
-    for (std::size_t index = 0; index < blocks.size(); ++index) blocks[index]->extent = located.extents[index];
+void ShuffleBlockFetcher::ask_peers(const ChunkRequest& request) {
+  const int own = access_.client.rank();
+  std::vector<RankBytes> holders =
+      access_.tracker.bytes_by_rank(range_.shuffle, range_.maps, {first_.partition, range_.partitions.end});
+  // Every rank starts with the one after it, so that they do not all ask the same one first.
+  std::rotate(holders.begin(), std::ranges::upper_bound(holders, own, {}, &RankBytes::rank), holders.end());
+  const auto sizes_for = [&](const RankBytes& holder) {
+    const std::array<std::size_t, 2> sizes = access_.limits.buffers_for(holder.bytes, holders.size());
+    return holder.rank != own ? sizes : std::array<std::size_t, 2>{std::min(sizes.front(), kMostLocalChunkBytes), 0};
   };
-  const auto take_oldest = [&] {
-    take(in_flight.front().first, wait_for(in_flight.front().second, task_.metrics));
-    in_flight.pop_front();
+  // Frames are decoded where they lie, so each buffer is padded.
+  std::size_t total = 0;
+  for (const RankBytes& holder : holders)
+    total += sizes_for(holder).front() + sizes_for(holder).back() + 2 * kRecordPadding;
+  if (total == 0) return;
+  buffers_ = task_.memory.allocate(total);
+  char* next = buffers_.data();
+  const auto take_buffer = [&](std::size_t size) {
+    return std::span(std::exchange(next, next + size + kRecordPadding), size);
   };
-
-  for (std::span<Block* const> rest = grouped; !rest.empty();) {
-    const int peer = rest.front()->rank;
-    LocateBlocks request{range_.shuffle, range_.partitions, {}};
-    for (const Block* block : rest.first(std::min(rest.size(), store_.limits.blocks_in_request))) {
-      if (block->rank != peer) break;
-      request.maps.push_back(block->map);
-    }
-    const std::span<Block* const> asked = rest.first(request.maps.size());
-    rest = rest.subspan(asked.size());
-    if (peer == store_.client.rank()) {
-      take(asked, detail::locate_blocks(store_.resolver, request));
-      continue;
-    }
-    if (in_flight.size() == store_.limits.requests) take_oldest();
-    in_flight.emplace_back(asked, store_.client.locate(peer, request));
-  }
-  while (!in_flight.empty()) take_oldest();
-}
-
-void ShuffleBlockFetcher::start_wave(Buffer buffer) {
-  Wave& wave = waves_.emplace_back(std::move(buffer));
-  cut_slices(wave);
-  request_slices(wave);
-  if (wave.slices.empty()) waves_.pop_back();
-}
-
-void ShuffleBlockFetcher::cut_slices(Wave& wave) {
-  for (std::size_t room = wave.buffer.size(); room != 0 && unrequested_block_ < blocks_.size();) {
-    const Block& block = blocks_[unrequested_block_];
-    if (block.rank == store_.client.rank() || unrequested_offset_ == block.extent.size_bytes) {
-      ++unrequested_block_;
-      unrequested_offset_ = 0;
-      continue;
-    }
-    const std::size_t size = std::min({block.extent.size_bytes - unrequested_offset_, room, store_.limits.chunk_bytes});
-    wave.slices.push_back({block.rank, {block.map, {block.extent.offset + unrequested_offset_, size}}});
-    unrequested_offset_ += size;
-    room -= size;
+  for (const RankBytes& holder : holders) {
+    const auto [first, second] = sizes_for(holder);
+    peers_.try_emplace(holder.rank, access_.store, access_.client, task_.metrics, holder.rank, request,
+                       std::array{take_buffer(first), take_buffer(second)});
   }
 }
 
-void ShuffleBlockFetcher::request_slices(Wave& wave) {
-  const std::vector<Slice*> grouped = by_peer(wave.slices, store_.client);
-  wave.requests.reserve(grouped.size());
-  std::size_t offset = 0;
-  for (auto next = grouped.begin(); next != grouped.end();) {
-    const int peer = (*next)->rank;
-    const std::size_t start = offset;
-    FetchChunk request{0, range_.shuffle, {}};
-    for (; next != grouped.end() && (*next)->rank == peer && request.pieces.size() < store_.limits.blocks_in_request &&
-           offset - start + (*next)->piece.extent.size_bytes <= store_.limits.chunk_bytes;
-         ++next) {
-      Slice& slice = **next;
-      slice.request = wave.requests.size();
-      slice.offset = std::exchange(offset, offset + slice.piece.extent.size_bytes);
-      request.pieces.push_back(slice.piece);
-    }
-    wave.requests.push_back(
-        {start, store_.client.fetch(peer, std::move(request), {wave.buffer.data() + start, offset - start})});
-    ++task_.metrics.fetch_requests;
+bool ShuffleBlockFetcher::next_block() {
+  while (coming_.empty()) {
+    const int partition = block_.id.partition + 1;
+    if (partition >= range_.partitions.end || peers_.empty()) return false;
+    const int first_map = std::max(range_.maps.first, partition == first_.partition ? first_.map : 0);
+    coming_ = access_.tracker.locate(range_.shuffle, {first_map, range_.maps.end}, IdRange::only(partition));
+    std::ranges::reverse(coming_);
+    block_.id.partition = partition;
   }
+  block_ = {{block_.id.partition, coming_.back().map}, coming_.back().rank};
+  coming_.pop_back();
+  peer_ = &peers_.at(block_.rank);
+  block_.size_bytes = unread_bytes_ = peer_->piece_of(block_.id).remaining_bytes;
+  return true;
 }
 
-const ShuffleBlockFetcher::Block* ShuffleBlockFetcher::next_block() {
-  local_.reset();
-  if (next_block_ == blocks_.size()) return nullptr;
-  const Block& block = blocks_[next_block_++];
-  if (block.rank != store_.client.rank()) return &block;
-  try {
-    local_.emplace(store_.resolver.open_data(range_.shuffle, block.map), block.extent.offset, block.extent.size_bytes);
-  } catch (const Error& error) {
-    throw FetchFailed(range_.shuffle, block.map, error.what());
-  }
-  return &block;
+Chunk::Piece& ShuffleBlockFetcher::current_piece() {
+  Chunk::Piece& piece = peer_->piece_of(block_.id);
+  if (piece.remaining_bytes != unread_bytes_) throw CorruptData("its size has changed");
+  return piece;
+}
+
+std::string_view ShuffleBlockFetcher::take(Chunk::Piece& piece, std::size_t size) {
+  const std::string_view taken = piece.bytes.substr(0, size);
+  piece.bytes.remove_prefix(taken.size());
+  unread_bytes_ = piece.remaining_bytes -= taken.size();
+  return taken;
 }
 
 std::size_t ShuffleBlockFetcher::read(std::span<char> into) {
-  if (!local_) return read_remote(into);
-  try {
-    return local_->read(into);
-  } catch (const IoError& error) {
-    throw FetchFailed(range_.shuffle, blocks_[next_block_ - 1].map, error.what());
-  }
+  std::size_t done = 0;
+  while (done < into.size() && unread_bytes_ != 0)
+    done += take(current_piece(), into.size() - done).copy(into.data() + done, into.size() - done);
+  return done;
 }
 
-std::size_t ShuffleBlockFetcher::read_remote(std::span<char> into) {
-  std::size_t done = 0;
-  while (done < into.size()) {
-    Wave& wave = waves_.front();
-    Slice& slice = wave.slices.front();
-    std::uint64_t& unread = slice.piece.extent.size_bytes;
-    const Request& request = wave.requests[slice.request];
-    if (request.offset + wait_for(request.received, task_.metrics) < slice.offset + unread) break;
-
-    const std::size_t size = std::min(into.size() - done, unread);
-    std::memcpy(into.data() + done, wave.buffer.data() + slice.offset, size);
-    done += size;
-    slice.offset += size;
-    unread -= size;
-    if (unread == 0) wave.slices.pop_front();
-    if (wave.slices.empty()) {
-      Buffer buffer = std::move(wave.buffer);
-      waves_.pop_front();
-      start_wave(std::move(buffer));
-    }
-  }
-  return done;
+std::string_view ShuffleBlockFetcher::borrow(std::size_t size) {
+  Chunk::Piece& piece = current_piece();
+  return piece.bytes.size() >= size ? take(piece, size) : std::string_view();
 }
 
 }  // namespace faro::detail

@@ -1,38 +1,37 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
-#include <deque>
-#include <future>
+#include <map>
 #include <optional>
 #include <span>
 #include <vector>
 
 #include "shuffle/block_client.hpp"
-#include "shuffle/index_shuffle_block_resolver.hpp"
 #include "shuffle/map_output_tracker.hpp"
+#include "shuffle/peer_blocks.hpp"
 #include "sort/task_resources.hpp"
 #include "storage/byte_source.hpp"
 
 namespace faro::detail {
 
 struct FetchLimits {
-  /// The most that a task has asked for and not yet read.
+  /// The most that a task has asked for and not yet read, over all ranks.
   std::size_t window_bytes = 0;
-  /// The most in one request. It is the same on every rank.
+  /// The most in one chunk. It is the same on every rank.
   std::size_t chunk_bytes = 0;
-  std::size_t blocks_in_request = 0;
-  std::size_t requests = 0;
+  std::size_t blocks_in_chunk = 0;
+
+  /// The sizes of the one or two buffers for a remote rank that has about `bytes`, and is one of `ranks` that have any.
+  [[nodiscard]] std::array<std::size_t, 2> buffers_for(std::uint64_t bytes, std::size_t ranks) const;
 };
 
-class BandCache;
-
 /// A rank's way to every map output.
-struct BlockStore {
+struct BlockAccess {
   MapOutputTracker& tracker;
-  IndexShuffleBlockResolver& resolver;
+  MapOutputStore& store;
   BlockClient& client;
-  BandCache& bands;
   FetchLimits limits;
 };
 
@@ -43,77 +42,52 @@ struct BlockRange {
   IdRange partitions;
 };
 
-/// Notes in a task's metrics that it has been given so many bytes of a shuffle from `rank`.
-void count_fetch(const TaskResources& task, const BlockClient& client, ShuffleId shuffle, int rank,
-                 std::uint64_t bytes);
-
-/// Delivers the blocks of a range in map order, as bytes, however large they are.
+/// Delivers the blocks of a range as bytes, however large they are: partition by partition, and within each in map
+/// order.
 ///
-/// Remote bytes are fetched ahead in waves. A wave is the next fifth of a window, asked of all its peers at once.
-/// Local blocks are read from disk meanwhile.
+/// Every rank that has any is asked at once, for all that it has. That takes one request if it fits the rank's part of
+/// the window. The tracker says which blocks there must be, so none can go missing unnoticed.
 class ShuffleBlockFetcher final : public ByteSource {
  public:
   struct Block {
-    int map = 0;
+    BlockId id;
     int rank = 0;
-    Extent extent;
+    /// Without what was skipped.
+    std::uint64_t size_bytes = 0;
   };
 
-  /// The first block is given without its first `skipped_bytes`.
-  ShuffleBlockFetcher(const TaskResources& task, const BlockStore& store, const BlockRange& range,
-                      std::uint64_t skipped_bytes = 0);
+  /// A fetcher that starts `again_from` a position follows one that met damage there.
+  ShuffleBlockFetcher(const TaskResources& task, const BlockAccess& access, const BlockRange& range,
+                      std::optional<BlockPosition> again_from = {});
   ShuffleBlockFetcher(const ShuffleBlockFetcher&) = delete;
   ShuffleBlockFetcher& operator=(const ShuffleBlockFetcher&) = delete;
 
-  /// Null after the last. The block before must have been read to its end.
-  [[nodiscard]] const Block* next_block();
+  /// False after the last. The block before must have been read to its end. This and the reads throw CorruptData, and
+  /// block() is then the one at fault.
+  [[nodiscard]] bool next_block();
+  [[nodiscard]] const Block& block() const { return block_; }
 
-  /// Reads from the current block. It is short only if the block is not whole.
+  /// From the current block.
   std::size_t read(std::span<char> into) override;
+  std::string_view borrow(std::size_t size) override;
 
  private:
-  /// A piece of one block, and where in a wave it arrives.
-  struct Slice {
-    int rank = 0;
-    BlockPiece piece;
-    std::size_t request = 0;
-    std::size_t offset = 0;
-  };
-
-  struct Request {
-    std::size_t offset = 0;
-    std::shared_future<std::size_t> received;
-  };
-
-  struct Wave {
-    explicit Wave(Buffer buffer) : buffer(std::move(buffer)) {}
-    Wave(const Wave&) = delete;
-    Wave& operator=(const Wave&) = delete;
-    /// Waits for what is still on its way into the buffer.
-    ~Wave();
-
-    Buffer buffer;
-    std::vector<Request> requests;
-    std::deque<Slice> slices;
-  };
-
-  void locate_blocks(const std::vector<MapLocation>& locations);
-  void start_wave(Buffer buffer);
-  void cut_slices(Wave& wave);
-  void request_slices(Wave& wave);
-  std::size_t read_remote(std::span<char> into);
+  void ask_peers(const ChunkRequest& request);
+  [[nodiscard]] Chunk::Piece& current_piece();
+  std::string_view take(Chunk::Piece& piece, std::size_t size);
 
   const TaskResources& task_;
-  const BlockStore& store_;
+  const BlockAccess& access_;
   const BlockRange range_;
-  std::vector<Block> blocks_;
-  std::size_t next_block_ = 0;
-  std::optional<FileRange> local_;
+  const BlockId first_;
+  Buffer buffers_;
+  std::map<int, PeerBlocks> peers_;
 
-  /// The first remote byte that is in no wave yet.
-  std::size_t unrequested_block_ = 0;
-  std::uint64_t unrequested_offset_ = 0;
-  std::deque<Wave> waves_;
+  /// Those of the current block's partition that are still to come, last first.
+  std::vector<MapLocation> coming_;
+  Block block_;
+  PeerBlocks* peer_ = nullptr;
+  std::uint64_t unread_bytes_ = 0;
 };
 
 }  // namespace faro::detail

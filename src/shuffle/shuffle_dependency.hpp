@@ -3,11 +3,11 @@
 #include <functional>
 #include <memory>
 
+#include "aggregate/trial_schedule.hpp"
 #include "base/config.hpp"
 #include "base/ids.hpp"
 #include "sort/partitioner.hpp"
 #include "sort/record_buffer.hpp"
-#include "sort/trial_schedule.hpp"
 
 namespace faro::detail {
 

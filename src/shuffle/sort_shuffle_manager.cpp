@@ -1,11 +1,8 @@
 #include "shuffle/sort_shuffle_manager.hpp"
 
-#include <algorithm>
-#include <limits>
 #include <string_view>
 #include <utility>
 
-#include "shuffle/band_cache.hpp"
 #include "sort/partitioned_frame_buffer.hpp"
 
 namespace faro::detail {
@@ -33,7 +30,7 @@ ShuffleHandle SortShuffleManager::register_shuffle(ShuffleDependency dependency)
   Choice choice = dependency.reduction.aggregator ? Choice{WriterKind::kSort, "the map side combines"} : uncombined;
   if (config_.writer) choice = {*config_.writer, "shuffle.writer says so"};
 
-  if (store_.client.rank() == kDriverRank) {
+  if (access_.client.rank() == kDriverRank) {
     log_.write(LogLevel::kInfo, "shuffle {}: {} maps, {} partitions, {}; the {} writer, as {}", dependency.id,
                dependency.maps, dependency.partitions, dependency.codec == Codec::kZstd ? "zstd" : "not compressed",
                name_of(choice.writer), choice.reason);
@@ -42,34 +39,27 @@ ShuffleHandle SortShuffleManager::register_shuffle(ShuffleDependency dependency)
 }
 
 void SortShuffleManager::unregister_shuffle(ShuffleId shuffle) const {
-  store_.tracker.unregister_shuffle(shuffle);
-  store_.bands.remove_shuffle(shuffle);
-  store_.resolver.remove(shuffle, {0, std::numeric_limits<int>::max()});
+  access_.tracker.unregister_shuffle(shuffle);
+  access_.store.remove(shuffle, kAllMaps);
 }
 
-MapStatus SortShuffleManager::commit(const TaskResources& task, ShuffleWriter& writer, ShuffleId shuffle, int map,
-                                     int partitions) const {
-  auto [frames, sizes] = writer.finish();
+MapStatus SortShuffleManager::commit(const TaskResources& task, ShuffleWriter& writer) const {
+  const FrameTotals frames = writer.finish();
   task.metrics.shuffle_records_written += frames.records;
   task.metrics.shuffle_bytes_written += frames.size_bytes;
-  if (frames.size_bytes != 0) {
-    sizes.resize(std::max(sizes.size(), static_cast<std::size_t>(partitions)));
-    sizes = store_.resolver.commit(shuffle, map, std::move(frames.file), std::move(sizes), writer.kind());
-  }
-  const int location = store_.resolver.is_shared() ? MapStatus::kShared : store_.client.rank();
-  return {location, sizes, config_.detailed_status_limit, frames.digest};
+  const int location = access_.store.is_shared() ? MapStatus::kShared : access_.client.rank();
+  return {location, writer.output().commit(), config_.detailed_status_limit, frames.digest};
 }
 
 std::unique_ptr<RecordStream> SortShuffleManager::get_reader(const TaskResources& task, const ShuffleHandle& handle,
-                                                             IdRange partitions, std::optional<IdRange> maps,
-                                                             std::optional<IdRange> band) const {
-  return std::make_unique<BlockStoreShuffleReader>(
-      task, store_, handle, partitions, maps.value_or(IdRange{0, handle.dependency.maps}), maps ? std::nullopt : band);
+                                                             IdRange partitions, std::optional<IdRange> maps) const {
+  return std::make_unique<BlockStoreShuffleReader>(task, access_, handle, partitions,
+                                                   maps.value_or(IdRange{0, handle.dependency.maps}));
 }
 
 std::unique_ptr<RecordStream> SortShuffleManager::read_blocks(const TaskResources& task,
                                                               const BlockRange& range) const {
-  return std::make_unique<BlockStream>(task, store_, range);
+  return std::make_unique<BlockStream>(task, access_, range);
 }
 
 }  // namespace faro::detail

@@ -28,12 +28,10 @@ FrameFile SpillSet::write_spill(std::size_t memory_bytes, const Write& write) {
   return spill;
 }
 
-PartitionedFile SpillSet::write_file(Codec codec, const Write& write) {
-  std::vector<std::uint64_t> partition_bytes;
-  writer_.begin_file(codec, &partition_bytes);
+FrameTotals SpillSet::write_output(Codec codec, PartitionedSink& sink, const Write& write) {
+  writer_.begin_output(codec, sink);
   write(writer_);
-  FrameFile frames = writer_.end_file();
-  return {std::move(frames), std::move(partition_bytes)};
+  return writer_.end_output();
 }
 
 bool SpillSet::can_merge_beside_memory() const {
@@ -47,11 +45,11 @@ std::unique_ptr<RecordStream> SpillSet::open_merged(const Aggregator* aggregator
   return open(spills_, aggregator, std::move(newest));
 }
 
-PartitionedFile SpillSet::merge_to_file(MergeRule rule, Codec codec) {
+FrameTotals SpillSet::merge_to_output(MergeRule rule, Codec codec, PartitionedSink& sink) {
   merge_until_one_pass(rule);
-  PartitionedFile file = write_file(codec, [&](FrameWriter& out) { merge(spills_, rule, out); });
+  const FrameTotals totals = write_output(codec, sink, [&](FrameWriter& out) { merge(spills_, rule, out); });
   spills_.clear();
-  return file;
+  return totals;
 }
 
 std::size_t SpillSet::fan_in(Spills spills) const {

@@ -20,12 +20,6 @@ struct MergeRule {
   const Aggregator* aggregator = nullptr;
 };
 
-/// A file of frames, and how many of its bytes each partition has. Trailing empty partitions are left out.
-struct PartitionedFile {
-  FrameFile frames;
-  std::vector<std::uint64_t> partition_bytes;
-};
-
 /// One consumer's spill files, oldest first. A merge opens no more of them than the fan-in and memory allow, and
 /// takes as many passes as that needs. Equal keys keep the order of their spills.
 class SpillSet {
@@ -40,7 +34,7 @@ class SpillSet {
   void add(std::size_t memory_bytes, const Write& write) { spills_.push_back(write_spill(memory_bytes, write)); }
   /// The same, for a spill that the caller keeps.
   [[nodiscard]] FrameFile write_spill(std::size_t memory_bytes, const Write& write);
-  [[nodiscard]] PartitionedFile write_file(Codec codec, const Write& write);
+  [[nodiscard]] FrameTotals write_output(Codec codec, PartitionedSink& sink, const Write& write);
 
   /// Whether one pass can merge the spills beside a stream in memory that may itself have to spill.
   [[nodiscard]] bool can_merge_beside_memory() const;
@@ -49,8 +43,8 @@ class SpillSet {
   [[nodiscard]] std::unique_ptr<RecordStream> open_merged(const Aggregator* aggregator,
                                                           std::unique_ptr<RecordStream> newest);
 
-  /// Merges the spills into one file, and removes them.
-  [[nodiscard]] PartitionedFile merge_to_file(MergeRule rule, Codec codec);
+  /// Merges the spills into a map output, and removes them.
+  [[nodiscard]] FrameTotals merge_to_output(MergeRule rule, Codec codec, PartitionedSink& sink);
 
  private:
   using Spills = std::span<const FrameFile>;

@@ -39,12 +39,12 @@ void SpillingBuffer::spill() {
   spills_.add(buffer_->size_bytes(), [this](FrameWriter& out) { buffer_->drain(out, rule_.order); });
 }
 
-PartitionedFile SpillingBuffer::write_partitioned_file(Codec codec, Order unspilled_order) {
+FrameTotals SpillingBuffer::write_partitioned(Codec codec, PartitionedSink& sink, Order unspilled_order) {
   if (spills_.empty())
-    return spills_.write_file(codec, [&](FrameWriter& out) { buffer_->drain(out, unspilled_order); });
+    return spills_.write_output(codec, sink, [&](FrameWriter& out) { buffer_->drain(out, unspilled_order); });
   // What is in memory goes first, to make room for the readers.
   spill();
-  return spills_.merge_to_file(rule_, codec);
+  return spills_.merge_to_output(rule_, codec, sink);
 }
 
 }  // namespace faro::detail

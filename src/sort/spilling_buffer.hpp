@@ -23,7 +23,7 @@ class SpillingBuffer final : public Spillable {
   void spill() override;
 
   /// Writes everything as one file. With no spills to merge, `unspilled_order` is enough.
-  [[nodiscard]] PartitionedFile write_partitioned_file(Codec codec, Order unspilled_order);
+  [[nodiscard]] FrameTotals write_partitioned(Codec codec, PartitionedSink& sink, Order unspilled_order);
 
   [[nodiscard]] SpillSet& spills() { return spills_; }
   [[nodiscard]] std::size_t records_since_spill() const { return records_since_spill_; }

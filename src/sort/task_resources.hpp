@@ -32,8 +32,6 @@ struct TaskResources {
   /// The task's output may be lost when some of it has been read. To give the same again, the order of its records
   /// must not depend on whether it spills.
   bool must_repeat_order = false;
-  /// The tasks from this one up or down to this offset will probably run on its rank next.
-  int neighbours = 0;
 
   void throw_if_cancelled() const {
     if (cancelled.load(std::memory_order_relaxed)) throw TaskCancelled{};

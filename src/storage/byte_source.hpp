@@ -17,6 +17,9 @@ class ByteSource {
   virtual ~ByteSource() = default;
   /// Fills `into`, unless the source ends first, and returns what it read.
   [[nodiscard]] virtual std::size_t read(std::span<char> into) = 0;
+  /// Takes the next `size` bytes without a copy, if they lie together in padded memory, and is otherwise empty. They
+  /// last until the next call.
+  [[nodiscard]] virtual std::string_view borrow(std::size_t /*size*/) { return {}; }
 };
 
 /// A range of a file. Small reads come from a buffer, so that tiny frames do not cost two system calls each.

@@ -90,7 +90,6 @@ class FileSystem {
   /// Why no other file can be renamed over the one at `path`, as a clause. Empty if one can.
   [[nodiscard]] virtual std::string obstacle_to_replacing(const std::string& path) = 0;
   virtual void rename(const std::string& from, const std::string& to) = 0;
-  virtual void truncate(const std::string& path, std::uint64_t size_bytes) = 0;
   /// Removes a file or a whole tree, as far as it can, and follows no link. Destructors call it, so it never throws.
   virtual void remove_all(const std::string& path) noexcept = 0;
   virtual void remove_if_empty(const std::string& directory) noexcept = 0;

@@ -20,14 +20,6 @@ bool is_plausible(const FrameHeader& header) {
 
 }  // namespace
 
-std::optional<FrameHeader> verify_first_frame(std::string_view bytes) {
-  if (bytes.size() < sizeof(FrameHeader)) return std::nullopt;
-  const auto header = load<FrameHeader>(bytes.data());
-  const std::string_view stored = bytes.substr(sizeof header, header.stored_bytes);
-  const bool is_whole = is_plausible(header) && stored.size() == header.stored_bytes;
-  return is_whole && header.compute_checksum(stored) == header.checksum ? std::optional(header) : std::nullopt;
-}
-
 FrameReader::FrameReader(TaskMemory& memory) : memory_(memory), buffer_(memory.allocate(kFrameBytes)), batch_() {}
 
 void FrameReader::start(ByteSource& source, std::uint64_t size_bytes) {
@@ -35,13 +27,6 @@ void FrameReader::start(ByteSource& source, std::uint64_t size_bytes) {
   unread_bytes_ = unverified_bytes_ = size_bytes;
   peeked_ = false;
   undecoded_records_ = 0;
-}
-
-void FrameReader::start_verified(std::string_view frame) {
-  unread_bytes_ = unverified_bytes_ = 0;
-  peeked_ = false;
-  header_ = load<FrameHeader>(frame.data());
-  unpack(frame.substr(sizeof header_));
 }
 
 RecordBatch FrameReader::next() {
@@ -58,8 +43,8 @@ RecordBatch FrameReader::next() {
     at = record.data + record.size;
   }
   undecoded_ = {at, end};
+  if (undecoded_records_ == batch.size() && at != end) throw CorruptData("a frame holds more than its stated records");
   undecoded_records_ -= batch.size();
-  if (undecoded_records_ == 0 && at != end) throw CorruptData("a frame holds more than its stated records");
   return batch;
 }
 
@@ -77,10 +62,15 @@ const FrameHeader* FrameReader::peek() {
 }
 
 std::string_view FrameReader::read_stored() {
-  fit_buffer(header_.stored_bytes);
   peeked_ = false;
-  read_exactly({buffer_.data(), header_.stored_bytes});
-  const std::string_view stored(buffer_.data(), header_.stored_bytes);
+  // A large record is copied all the same, since that also makes room for its decoded copies.
+  std::string_view stored = header_.stored_bytes <= kFrameBytes ? source_->borrow(header_.stored_bytes) : "";
+  unread_bytes_ -= stored.size();
+  if (stored.empty()) {
+    fit_buffer(header_.stored_bytes);
+    read_exactly({buffer_.data(), header_.stored_bytes});
+    stored = {buffer_.data(), header_.stored_bytes};
+  }
   if (header_.compute_checksum(stored) != header_.checksum) throw DamagedFrame("a frame fails its checksum");
   unverified_bytes_ = unread_bytes_;
   return stored;
@@ -106,11 +96,11 @@ bool FrameReader::load_frame() {
 
 void FrameReader::unpack(std::string_view stored) {
   undecoded_ = stored;
+  undecoded_records_ = header_.records;
   if (header_.codec == Codec::kZstd) {
     decompress_frame(stored, {buffer_.data(), header_.raw_bytes});
     undecoded_ = {buffer_.data(), header_.raw_bytes};
   }
-  undecoded_records_ = header_.records;
 }
 
 FrameFileReader::FrameFileReader(TaskMemory& memory, FileSystem& files, std::string path, std::uint64_t size_bytes)

@@ -21,9 +21,6 @@ class DamagedFrame : public CorruptData {
   using CorruptData::CorruptData;
 };
 
-/// The header of the frame that `bytes` start with, if all of that frame is there and as it was written.
-[[nodiscard]] std::optional<FrameHeader> verify_first_frame(std::string_view bytes);
-
 /// Reads and verifies frames. Each record's route is its frame's partition. Damage throws CorruptData.
 class FrameReader final : public RecordStream {
  public:
@@ -32,11 +29,10 @@ class FrameReader final : public RecordStream {
   /// The next `size_bytes` of `source` are whole frames.
   void start(ByteSource& source, std::uint64_t size_bytes);
 
-  /// Instead, one frame that has been verified. It is decoded where it lies, so it must be padded, and must stay.
-  void start_verified(std::string_view frame);
-
   RecordBatch next() override;
 
+  /// Whether a frame has been verified, and not all its records have been given.
+  [[nodiscard]] bool is_in_frame() const { return undecoded_records_ != 0; }
   /// What is left of the source from the first frame that has not been verified.
   [[nodiscard]] std::uint64_t unverified_bytes() const { return unverified_bytes_; }
 

@@ -38,21 +38,32 @@ FrameWriter::FrameWriter(TaskMemory& memory, Scratch& scratch, int most_frame_re
       most_frame_records_(static_cast<std::size_t>(most_frame_records)),
       buffer_(memory.allocate(std::clamp(std::bit_floor(memory.fair_share_bytes() / 128), 128 * kKiB, 512 * kKiB))) {}
 
-void FrameWriter::begin_file(Codec codec, std::vector<std::uint64_t>* partition_bytes) {
+void FrameWriter::begin(Codec codec, PartitionedSink* sink) {
   codec_ = codec;
-  partition_bytes_ = partition_bytes;
+  sink_ = sink;
   file_.reset();
-  using Purpose = ScratchFile::Purpose;
-  written_ = FrameFile{ScratchFile(scratch_, partition_bytes != nullptr ? Purpose::kMapOutput : Purpose::kSpill)};
+  written_ = {};
   queued_.clear();
   unqueued_ = cursor_ = buffer_.data();
   frame_ = nullptr;
 }
 
+void FrameWriter::begin_file(Codec codec) {
+  begin(codec, nullptr);
+  name_.emplace(scratch_);
+}
+
 FrameFile FrameWriter::end_file() {
   flush();
   if (file_) std::exchange(file_, nullptr)->close();
-  return *std::exchange(written_, std::nullopt);
+  return {written_, *std::exchange(name_, std::nullopt)};
+}
+
+void FrameWriter::begin_output(Codec codec, PartitionedSink& sink) { begin(codec, &sink); }
+
+FrameTotals FrameWriter::end_output() {
+  flush();
+  return written_;
 }
 
 void FrameWriter::write(RecordBatch batch) {
@@ -146,13 +157,13 @@ void FrameWriter::put_frame(const FrameHeader& header, std::string_view stored, 
 
 void FrameWriter::count(const FrameHeader& header) {
   const std::size_t size = sizeof header + header.stored_bytes;
-  written_->size_bytes += size;
-  written_->records += header.records;
-  written_->largest_frame_bytes = std::max<std::size_t>(written_->largest_frame_bytes, header.raw_bytes);
-  if (partition_bytes_ == nullptr) return;
-  written_->digest += mix(0, header.partition) * (std::uint64_t{header.records} << 36 | header.raw_bytes);
-  if (header.partition >= partition_bytes_->size()) partition_bytes_->resize(header.partition + 1);
-  (*partition_bytes_)[header.partition] += size;
+  written_.size_bytes += size;
+  written_.records += header.records;
+  written_.largest_frame_bytes = std::max<std::size_t>(written_.largest_frame_bytes, header.raw_bytes);
+  if (sink_ == nullptr) return;
+  written_.digest += mix(0, header.partition) * (std::uint64_t{header.records} << 36 | header.raw_bytes);
+  if (header.partition >= sink_->partition_bytes.size()) sink_->partition_bytes.resize(header.partition + 1);
+  sink_->partition_bytes[header.partition] += size;
 }
 
 void FrameWriter::queue_buffered() {
@@ -163,8 +174,8 @@ void FrameWriter::queue_buffered() {
 void FrameWriter::write_queued() {
   queue_buffered();
   if (queued_.empty()) return;
-  if (!file_) file_ = written_->file.open(FileSystem::Mode::kCreate);
-  file_->write(queued_);
+  if (sink_ == nullptr && !file_) file_ = name_->open(FileSystem::Mode::kCreate);
+  sink_ != nullptr ? sink_->write(queued_) : file_->write(queued_);
   queued_.clear();
   unqueued_ = cursor_ = buffer_.data();
 }

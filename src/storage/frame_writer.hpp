@@ -15,14 +15,28 @@
 
 namespace faro::detail {
 
-/// A finished file of frames, in partition order.
-struct FrameFile {
-  ScratchFile file;
+struct FrameTotals {
   std::uint64_t size_bytes = 0;
   std::uint64_t records = 0;
   std::size_t largest_frame_bytes = 0;
   /// Follows from how many records and bytes each partition has, however they were framed, spilled or compressed.
   std::uint64_t digest = 0;
+};
+
+/// A finished file of frames, in partition order.
+struct FrameFile : FrameTotals {
+  ScratchFile file;
+};
+
+/// Takes a map task's frames, in partition order.
+class PartitionedSink {
+ public:
+  virtual ~PartitionedSink() = default;
+  /// Pieces need not be whole frames.
+  virtual void write(std::span<const std::string_view> pieces) = 0;
+
+  /// Each partition's size so far. The FrameWriter counts a frame here before it writes it.
+  std::vector<std::uint64_t> partition_bytes;
 };
 
 /// Writes records, in the order of their routes, as frames. It takes all its memory when it is made, so that a spill
@@ -31,10 +45,13 @@ class FrameWriter final : public RecordSink {
  public:
   FrameWriter(TaskMemory& memory, Scratch& scratch, int most_frame_records);
 
-  /// The file is created with its first frame. If `partition_bytes` is given, it is a map output: each partition's
-  /// size is added to that, which grows as needed.
-  void begin_file(Codec codec, std::vector<std::uint64_t>* partition_bytes = nullptr);
+  /// The file is created with its first frame.
+  void begin_file(Codec codec);
   [[nodiscard]] FrameFile end_file();
+
+  /// The same, for a map output. `sink` must last until its end.
+  void begin_output(Codec codec, PartitionedSink& sink);
+  [[nodiscard]] FrameTotals end_output();
 
   void write(RecordBatch batch) override;
 
@@ -49,6 +66,7 @@ class FrameWriter final : public RecordSink {
   [[nodiscard]] std::size_t most_frame_records() const { return most_frame_records_; }
 
  private:
+  void begin(Codec codec, PartitionedSink* sink);
   void open_frame(std::uint32_t partition);
   void close_frame();
   void write_large_record(const RecordView& record);
@@ -64,8 +82,10 @@ class FrameWriter final : public RecordSink {
   Buffer buffer_;
 
   Codec codec_ = Codec::kNone;
-  std::vector<std::uint64_t>* partition_bytes_ = nullptr;
-  std::optional<FrameFile> written_;
+  FrameTotals written_;
+  /// Null while a file is written.
+  PartitionedSink* sink_ = nullptr;
+  std::optional<ScratchFile> name_;
   std::unique_ptr<File> file_;
 
   std::vector<std::string_view> queued_;

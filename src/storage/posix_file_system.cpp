@@ -264,10 +264,6 @@ class PosixFileSystem final : public FileSystem {
     check(::rename(from.c_str(), to.c_str()), "rename a finished file to", to);
   }
 
-  void truncate(const std::string& path, std::uint64_t size_bytes) override {
-    check(::truncate(path.c_str(), static_cast<off_t>(size_bytes)), "shorten", path);
-  }
-
   void remove_all(const std::string& path) noexcept override {
     if (::unlink(path.c_str()) == 0 || errno == ENOENT) return;
     // After a signal, tasks may still be adding and removing files, until the directory itself is gone.

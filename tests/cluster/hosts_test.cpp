@@ -6,6 +6,7 @@
 #include <string>
 
 #include "support/shell.hpp"
+#include "support/shuffle_model.hpp"
 
 namespace faro::test {
 namespace {
@@ -52,6 +53,33 @@ TEST_F(OnHosts, AJobFetchesFromTheOthersAndCompressesForASlowLink) {
   EXPECT_EQ(result.out, "") << "scratch is left behind";
   EXPECT_THAT(result.err, AllOf(HasSubstr("the link from cicada carries"), HasSubstr("partitions, zstd;")));
   EXPECT_THAT(directory.read("metrics.json"), ContainsRegex(R"("remote_bytes_read": ?[1-9])"));
+}
+
+TEST_F(OnHosts, TheModelCountsTheRequestsAndReadsOfARealRun) {
+  constexpr std::uint64_t kBytes = 300'000'000;
+  run(fmt::format("head -c {} /dev/urandom | base64 -w 199 >large", kBytes / 200 * 199 * 3 / 4));
+  // Blocks are tiny and their files are merged, or they are large and each map has a file.
+  for (const auto& [split_size, partitions] : {std::pair("300K", "1000"), {"8M", "100"}}) {
+    const Settings settings = Settings{}
+                                  .set("input.split_size", split_size)
+                                  .set("shuffle.partitions", partitions)
+                                  .set("shuffle.store.read_size=1M");
+    std::string options;
+    for (const auto& [name, value] : settings.assignments()) options += fmt::format(" --set {}={}", name, value);
+    expect_success(on_hosts(fmt::format(R"(
+        {} strace -ff --seccomp-bpf -y -s 0 -e trace=pread64 -o calls \
+            faro sort large --memory 64M --threads 1 --set shuffle.compress=none {} --metrics metrics.json -o /dev/null)",
+                                        kMpirun, options)));
+    const double reads = std::stod(run("cat calls.* | grep -cE '/shuffle_[0-9m_]+[.](data|index)' && rm calls.*"));
+    const double requests = std::stod(run("jq .totals.fetch_requests metrics.json"));
+
+    const detail::RankFacts rank{"", {0}, {64 * detail::kGiB, "RAM"}, 64 * detail::kMiB, 1, 20 * detail::kMiB};
+    const ShuffleModel model(detail::Config::from(settings), detail::Cluster::divide({3, rank}), kBytes);
+    fmt::print("reads: {} real, {:.0f} modelled. Requests: {} real, {:.0f} modelled\n", reads, model.reads(), requests,
+               model.requests);
+    EXPECT_NEAR(model.reads(), reads, reads / 5);
+    EXPECT_NEAR(model.requests, requests, requests / 5);
+  }
 }
 
 TEST_F(OnHosts, APathThatAHostCannotSeeIsNamedBeforeAnyWork) {
@@ -140,6 +168,33 @@ TEST_P(BatchScripts, RunACommandAndFailWithIt) {
   EXPECT_EQ(run("grep -oE 'on [a-z]+: [0-9]+ threads' log | cut -d: -f1 | sort"), "on ant\non bee\non cicada\n");
   EXPECT_THAT(result.out, AllOf(HasSubstr("faro: 2"), HasSubstr("requeue: 2")));
   EXPECT_THAT(directory.read("faro.log"), HasSubstr("cannot read absent"));
+}
+
+TEST_P(BatchScripts, AJobWithACheckpointOutlivesARankAndThenANode) {
+  expect_success(with_launcher(R"sh(
+      reducer='if mkdir rank-struck; then kill -9 $PPID; fi
+               if test "$(hostname)" = cicada && test -e restarted && mkdir node-struck; then
+                 kill -9 "$(cat /run/local/slurmd.pid)" $PPID
+               fi; cat'
+      printf '%s\n' '#!/bin/sh' 'test ! -e rank-struck || touch restarted' 'exec faro "$@"' >noting-faro
+      chmod +x noting-faro
+      FARO=$PWD/noting-faro FARO_WAIT=5 sbatch --no-requeue -N 3 -o log "$scripts/faro.sbatch" stream in --threads 1 \
+          --mapper cat --reducer "exec 2>/dev/null; $reducer" --checkpoint saved --metrics metrics.json -o out/
+      until [[ -e metrics.json || -z $(squeue --noheader) ]]; do sleep 0.5; done)sh"));
+  EXPECT_EQ(run("test -e out/_SUCCESS && sort out/part-*"), directory.read("sorted"));
+  EXPECT_THAT(directory.read("log"), AllOf(HasSubstr("on 3 nodes"), HasSubstr("on 2 nodes")));
+  EXPECT_THAT(directory.read("metrics.json"), ContainsRegex(R"("resumed_tasks": ?[1-9])"));
+}
+
+TEST_P(BatchScripts, AJobIsNotStartedAgainForItsOwnFaultOrWithoutProgress) {
+  expect_success(with_launcher(R"sh(
+      job() { sbatch --quiet --wait -N 1 -o "$1" "$scripts/faro.sbatch" stream in --reducer cat --checkpoint="saved-$1" -o "out-$1" --mapper "$2"; }
+      job own false || echo "status $?" >>own &
+      job stuck 'kill -9 $PPID' || echo "status $?" >>stuck
+      wait)sh"));
+  EXPECT_THAT(directory.read("own"), AllOf(HasSubstr("status 2"), testing::Not(HasSubstr("starts again"))));
+  EXPECT_THAT(directory.read("stuck"), HasSubstr("has made no progress"));
+  EXPECT_EQ(run("grep -c 'starts again' stuck"), "1\n");
 }
 
 TEST_P(BatchScripts, AScalingStudySpreadsItsRanksOverTheNodes) {

@@ -67,13 +67,16 @@ TEST_F(Checkpoints, WhatHasChangedIsNamedAndNothingIsLost) {
   EXPECT_THAT(refusal("checkpoint.version=2", "out/"), HasSubstr("the job has changed: it had '1', and now has '2'"));
   EXPECT_THAT(refusal("shuffle.partitions=4", "out/"), HasSubstr("now has shuffle.partitions=4"));
   EXPECT_THAT(refusal("threads=1", "other/"), HasSubstr("the output has changed"));
+  EXPECT_GT(resume().resumed_tasks, 0);
 
+  fs::remove_all(job.directory.path("out"));
+  interrupt();
   const std::string input = job.directory.path("in");
   const fs::file_time_type modified = fs::last_write_time(input);
   fs::last_write_time(input, modified + std::chrono::seconds(1));
   EXPECT_THAT(refusal("threads=1", "out/"), AllOf(HasSubstr("the input has changed"), HasSubstr(input)));
   fs::last_write_time(input, modified);
-  EXPECT_GT(resume().resumed_tasks, 0);
+  EXPECT_THAT(refusal("threads=1", "out/"), AllOf(HasSubstr("identity of an input has changed"), HasSubstr(input)));
 }
 
 TEST_F(Checkpoints, AnotherSeedIsRefused) {

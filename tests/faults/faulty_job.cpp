@@ -69,7 +69,7 @@ FaultyJob::FaultyJob(int lines) {
 std::string FaultyJob::run(const Rig& rig, const std::function<void(Context&)>& job) const {
   Settings settings;
   settings.set("memory=64M").set("threads=1").set("input.split_size=300").set("shuffle.partitions=3");
-  settings.set("log.level=error").set("scratch", directory.path("scratch"));
+  settings.set("shuffle.store.memory=0").set("log.level=error").set("scratch", directory.path("scratch"));
   for (const auto& [name, value] : rig.settings.assignments()) settings.set(name, value);
 
   std::string first_error = "no error";
@@ -80,7 +80,7 @@ std::string FaultyJob::run(const Rig& rig, const std::function<void(Context&)>& 
         [&, hooked = std::make_unique<HookedTransport>(std::move(transport), rig.transport)]() mutable {
           try {
             Context context(
-                std::make_shared<detail::Engine>(settings, detail::Surroundings{std::move(hooked), *rig.files}));
+                std::make_shared<detail::Engine>(settings, detail::RuntimeOptions{std::move(hooked), *rig.files}));
             job(context);
           } catch (const Error& error) {
             std::call_once(once, [&] { first_error = error.what(); });

@@ -1,4 +1,4 @@
-// WriteOptions::is_last_use, which cuts a shuffle's files short while other tasks still read them.
+// WriteOptions::is_last_use, which removes a shuffle's first files while other tasks still read the rest.
 
 #include <gmock/gmock.h>
 
@@ -6,14 +6,11 @@
 #include <atomic>
 #include <chrono>
 #include <filesystem>
-#include <future>
 #include <sstream>
-#include <thread>
 
 #include "faro/faro.hpp"
 #include "faults/faulty_job.hpp"
 #include "support/errors.hpp"
-#include "support/hooked_file_system.hpp"
 
 namespace faro::test {
 namespace {
@@ -22,7 +19,7 @@ using Row = std::pair<std::int64_t, std::string>;
 
 class LastUse : public testing::Test {
  protected:
-  /// Enough for each of a few map outputs to be cut several times.
+  /// Enough for each of a few map outputs to have several files.
   static constexpr std::int64_t kRows = 12000;
   static constexpr std::int64_t kKeys = 1000;
 
@@ -34,10 +31,7 @@ class LastUse : public testing::Test {
   }
 
   void run(const Settings& settings, const std::function<void(Context&)>& work) {
-    HookedFileSystem files(nullptr, [&](std::string_view operation, const std::string&) {
-      if (operation == "truncate") ++cuts;
-    });
-    ASSERT_EQ(job.run({.settings = settings, .files = &files}, work), "no error");
+    ASSERT_EQ(job.run({.settings = settings}, work), "no error");
     EXPECT_THAT(job.scratch_files(), testing::IsEmpty());
   }
 
@@ -55,84 +49,50 @@ class LastUse : public testing::Test {
     return lines;
   }
 
+  [[nodiscard]] std::size_t shuffle_files() const { return job.scratch_files("shuffle_").size(); }
+
   static void expect_every_row(const std::vector<std::string>& lines) {
     ASSERT_EQ(lines.size(), kRows);
     for (std::int64_t row = 0; row < kRows; ++row) ASSERT_EQ(lines[static_cast<std::size_t>(row)], line_of(row));
   }
 
-  const Settings many_parts = Settings{}.set("input.split_size=32K").set("shuffle.partitions=40");
+  const Settings many_parts =
+      Settings{}.set("input.split_size=32K").set("shuffle.partitions=40").set("shuffle.store.file_size=64K");
   const FaultyJob job;
-  std::atomic<int> cuts = 0;
 };
 
-TEST_F(LastUse, FilesShrinkAsThePartsAreWrittenAndGoWithTheLast) {
-  run(many_parts, [&](const Context& context) {
-    const Dataset<std::string> sorted = sorted_lines(context);
-    write(sorted);
-    std::ignore = context.range(1).count();
-    EXPECT_THAT(job.scratch_files("shuffle_"), testing::IsEmpty());
-    EXPECT_THAT(error_of([&] { write(sorted); }), testing::HasSubstr("is_last_use has given up"));
-  });
-  EXPECT_GT(cuts, 4);
+TEST_F(LastUse, FilesGoAsThePartsOrTheOneFileAreWritten) {
+  for (const char* output : {"out/", "one"}) {
+    std::size_t files_at_first = 0;
+    std::size_t files_at_last = 0;
+    run(many_parts, [&](const Context& context) {
+      const Dataset<std::string> sorted = sorted_lines(context);
+      const auto count_files = [&](std::string_view line) {
+        if (line == line_of(0)) files_at_first = shuffle_files();
+        if (line == line_of(kRows - 1)) files_at_last = shuffle_files();
+        return std::string(line);
+      };
+      sorted.map(count_files).write_lines(job.directory.path(output), {.is_last_use = true});
+      std::ignore = context.range(1).count();
+      EXPECT_EQ(shuffle_files(), 0);
+      EXPECT_THAT(error_of([&] { write(sorted); }), testing::HasSubstr("is_last_use has given up"));
+    });
+    EXPECT_LT(files_at_last, files_at_first) << output;
+  }
   expect_every_row(written());
-}
-
-TEST_F(LastUse, TasksGoOnWhileACutWaitsForTheDisk) {
-  std::promise<void> last_part_begun;
-  const std::shared_future<void> disk = last_part_begun.get_future();
-  HookedFileSystem files(nullptr, [&](std::string_view operation, const std::string&) {
-    if (operation != "truncate") return;
-    ++cuts;
-    EXPECT_EQ(disk.wait_for(std::chrono::seconds(10)), std::future_status::ready);
-  });
-  const auto work = [&](const Context& context) {
-    write(sorted_lines(context).map([&](std::string_view line) {
-      if (line == line_of(0)) last_part_begun.set_value();
-      return std::string(line);
-    }));
-  };
-  ASSERT_EQ(job.run({.settings = many_parts, .files = &files}, work), "no error");
-  EXPECT_GT(cuts, 0);
-  expect_every_row(written());
-}
-
-TEST_F(LastUse, TasksWaitForACutWhereRoomIsShort) {
-  std::atomic<int> rows = 0;
-  HookedFileSystem files(nullptr, [&](std::string_view operation, const std::string&) {
-    if (operation != "truncate") return;
-    ++cuts;
-    const int rows_before = rows;
-    std::this_thread::sleep_for(std::chrono::milliseconds(5));
-    EXPECT_EQ(rows, rows_before);
-  });
-  files.limit_free_bytes(2 * kRows * line_of(0).size());
-  const auto count = [&](std::string_view line) {
-    ++rows;
-    return std::string(line);
-  };
-  const auto work = [&](const Context& context) {
-    write(sorted_lines(context).map(count));
-    expect_every_row(written());
-    EXPECT_GT(cuts.exchange(0), 0);
-    // This one is planned from the range, which is far smaller than what is stored.
-    write(context.range(kRows).map(&line_of).shuffle(1).map(count));
-    EXPECT_GT(cuts, 0);
-  };
-  const Settings uncompressed = Settings(many_parts).set("shuffle.compress=none");
-  ASSERT_EQ(job.run({.ranks = 1, .settings = uncompressed, .files = &files}, work), "no error");
+  EXPECT_TRUE(job.directory.read("one") == job.directory.read("out"));
 }
 
 TEST_F(LastUse, AWriteThatFailsHalfWayHasSpentTheShuffleToo) {
   run(many_parts, [&](const Context& context) {
     const Dataset<std::string> sorted = sorted_lines(context);
-    const auto refuse_first = [](std::string_view line) {
-      if (line == line_of(0)) throw Error("refused");
+    const auto refuse_one = [](std::string_view line) {
+      if (line == line_of(kRows / 2)) throw Error("refused");
       return std::string(line);
     };
-    EXPECT_THAT(error_of([&] { write(sorted.map(refuse_first)); }), testing::HasSubstr("refused"));
+    EXPECT_THAT(error_of([&] { write(sorted.map(refuse_one)); }), testing::HasSubstr("refused"));
     EXPECT_THAT(error_of([&] { write(sorted); }), testing::HasSubstr("is_last_use has given up"));
   });
-  EXPECT_GT(cuts, 0);
 }
 
 TEST_F(LastUse, WithoutItTheShuffleStaysWhole) {
@@ -141,24 +101,21 @@ TEST_F(LastUse, WithoutItTheShuffleStaysWhole) {
     write(sorted, false);
     write(sorted, false);
   });
-  EXPECT_EQ(cuts, 0);
   expect_every_row(written());
 }
 
-TEST_F(LastUse, OnlyTheOutputThatIsLostAfterTheCutsIsMadeAgain) {
-  std::int64_t recomputed = 0;
+TEST_F(LastUse, AnOutputThatIsLostAfterSomeFilesHaveGoneIsMadeAgain) {
+  std::uint64_t recomputed = 0;
   std::atomic<bool> struck = false;
   run(many_parts, [&](const Context& context) {
     write(sorted_lines(context).map([&](std::string_view line) {
-      if (line < line_of(kRows / 2) && !struck.exchange(true)) {
-        while (cuts == 0) std::this_thread::yield();
-        for (const std::string& path : job.scratch_files("_0_0.data")) {
-          if (path.find("/shuffle_") != std::string::npos) std::filesystem::resize_file(path, 0);
-        }
+      if (line > line_of(kRows / 2) && !struck.exchange(true)) {
+        std::error_code gone;
+        for (const std::string& path : job.scratch_files("shuffle_0_0_")) std::filesystem::resize_file(path, 0, gone);
       }
       return std::string(line);
     }));
-    if (context.rank() == 0) recomputed = static_cast<std::int64_t>(context.metrics().recomputed_map_tasks);
+    if (context.rank() == 0) recomputed = context.metrics().recomputed_map_tasks;
   });
   EXPECT_EQ(recomputed, 1);
   expect_every_row(written());
@@ -177,7 +134,6 @@ TEST_F(LastUse, AJoinKeepsWhatItsSplitAndBroadcastTasksStillNeed) {
     std::ranges::sort(lines);
     expect_every_row(lines);
   }
-  EXPECT_GT(cuts, 0);
 }
 
 }  // namespace

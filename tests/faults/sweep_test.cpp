@@ -4,9 +4,11 @@
 
 #include <atomic>
 #include <filesystem>
+#include <thread>
 
 #include "base/errors.hpp"
 #include "base/host.hpp"
+#include "faro/context.hpp"
 #include "faults/faulty_job.hpp"
 #include "support/hooked_file_system.hpp"
 
@@ -48,6 +50,21 @@ class Sweep : public testing::TestWithParam<std::string> {
     return false;
   }
 
+  void fail_each_operation_once(const Settings& settings) {
+    for_every_operation([&](const auto& past_strike) {
+      std::atomic<bool> struck_scratch = false;
+      HookedFileSystem files(nullptr, [&](std::string_view operation, const std::string& path) {
+        if (past_strike() != 0) return;
+        struck_scratch = std::filesystem::path(path).parent_path().parent_path().filename() == "scratch";
+        throw detail::IoError(operation, path, EIO);
+      });
+      const std::string error = job.count_and_sort({.settings = settings, .files = &files}, GetParam());
+      if (expect_right_or_clear(error, "Input/output error")) return;
+      EXPECT_FALSE(struck_scratch) << "a task should have been tried again: " << error;
+      expect_old_output();
+    });
+  }
+
   void expect_old_output() {
     EXPECT_THAT(job.directory.files(), ElementsAre("in", old_file));
     EXPECT_EQ(job.directory.read(old_file), "old");
@@ -62,19 +79,38 @@ class Sweep : public testing::TestWithParam<std::string> {
 INSTANTIATE_TEST_SUITE_P(Outputs, Sweep, testing::Values("out", "out/"),
                          [](const auto& test) { return test.index == 0 ? "File" : "Directory"; });
 
-TEST_P(Sweep, AFileOperationFailsOnce) {
-  for_every_operation([&](const auto& past_strike) {
-    std::atomic<bool> struck_scratch = false;
-    HookedFileSystem files(nullptr, [&](std::string_view operation, const std::string& path) {
-      if (past_strike() != 0) return;
-      struck_scratch = std::filesystem::path(path).parent_path().parent_path().filename() == "scratch";
-      throw detail::IoError(operation, path, EIO);
-    });
-    const std::string error = job.count_and_sort({.files = &files}, GetParam());
-    if (expect_right_or_clear(error, "Input/output error")) return;
-    EXPECT_FALSE(struck_scratch) << "a task should have been tried again: " << error;
-    expect_old_output();
+TEST_P(Sweep, AFileOperationFailsOnce) { fail_each_operation_once({}); }
+
+TEST_P(Sweep, AFileOperationFailsOnceWhileOutputsAreEvictedAndMerged) {
+  const Settings settings =
+      Settings{}.set("shuffle.store.memory=5K").set("shuffle.store.read_size=1M").set("input.split_size=100");
+  std::atomic<int> shared_files = 0;
+  HookedFileSystem files(nullptr, [&](std::string_view operation, const std::string& path) {
+    if (operation == "rename" && path.find("/shuffle_0_m") != std::string::npos && path.ends_with(".data"))
+      ++shared_files;
   });
+  ASSERT_EQ(job.count_and_sort({.settings = settings, .files = &files}, GetParam()), "no error");
+  EXPECT_GT(shared_files, 2);
+  fail_each_operation_once(settings);
+}
+
+TEST_P(Sweep, AFileOperationIsStuckUntilASecondAttemptHasWon) {
+  // Each such run takes a second, so only some operations are tried.
+  std::uint64_t second_attempts = 0;
+  for (const int strike : {1, 30, 60, 90, 120}) {
+    std::atomic<int> operations = 0;
+    HookedFileSystem files(nullptr, [&](std::string_view, const std::string& path) {
+      if (path.find("/scratch/faro-") != std::string::npos && operations++ == strike + 10)
+        std::this_thread::sleep_for(std::chrono::milliseconds(1500));
+    });
+    const auto work = [&](const Context& context) {
+      job.count_and_sort(context, GetParam());
+      if (context.rank() == 0) second_attempts += context.metrics().speculative_tasks;
+    };
+    EXPECT_TRUE(expect_right_or_clear(
+        job.run({.settings = Settings{}.set("task.speculation=all"), .files = &files}, work), "no error"));
+  }
+  EXPECT_GT(second_attempts, 0);
 }
 
 TEST_P(Sweep, FileOperationsFailForGood) {

@@ -211,11 +211,6 @@ TEST(Json, ASpellingThatWouldOutgrowItsValueIsRefused) {
   EXPECT_THAT(fault_in(repeated("{", R"("":0,)", 32768) + R"("":1})"), HasSubstr("32768 members"));
 }
 
-TEST(Json, AFileThatIsOneArrayIsToldHowToSplitIt) {
-  Reader json(Format::jsonl());
-  EXPECT_THAT(json.fault(R"([{"a": 1}, {"a": 2}])", ".a"), HasSubstr("jq -c"));
-}
-
 static_assert(std::is_constructible_v<Field, int> && !std::is_constructible_v<Field, char>);
 
 TEST(Json, DepthHasAStatedLimit) {

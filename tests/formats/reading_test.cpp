@@ -96,7 +96,7 @@ TEST_F(Reading, ASavedTableLosesOnlyItsClutterAtEverySplit) {
   Format format = with_comments(Format::table());
   format.header = true;
   format.skip_lines = 1;
-  expect_at_every_split(format, 43, {"a\t1\r", "\t\r", "b\t2\r"});
+  expect_at_every_split(format, 43, {"a\t1\r", "b\t2\r"});
 }
 
 TEST_F(Reading, CsvIsCutAtEverySplit) {
@@ -228,6 +228,11 @@ TEST_F(Reading, WhatIsNotTextIsRefusedByName) {
   EXPECT_THAT(refusal(Format::table()), HasSubstr("compressed twice"));
 }
 
+TEST_F(Reading, AFileThatIsOneJsonArrayIsToldHowToSplitIt) {
+  directory.write("in", R"([{"a": 1}, {"a": 2}])");
+  EXPECT_THAT(refusal(Format::jsonl()), HasSubstr("jq -c"));
+}
+
 TEST_F(Reading, AWindowThatDoesNotFitIsRefused) {
   shell_output(directory, "echo k | xz --lzma2=preset=0,dict=64MiB > in");
   EXPECT_THAT(refusal(Format::lines()), AllOf(HasSubstr("xz window"), HasSubstr("try --memory")));
@@ -297,7 +302,7 @@ TEST_F(Reading, CutOrDamagedCompressionIsAnError) {
     }
     directory.write("in", whole + "some garbage after the end");
     EXPECT_THAT(refusal(Format::lines()), HasSubstr("damaged"));
-    whole[whole.size() - 6] ^= 1;
+    whole[whole.size() - (tool == "lz4" ? 2 : 6)] ^= 1;
     directory.write("in", whole);
     EXPECT_THAT(refusal(Format::lines()), HasSubstr("damaged"));
   }
@@ -319,6 +324,62 @@ TEST_F(Reading, FramesAreDecodedByManyTasks) {
   EXPECT_GT(expect_lines(text, splits_of(50'000), "decode"), 4U);
 }
 
+/// Enough compressed files for each to be decoded by its map task, unless one more file is made far larger.
+class Shards : public Reading {
+ protected:
+  void write_shards(const std::string& head, const std::string& body) {
+    constexpr std::array kPackers = {"gzip", "zstd", "xz", "cat"};
+    for (std::size_t shard = 0; shard < 32; ++shard) {
+      directory.write("_text", shard == 0 ? "" : head + body);
+      shell_output(directory, fmt::format("{} <_text >{}", kPackers[body.size() > 100 ? 0 : shard % 4], 100 + shard));
+    }
+  }
+
+  static Settings spooled() { return Settings{}.set("threads=20").set("memory=512M"); }
+};
+
+TEST_F(Shards, AreDecodedByTheirMapTasks) {
+  const std::string body = numbered_lines(30'000) + std::string(300'000, 'x') + '\n';
+  write_shards("", body);
+  std::string text;
+  for (int shard = 1; shard < 32; ++shard) text += body;
+  EXPECT_EQ(expect_lines(text, {}, "decode"), 0U);
+  EXPECT_GT(expect_lines(text, spooled(), "decode"), 0U);
+}
+
+TEST_F(Shards, GiveWhatASpoolGives) {
+  for (const char* body : {"1,\"a\r\nb\"\r\n2,c\r\n", "1,a\r\n2,b", ""}) {
+    write_shards("#note\r\nk,v\r\n", body);
+    directory.write("200", "#note\r\nv,k\r\nd,3\r\n");
+    const Texts records = read(with_comments(Format::csv()), splits_of(100));
+    EXPECT_EQ(records, read(with_comments(Format::csv()), spooled()));
+    EXPECT_EQ(records.size(), *body == 0 ? 1 : 63);
+  }
+}
+
+TEST_F(Shards, AreSortedEvenlyAndShuffledAsASpoolIs) {
+  write_shards("", numbered_lines(2000));
+  std::vector<Texts> orders;
+  for (const Settings& settings : {Settings{}, spooled()}) {
+    run_ranks(2, settings, [&](Context& context) {
+      const Dataset<std::string> lines = context.read_lines(directory.path());
+      EXPECT_NEAR(static_cast<double>(lines.sort_by(std::identity{}).to_local().size()), 31000, 5000);
+      Texts order = lines.sample(0.5, 1).shuffle(2).collect();
+      if (context.rank() == 0) orders.push_back(std::move(order));
+    });
+  }
+  EXPECT_TRUE(orders.front() == orders.back());
+}
+
+TEST_F(Shards, AFaultIsPlacedInItsFile) {
+  write_shards("k\tv\n", numbered_lines(2000));
+  const std::string whole = directory.read("110");
+  directory.write("110", whole.substr(0, whole.size() - 100));
+  EXPECT_THAT(refusal(Format::lines()), AllOf(HasSubstr("110"), HasSubstr("cut short")));
+  shell_output(directory, "(cat _text; echo '\"open') | gzip >110");
+  EXPECT_THAT(refusal(Format::csv()), AllOf(HasSubstr("110:2002"), HasSubstr("never closed")));
+}
+
 TEST_F(Reading, SmallFilesShareTasks) {
   const std::string packed = shell_output(directory, "printf 'k\\nz\\n' | gzip");
   std::string text;
@@ -327,7 +388,7 @@ TEST_F(Reading, SmallFilesShareTasks) {
     directory.write(std::to_string(number), number % 2 == 0 ? packed : lines);
     text += lines;
   }
-  EXPECT_LT(expect_lines(text, {}, "decode"), 20U);
+  EXPECT_LT(expect_lines(text, {}, "spool"), 20U);
   EXPECT_EQ(read(Format::csv()).size(), 1200U);
   for (int number = 2024; number < 2200; ++number) directory.write(std::to_string(number), "other\n");
   EXPECT_THAT(refusal(Format::csv()), AllOf(HasSubstr("headers differ"), HasSubstr("2024")));

@@ -47,4 +47,4 @@ set(key_sources float_key key_definition key_flags numeric_key text_key version_
 list(TRANSFORM key_sources REPLACE ".+" apps/faro/ordering/\\0.cpp)
 add_fuzzer(keys ${key_sources} src/base/key_codec.cpp)
 target_include_directories(fuzz_keys PRIVATE ${PROJECT_SOURCE_DIR}/apps/faro)
-add_fuzzer(index src/shuffle/index_file.cpp)
+add_fuzzer(index src/store/index_file.cpp)

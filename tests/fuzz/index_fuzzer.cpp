@@ -4,7 +4,7 @@
 
 #include "base/errors.hpp"
 #include "fuzzer.hpp"
-#include "shuffle/index_file.hpp"
+#include "store/index_file.hpp"
 
 namespace faro::test {
 namespace {
@@ -35,7 +35,8 @@ void fuzz(std::string_view input) {
   index.bytes = input;
   std::vector<std::uint64_t> sizes;
   try {
-    static_cast<void>(read_extent(index, {0, 1 + static_cast<int>(input.size() / 32)}));
+    std::vector<std::uint64_t> offsets(1 + input.size() / 32);
+    read_offsets(index, input.size() / 64, offsets);
     sizes = read_index(index);
   } catch (const detail::CorruptData&) {
     return;
@@ -43,8 +44,10 @@ void fuzz(std::string_view input) {
   StringFile copy;
   write_index(copy, sizes);
   require(copy.bytes == input);
-  for (int partition = 0; const std::uint64_t size : sizes) {
-    require(read_extent(index, detail::IdRange::only(partition++)).size_bytes == size);
+  for (std::size_t partition = 0; const std::uint64_t size : sizes) {
+    std::array<std::uint64_t, 2> ends{};
+    read_offsets(index, partition++, ends);
+    require(ends[1] - ends[0] == size);
   }
 }
 

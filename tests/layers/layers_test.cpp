@@ -14,8 +14,9 @@ namespace {
 namespace fs = std::filesystem;
 
 /// The folders of src/. Each may include those before it.
-constexpr auto kLayers = std::to_array<std::string_view>(
-    {"base", "memory", "storage", "net", "sort", "shuffle", "cluster", "scheduler", "report", "formats", "io", "api"});
+constexpr auto kLayers =
+    std::to_array<std::string_view>({"base", "memory", "storage", "net", "sort", "aggregate", "store", "shuffle",
+                                     "cluster", "scheduler", "report", "formats", "io", "api"});
 
 struct Include {
   /// From the top of the project.

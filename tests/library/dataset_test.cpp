@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "library/model.hpp"
+#include "support/errors.hpp"
 #include "support/temporary_directory.hpp"
 
 namespace faro::test {
@@ -289,16 +290,56 @@ TEST_P(Datasets, LocalSharesInRankOrderAreTheDataset) {
   EXPECT_EQ(joined(in_order), stable_sorted(rows, by_key));
 }
 
-TEST(ToLocal, SharesAreEvenAfterASortOfFewOrEqualRecords) {
+TEST_P(Datasets, SendToDeliversEachRecordToItsRankInOrder) {
+  run([&](Context& context) {
+    const auto rank_of = [&](std::int64_t number) { return number / 3 % context.size(); };
+    Numbers own = iota(1000);
+    std::erase_if(own, [&](std::int64_t number) { return rank_of(number) != context.rank(); });
+    EXPECT_EQ(context.range(1000).send_to(rank_of).to_local(), own);
+    EXPECT_EQ(context.range(10).send_to([](std::int64_t) { return 0; }).to_local().size(),
+              context.rank() == 0 ? 10 : 0);
+    EXPECT_THAT(error_of([&] { std::ignore = context.range(1).send_to([](std::int64_t) { return -1; }).count(); }),
+                testing::HasSubstr("send_to was given the rank -1"));
+  });
+}
+
+TEST_P(Datasets, AMapOrAFilterBeforeASortCostsNoCopy) {
+  run([&](Context& context) {
+    const Numbers sorted = context.range(9000)
+                               .filter([](std::int64_t number) { return number % 3 == 0; })
+                               .map([](std::int64_t number) { return 2999 - number / 3; })
+                               .sort_by(std::identity{})
+                               .to_local();
+    EXPECT_TRUE(std::ranges::is_sorted(sorted));
+    EXPECT_NEAR(static_cast<double>(sorted.size()), 3000.0 / context.size(), 1500.0 / context.size());
+    EXPECT_EQ(context.metrics().shuffle_records_written, 3000);
+    EXPECT_EQ(context.metrics().records_in, 9000);
+  });
+}
+
+TEST(ToLocal, SharesAreEvenAfterASortOfFewRecords) {
   for (const int ranks : {2, 5}) {
     run_ranks(ranks, {}, [&](Context& context) {
       for (const std::size_t each : {1U, 4U, 100U}) {
-        const std::size_t total = each * static_cast<std::size_t>(ranks);
-        for (const Numbers& numbers : {iota(total), Numbers(total, 7)}) {
-          const std::size_t held = spread(context, numbers).sort_by(std::identity{}).to_local().size();
-          EXPECT_GE(held, each - each / 4) << each << " each on " << ranks;
-          EXPECT_LE(held, each + each / 4) << each << " each on " << ranks;
-        }
+        const std::size_t held =
+            spread(context, iota(each * static_cast<std::size_t>(ranks))).sort_by(std::identity{}).to_local().size();
+        EXPECT_GE(held, each - each / 4) << each << " each on " << ranks;
+        EXPECT_LE(held, each + each / 4) << each << " each on " << ranks;
+      }
+    });
+  }
+}
+
+TEST(ToLocal, EqualKeysAreNeverSplitBetweenRanks) {
+  constexpr std::int64_t kRecords = 6000;
+  for (const int ranks : {2, 5}) {
+    run_ranks(ranks, {}, [&](Context& context) {
+      for (const std::int64_t keys : {1, 3, 20, 300}) {
+        const auto key_of = [keys](std::int64_t number) { return number % keys; };
+        std::map<std::int64_t, std::int64_t> held;
+        for (const std::int64_t number : context.range(kRecords).sort_by(key_of).to_local()) ++held[key_of(number)];
+        EXPECT_THAT(held, testing::Each(testing::Pair(testing::_, kRecords / keys)));
+        EXPECT_LE(std::ssize(held), 2 * keys / ranks + 1);
       }
     });
   }

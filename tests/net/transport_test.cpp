@@ -120,11 +120,11 @@ TEST_F(Net, EachThreadGetsTheRepliesToItsOwnQuestions) {
   on_each_rank([](Endpoint& endpoint) {
     int finished = 0;
     endpoint.handle(MessageType::kArrival, [&](int, const std::string&) { ++finished; });
-    endpoint.answer(MessageType::kLocateBlocks,
+    endpoint.answer(MessageType::kAuditMapOutputs,
                     [&](std::string body) { return encode(std::pair(endpoint.rank(), decode<int>(std::move(body)))); });
     const auto ask_all = [&](int first) {
       for (int number = first; number < first + 30; ++number) {
-        std::future<std::string> reply = endpoint.ask(number % kRanks, MessageType::kLocateBlocks, encode(number));
+        std::future<std::string> reply = endpoint.ask(number % kRanks, MessageType::kAuditMapOutputs, encode(number));
         EXPECT_EQ((decode<std::pair<int, int>>(reply.get())), std::pair(number % kRanks, number));
       }
       endpoint.post([&] {
@@ -141,14 +141,14 @@ TEST_F(Net, AThrowingHandlerEndsEveryWait) {
   on_each_rank([](Endpoint& endpoint) {
     bool released = false;
     endpoint.on_broken([&] { released = true; });
-    endpoint.answer(MessageType::kLocateBlocks, [](const std::string&) -> std::string { throw Error("no answer"); });
-    std::future<std::string> pending = endpoint.ask(endpoint.rank(), MessageType::kLocateBlocks, "");
+    endpoint.answer(MessageType::kAuditMapOutputs, [](const std::string&) -> std::string { throw Error("no answer"); });
+    std::future<std::string> pending = endpoint.ask(endpoint.rank(), MessageType::kAuditMapOutputs, "");
     const auto wait_for_ever = [&] { endpoint.run_until([] { return false; }); };
 
     EXPECT_EQ(test::error_of(wait_for_ever), "no answer");
     EXPECT_TRUE(released);
     EXPECT_THROW(pending.get(), std::future_error);
-    EXPECT_THROW(endpoint.ask(0, MessageType::kLocateBlocks, "").get(), std::future_error);
+    EXPECT_THROW(endpoint.ask(0, MessageType::kAuditMapOutputs, "").get(), std::future_error);
     EXPECT_EQ(test::error_of(wait_for_ever), "no answer");
   });
 }
@@ -168,7 +168,7 @@ class DeadLink final : public Transport {
 TEST(Endpoint, AFailureOutsideTheLoopEndsEveryWaitToo) {
   for (const bool sends : {true, false}) {
     Endpoint endpoint(std::make_unique<DeadLink>());
-    std::future<std::string> pending = endpoint.ask(1, MessageType::kLocateBlocks, "");
+    std::future<std::string> pending = endpoint.ask(1, MessageType::kAuditMapOutputs, "");
     const auto use = [&] { sends ? endpoint.send(1, MessageType::kLaunchTask, "") : endpoint.flush(); };
     EXPECT_EQ(test::error_of(use), "the link is down");
     ASSERT_TRUE(endpoint.is_broken());

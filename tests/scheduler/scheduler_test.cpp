@@ -101,33 +101,14 @@ TEST(Sizing, SmallPartitionsGetFewerProbesUnlessTheNumberIsSet) {
   EXPECT_EQ(Sizing(set, cluster).probe_limits(kMiB, 1000, 1).samples, 150'000);
 }
 
-TEST(Sizing, OnlyManyTinyBlocksAreDealtInRows) {
+TEST(Sizing, OnlyFilesOfSmallBlocksAreMerged) {
   const Config config = Config::from({});
   const Cluster cluster = Cluster::divide({2, rank_on("a", {0, 1}, 256 * kMiB)});
   const Sizing sizing(config, cluster);
-  EXPECT_EQ(sizing.row_count(kGiB, 1000, 1000), 16);
-  EXPECT_EQ(sizing.row_count(kMiB, 100, 40), 8);
-  EXPECT_EQ(sizing.row_count(kMiB, 100, 25), 10) << "as many for each rank";
-  EXPECT_EQ(sizing.row_count(kGiB, 100, 1000), 0) << "large blocks";
-  EXPECT_EQ(sizing.row_count(kMiB, 8, 1000), 0) << "few maps";
-  EXPECT_EQ(sizing.row_count(kMiB, 100, 16), 0) << "few tasks";
-  EXPECT_EQ(sizing.row_count(8 * kGiB, 8000, 1000), 0) << "partitions too large for a band";
-  const Cluster tight = Cluster::divide({2, rank_on("a", {0, 1}, 64 * kMiB)});
-  EXPECT_EQ(Sizing(config, tight).row_count(kMiB, 100, 40), 0) << "no room beside the longest record";
-}
-
-TEST(TaskQueue, CountsTheNeighboursThatFollowOnARankInEitherDirection) {
-  Stage stage{.tasks = 12, .place = [](int task) { return Placement{task / 3 % 2}; }};
-  const auto neighbours_on_rank_0 = [&] {
-    TaskQueue queue(stage, 2);
-    for (int task = 0; task < stage.tasks; ++task) queue.add(task);
-    std::vector<int> counts;
-    while (const std::optional<int> task = queue.take(0)) counts.push_back(queue.neighbours(0, *task));
-    return counts;
-  };
-  EXPECT_THAT(neighbours_on_rank_0(), ElementsAre(2, 1, 0, 2, 1, 0, 0, 0, 0, 0, 0, 0));
-  stage.release_from = [](int) {};
-  EXPECT_THAT(neighbours_on_rank_0(), ElementsAre(-2, -1, 0, -2, -1, 0, 0, 0, 0, 0, 0, 0));
+  EXPECT_EQ(sizing.merged_read_bytes(kGiB, 1000, 1000), 8 * kKiB);
+  EXPECT_EQ(sizing.merged_read_bytes(100 * kGiB, 1000, 1000), kMiB) << "past the page cache";
+  EXPECT_EQ(sizing.merged_read_bytes(kGiB, 100, 1000), 0) << "large blocks";
+  EXPECT_EQ(sizing.merged_read_bytes(100 * kMiB, 1000, 1000), 0) << "all in memory";
 }
 
 TEST(TaskQueue, ARankTakesItsOwnThenStealsButNeverWhatIsPinned) {

@@ -1,4 +1,4 @@
-// Where records go, and how a map output is indexed, committed and described.
+// Where records go, and how a map output is described.
 #include <gmock/gmock.h>
 #include <pthread.h>
 
@@ -10,15 +10,11 @@
 #include <set>
 #include <thread>
 
+#include "base/sizes.hpp"
 #include "net/message.hpp"
-#include "shuffle/index_shuffle_block_resolver.hpp"
 #include "shuffle/key_sampler.hpp"
 #include "shuffle/map_status.hpp"
-#include "shuffle/output_cutter.hpp"
 #include "shuffle/partitioners.hpp"
-#include "support/errors.hpp"
-#include "support/hooked_file_system.hpp"
-#include "support/lone_task.hpp"
 #include "support/rows.hpp"
 
 namespace faro::detail {
@@ -29,9 +25,7 @@ using test::Rows;
 using testing::AllOf;
 using testing::Each;
 using testing::ElementsAre;
-using testing::EndsWith;
 using testing::Ge;
-using testing::HasSubstr;
 using testing::Le;
 using Sizes = std::vector<std::uint64_t>;
 
@@ -147,159 +141,6 @@ TEST(MapStatus, InEitherFormKnowsExactlyWhichBlocksAreEmpty) {
     EXPECT_FALSE(status.is_empty({1, 8}));
     EXPECT_TRUE(status.is_empty({partitions, kMaxPartitions}));
   }
-}
-
-class Resolver : public testing::Test {
- protected:
-  Sizes commit(const std::string& bytes, Sizes sizes) {
-    ScratchFile data(task.scratch);
-    data.open(FileSystem::Mode::kCreate)->write_all(bytes);
-    return resolver.commit(3, 7, std::move(data), std::move(sizes));
-  }
-
-  [[nodiscard]] std::string name(const char* suffix) const {
-    return task.scratch.directories().front().substr(task.directory.path().size() + 1) + "/shuffle_3_7_0" + suffix;
-  }
-
-  void expect_only_the_pair() const {
-    EXPECT_THAT(task.directory.files(), ElementsAre(EndsWith("/shuffle_3_7_0.data"), EndsWith("/shuffle_3_7_0.index")));
-  }
-
-  test::LoneTask task;
-  IndexShuffleBlockResolver resolver{task.scratch, 0};
-};
-
-TEST_F(Resolver, WritesSparksIndex) {
-  commit(std::string(259, 'x'), {1, 0, 258});
-  expect_only_the_pair();
-  EXPECT_EQ(task.directory.read(name(".index")), std::string("\0\0\0\0\0\0\0\0"
-                                                             "\0\0\0\0\0\0\0\1"
-                                                             "\0\0\0\0\0\0\0\1"
-                                                             "\0\0\0\0\0\0\1\3",
-                                                             32));
-  EXPECT_THAT(resolver.locate(3, 7, IdRange::only(2)), testing::FieldsAre(1, 258));
-  EXPECT_THAT(resolver.locate(3, 7, {0, 3}), testing::FieldsAre(0, 259));
-
-  resolver.remove(3, {0, 8});
-  EXPECT_THAT(task.directory.files(), testing::IsEmpty());
-  EXPECT_THROW(std::ignore = resolver.open_data(3, 7), Error);
-}
-
-TEST_F(Resolver, AnIndexOfManyPartitionsReadsBack) {
-  Sizes sizes(100000);
-  for (std::size_t index = 0; index < sizes.size(); ++index) sizes[index] = index % 5 * index;
-  commit("", sizes);
-  EXPECT_EQ(read_index(*posix_file_system().open(task.directory.path(name(".index")), FileSystem::Mode::kRead)), sizes);
-  for (int end = 12; end < 300; ++end) {
-    const auto bytes_before = [&](int partition) { return std::reduce(sizes.begin(), sizes.begin() + partition); };
-    EXPECT_THAT(resolver.locate(3, 7, {11, end}),
-                testing::FieldsAre(bytes_before(11), bytes_before(end) - bytes_before(11)));
-  }
-}
-
-TEST_F(Resolver, RefusesWhatIsNoIndex) {
-  const auto refusal = [&](const std::string& bytes) {
-    const std::string path = task.directory.write("index", bytes);
-    return test::error_of([&] { std::ignore = read_index(*posix_file_system().open(path, FileSystem::Mode::kRead)); });
-  };
-  const std::string zero(8, '\0');
-  const std::string one = zero.substr(1) + '\1';
-  EXPECT_THAT(refusal(""), HasSubstr("0 bytes"));
-  EXPECT_THAT(refusal(zero + "x"), HasSubstr("9 bytes"));
-  EXPECT_THAT(refusal(one + one), HasSubstr("first offset"));
-  EXPECT_THAT(refusal(zero + one + zero), HasSubstr("do not rise"));
-  EXPECT_THAT(refusal(zero + std::string(8, '\xFF')), HasSubstr("do not rise"));
-}
-
-TEST_F(Resolver, TheFirstWholeAttemptWins) {
-  commit("first", {2, 3});
-  EXPECT_THAT(commit("second", {5, 1}), ElementsAre(2, 3));
-  EXPECT_EQ(task.directory.read(name(".data")), "first");
-  expect_only_the_pair();
-}
-
-TEST_F(Resolver, ALaterAttemptReplacesAPairThatIsNotWhole) {
-  commit("first", {2, 3});
-  for (const char* suffix : {".data", ".index"}) {
-    task.directory.write(name(suffix), "cut");
-    EXPECT_THAT(commit("second", {5, 1}), ElementsAre(5, 1));
-    std::filesystem::remove(task.directory.path(name(suffix)));
-    EXPECT_THAT(commit("the third", {4, 5}), ElementsAre(4, 5));
-    EXPECT_EQ(task.directory.read(name(".data")), "the third");
-    expect_only_the_pair();
-  }
-}
-
-TEST_F(Resolver, Spark8029RacingAttemptsAllAdoptOneOutput) {
-  std::vector<Sizes> adopted(8);
-  std::vector<std::jthread> attempts;
-  for (std::size_t size = 1; size <= adopted.size(); ++size) {
-    attempts.emplace_back([&, size] { adopted[size - 1] = commit(std::string(size, 'x'), {size}); });
-  }
-  attempts.clear();
-  EXPECT_THAT(adopted, Each(ElementsAre(task.directory.read(name(".data")).size())));
-  expect_only_the_pair();
-}
-
-/// While it lives no thread can start, for want of room for its stack.
-class NoNewThreads {
- public:
-  NoNewThreads() {
-    pthread_getattr_default_np(&usual_);
-    pthread_attr_t vast;
-    pthread_attr_init(&vast);
-    pthread_attr_setstacksize(&vast, std::size_t{1} << 60);
-    pthread_setattr_default_np(&vast);
-  }
-  NoNewThreads(const NoNewThreads&) = delete;
-  NoNewThreads& operator=(const NoNewThreads&) = delete;
-  ~NoNewThreads() { pthread_setattr_default_np(&usual_); }
-
- private:
-  pthread_attr_t usual_{};
-};
-
-TEST(CutOutput, IsCutByTheCallerWhereNoThreadCanStart) {
-  test::LoneTask task(kMiB);
-  IndexShuffleBlockResolver resolver(task.scratch, 0);
-  ScratchFile data(task.scratch);
-  data.open(FileSystem::Mode::kCreate)->write_all("abc");
-  std::ignore = resolver.commit(3, 7, std::move(data), {1, 1, 1});
-  OutputCutter cutter(resolver, 3, 3, 1);
-  {
-    const NoNewThreads no_new_threads;
-    cutter.keep(2);
-    EXPECT_EQ(resolver.open_data(3, 7)->status().size_bytes, 2);
-  }
-  cutter.keep(1);
-  cutter.wait();
-  EXPECT_EQ(resolver.open_data(3, 7)->status().size_bytes, 1);
-}
-
-TEST(CutOutput, IsNotReplacedUnderTheCut) {
-  std::function<void()> before_cut;
-  test::HookedFileSystem files(nullptr, [&](std::string_view operation, const std::string&) {
-    if (operation == "truncate") before_cut();
-  });
-  test::LoneTask task(kMiB, {}, files);
-  IndexShuffleBlockResolver resolver(task.scratch, 0);
-  const auto commit = [&](Sizes sizes) {
-    ScratchFile data(task.scratch);
-    data.open(FileSystem::Mode::kCreate)->write_all("abcd");
-    std::ignore = resolver.commit(3, 7, std::move(data), std::move(sizes));
-  };
-  commit({1, 3});
-
-  std::future<void> replaced;
-  before_cut = [&] {
-    resolver.discard(3, 7);
-    replaced = std::async(std::launch::async, commit, Sizes{3, 1});
-    replaced.wait_for(std::chrono::milliseconds(50));
-  };
-  resolver.cut_short(3, 1);
-  replaced.get();
-  EXPECT_EQ(resolver.open_data(3, 7)->status().size_bytes, 4);
-  EXPECT_FALSE(resolver.is_broken(3, 7));
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 
 #include "shuffle/fetch_failed.hpp"
 #include "shuffle/trio.hpp"
+#include "store/index_file.hpp"
 #include "support/errors.hpp"
 #include "support/rows.hpp"
 #include "support/shuffle_ranks.hpp"
@@ -101,28 +102,84 @@ TEST(Manager, ChoosesAWriterBySparksRules) {
 }
 
 TEST(Fetcher, StaysInsideItsLimits) {
-  for (const FetchLimits limits : {FetchLimits{1000, 64, 1, 2}, {20000, 1000, 2, 3}, {kMiB, 5000, 100, 1}}) {
-    Trio trio({.fetches = limits});
+  for (const auto& [limits, requests] :
+       {std::pair(FetchLimits{1000, 200, 1}, 2), {{20000, 1000, 2}, 3}, {{kMiB, 5000, 100}, 1}}) {
+    Trio trio({.fetches = limits, .requests = requests});
     const Rows rows = trio.write(hashed(20, 2), 50);
     EXPECT_TRUE(same_rows(trio.read_all(), test::by_route(rows)));
     const auto& peaks = trio.rank(1).peaks;
-    EXPECT_THAT(peaks.requests.load(), AllOf(testing::Gt(0), testing::Le(limits.requests)));
+    EXPECT_THAT(peaks.requests.load(), AllOf(testing::Gt(0), testing::Le(requests)));
     EXPECT_LE(peaks.bytes.load(), limits.window_bytes);
     EXPECT_LE(peaks.chunk_bytes.load(), limits.chunk_bytes);
   }
 }
 
-TEST(Fetcher, AsksOnceForAPeersAdjacentBlocksUpToALimit) {
+TEST(Fetcher, AsksEachPeerOnceUpToALimitOfBlocks) {
   for (const std::size_t blocks_in_request : {1UL, 2UL, 100UL}) {
-    Trio trio({.fetches = {kMiB, 64 * kKiB, blocks_in_request, 64}});
-    const Rows rows = trio.write(hashed(12, 6), 20);
-    EXPECT_EQ(test::read_rows(*trio.open(0, {0, 6})).size(), rows.size());
+    Trio trio({.fetches = {kMiB, 64 * kKiB, blocks_in_request}});
+    const Rows rows = trio.write(hashed(12, 1), 20);
+    EXPECT_EQ(test::read_rows(*trio.open(0, IdRange::only(0))).size(), rows.size());
     EXPECT_EQ(trio.total(&Metrics::fetch_requests), 2 * divide_up(4, blocks_in_request));
   }
 }
 
+/// The parameter is how much map output a rank keeps in memory.
+class Store : public testing::TestWithParam<std::uint64_t> {
+ protected:
+  static void merge(Trio& trio) {
+    for (const int number : {0, 1, 2})
+      trio.rank(number).store.merge_files(trio.rank(number).task.resources, kShuffle, kMiB);
+  }
+
+  ShuffleSetup setup{.store = {.most_memory_bytes = GetParam(), .file_bytes = 10 * kKiB}};
+};
+
+INSTANTIATE_TEST_SUITE_P(Memory, Store, testing::Values(0, 50 * kKiB, kGiB), testing::PrintToStringParamName());
+
+TEST_P(Store, DeliversInMapOrderBeforeAndAfterAMergeInChunksOfAnySize) {
+  for (const std::size_t chunk_bytes : {kLeastChunkRoomBytes, 1000UL, 64 * kKiB}) {
+    setup.fetches.chunk_bytes = chunk_bytes;
+    Trio trio(setup);
+    const Rows rows = trio.write(hashed(40, 7), [](unsigned map) { return test::random_rows(map, map % 4 * 40); });
+    EXPECT_EQ(trio.rank(0).task.directory.files().empty(), GetParam() == kGiB);
+    EXPECT_TRUE(same_rows(trio.read_all(), test::by_route(rows)));
+    merge(trio);
+    EXPECT_TRUE(same_rows(trio.read_all(), test::by_route(rows)));
+    const std::vector<SegmentPtr> segments = trio.rank(0).store.segments(kShuffle, kAllMaps);
+    EXPECT_EQ(std::ranges::count(segments, 0, &Segment::memory_bytes), GetParam() == kGiB ? 0 : 1);
+  }
+}
+
+TEST_P(Store, GivesARangeOfMapsOutOfAMergedFile) {
+  Trio trio(setup);
+  const Rows rows = trio.write(hashed(40, 1), 30);
+  merge(trio);
+  EXPECT_TRUE(same_rows(test::read_rows(*trio.open(1, IdRange::only(0), IdRange{7, 29})),
+                        Rows(&rows[7UL * 30], &rows[29UL * 30])));
+}
+
+TEST(Eviction, ATaskThatNeedsTheRoomGetsItAndTheOutputsShareAFile) {
+  Trio trio({.pool_bytes = 4 * kMiB});
+  const Rows rows = trio.write(hashed(30, 5), 1000);
+  test::LoneTask& task = trio.rank(1).task;
+  EXPECT_THAT(task.directory.files(), testing::IsEmpty());
+  std::ignore = task.memory.allocate(task.memory.share_bytes() - 64 * kKiB);
+  EXPECT_THAT(task.directory.files(), ElementsAre(testing::EndsWith("_m0_0.data"), testing::EndsWith("_m0_0.index")));
+  EXPECT_TRUE(same_rows(trio.read_all(), test::by_route(rows)));
+}
+
+TEST(Merging, AFileThatIsDamagedLosesEveryMapInIt) {
+  Trio trio({.store = {.most_memory_bytes = 0}});
+  trio.write(hashed(9, 2), 50);
+  ShuffleRank& rank = trio.rank(1);
+  rank.store.merge_files(rank.task.resources, kShuffle, kMiB);
+  EXPECT_THAT(rank.store.audit(kShuffle, {}, {1, 4, 7}), testing::IsEmpty());
+  EXPECT_THAT(rank.store.audit(kShuffle, std::array{4}, {1, 7}), ElementsAre(1, 7));
+  EXPECT_THAT(rank.task.directory.files(), testing::IsEmpty());
+}
+
 TEST(Fetcher, ACancelledReaderLeavesTheRankFitToReadAgain) {
-  Trio trio({.fetches = {8000, 500, 2, 2}});
+  Trio trio({.fetches = {8000, 500, 2}, .requests = 2, .store = {.most_memory_bytes = 0}});
   const Rows rows = trio.write(hashed(6, 1), 300);
   {
     const std::unique_ptr<RecordStream> reader = trio.open(0, IdRange::only(0));
@@ -148,7 +205,11 @@ TEST(Fetcher, Spark8428And5928OffsetsAndBlocksPassThirtyTwoBits) {
 
   ScratchFile sparse(task.scratch);
   std::ofstream(sparse.path()).seekp(kHoleBytes) << std::ifstream(frames.file.path()).rdbuf();
-  const auto sizes = trio.rank(1).resolver.commit(kShuffle, 0, std::move(sparse), {kHoleBytes, frames.size_bytes});
+  const std::vector<std::uint64_t> sizes = {kHoleBytes, frames.size_bytes};
+  std::vector<StagedFile> files;
+  files.push_back({std::move(sparse), ScratchFile(task.scratch), 0, sizes});
+  write_index(*files.front().index.open(FileSystem::Mode::kCreate), sizes);
+  EXPECT_EQ(trio.rank(1).store.commit({kShuffle, 0}, std::move(files)), sizes);
   trio.rank(0).tracker.register_map_output(kShuffle, 0, MapStatus(1, sizes, 2000));
   for (const int reader : {1, 2}) {
     const ShuffleRank& rank = trio.rank(reader);
@@ -158,8 +219,9 @@ TEST(Fetcher, Spark8428And5928OffsetsAndBlocksPassThirtyTwoBits) {
 
   // The hole itself is a block, of which only a window is ever held.
   const ShuffleRank& rank = trio.rank(2);
-  ShuffleBlockFetcher fetcher(rank.task.resources, rank.manager.store(), {kShuffle, {0, 1}, {0, 1}});
-  EXPECT_EQ(fetcher.next_block()->extent.size_bytes, kHoleBytes);
+  ShuffleBlockFetcher fetcher(rank.task.resources, rank.manager.access(), {kShuffle, {0, 1}, {0, 1}});
+  ASSERT_TRUE(fetcher.next_block());
+  EXPECT_EQ(fetcher.block().size_bytes, kHoleBytes);
   const std::string zeros(kMiB, '\0');
   std::string piece = zeros;
   for (std::uint64_t unread = kHoleBytes; unread != 0; unread -= piece.size()) {
@@ -167,7 +229,7 @@ TEST(Fetcher, Spark8428And5928OffsetsAndBlocksPassThirtyTwoBits) {
     ASSERT_EQ(fetcher.read(piece), piece.size());
     ASSERT_TRUE(zeros.starts_with(piece));
   }
-  EXPECT_EQ(fetcher.next_block(), nullptr);
+  EXPECT_FALSE(fetcher.next_block());
 }
 
 TEST(Fetcher, DamageIsAFetchFailureOfItsMapWhereverItIsRead) {
@@ -185,8 +247,11 @@ TEST(Fetcher, DamageIsAFetchFailureOfItsMapWhereverItIsRead) {
       {"index", [](const std::string& path) { fs::resize_file(path, 12); }},
       {"index", [](const std::string& path) { fs::remove(path); }}};
   for (const auto& [suffix, damage] : damages) {
-    Trio trio;
-    trio.write(hashed(6, 2), 100);
+    // An index of so many partitions is too large to be kept in memory.
+    Trio trio({.pool_bytes = 4 * kMiB, .store = {.most_memory_bytes = 0}});
+    ShuffleDependency dependency = hashed(6, 40000);
+    dependency.make_partitioner = [](int) { return make_hash_partitioner(2); };
+    trio.write(dependency, 100);
     damage(trio.path(4, suffix));
     for (const int reader : {0, 1}) {
       EXPECT_THAT([&] { std::ignore = test::read_rows(*trio.open(reader, IdRange::only(0))); },

@@ -29,10 +29,9 @@ class Trio {
     for (int map = 0; map < dependency.maps; ++map) {
       const test::Rows rows = input(static_cast<unsigned>(map));
       const TaskResources& task = rank(map).task.resources;
-      const std::unique_ptr<ShuffleWriter> writer = make_shuffle_writer(task, handle_, map);
+      const std::unique_ptr<ShuffleWriter> writer = make_shuffle_writer(task, rank(map).store, handle_, map);
       test::write_rows(rows, *writer);
-      rank(0).tracker.register_map_output(
-          kShuffle, map, rank(map).manager.commit(task, *writer, kShuffle, map, dependency.partitions));
+      rank(0).tracker.register_map_output(kShuffle, map, rank(map).manager.commit(task, *writer));
       test::for_each_batch(rows, [&](RecordBatch batch) {
         dependency.make_partitioner(map)->assign(batch);
         test::append_rows(batch, all);
@@ -45,8 +44,8 @@ class Trio {
     return write(dependency, [=](unsigned map) { return test::random_rows(map, rows_per_map); });
   }
 
-  std::unique_ptr<RecordStream> open(int reader, IdRange partitions, std::optional<IdRange> band = {}) {
-    return rank(reader).manager.get_reader(rank(reader).task.resources, handle_, partitions, {}, band);
+  std::unique_ptr<RecordStream> open(int reader, IdRange partitions, std::optional<IdRange> maps = {}) {
+    return rank(reader).manager.get_reader(rank(reader).task.resources, handle_, partitions, maps);
   }
 
   /// Each partition is read by another rank than the one before.

@@ -10,11 +10,11 @@ namespace {
 using test::ByKeySize;
 using test::kTinyPoolBytes;
 using test::LoneTask;
+using test::output_of;
 using test::read_rows;
 using test::routed;
 using test::Row;
 using test::Rows;
-using test::rows_in;
 using test::same_rows;
 using test::write_rows;
 
@@ -28,16 +28,14 @@ bool goes_on_combining(std::size_t pool_bytes, std::size_t records, std::size_t 
   LoneTask task(pool_bytes);
   ByKeySize partitioner;
   PackedRecordBuffer uncombined(ByKeySize::kPartitions);
-  ExternalSorter map(task.resources, {.partitioner = &partitioner,
-                                      .aggregator = &test::sum_aggregator(),
-                                      .uncombined = &uncombined,
-                                      .trials = trials});
+  ExternalAppendOnlyMap map(task.resources, test::sum_aggregator(), {&partitioner},
+                            {.uncombined = &uncombined, .trials = trials});
   write_rows(rows, map);
-  const Rows written = rows_in(task, map.write_partitioned_file(Codec::kNone));
+  const Rows written = output_of(map);
   EXPECT_TRUE(std::ranges::is_sorted(written, {}, &Row::route));
 
   LoneTask reduce_task;
-  ExternalSorter reduce(reduce_task.resources, {&partitioner, Order::kKey, &test::sum_aggregator()});
+  ExternalAppendOnlyMap reduce(reduce_task.resources, test::sum_aggregator(), {&partitioner, Order::kKey});
   write_rows(written, reduce);
   EXPECT_TRUE(same_rows(read_rows(*reduce.read()), test::summed(rows)));
   return map.is_combining();
@@ -52,11 +50,10 @@ TEST(MapSideCombining, TheTableIsGivenUpOnlyWhileTheCacheTakesMostRecords) {
     LoneTask task(128 * kMiB);
     ByKeySize partitioner;
     PackedRecordBuffer uncombined(ByKeySize::kPartitions);
-    ExternalSorter map(task.resources,
-                       {&partitioner, Order::kArrival, &test::sum_aggregator(), Codec::kNone, &uncombined, true});
+    ExternalAppendOnlyMap map(task.resources, test::sum_aggregator(), {&partitioner}, {&uncombined, true});
     write_rows(rows, map);
-    const Rows written = rows_in(task, map.write_partitioned_file(Codec::kNone));
-    ExternalSorter reduce(task.resources, {&partitioner, Order::kKey, &test::sum_aggregator()});
+    const Rows written = output_of(map);
+    ExternalAppendOnlyMap reduce(task.resources, test::sum_aggregator(), {&partitioner, Order::kKey});
     write_rows(written, reduce);
     EXPECT_TRUE(same_rows(read_rows(*reduce.read()), test::summed(rows)));
     return written.size();

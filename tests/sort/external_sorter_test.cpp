@@ -18,11 +18,11 @@ using test::by_route_and_key;
 using test::ByKeySize;
 using test::kTinyPoolBytes;
 using test::LoneTask;
+using test::output_of;
 using test::read_rows;
 using test::routed;
 using test::Row;
 using test::Rows;
-using test::rows_in;
 using test::same_rows;
 using test::write_rows;
 
@@ -50,13 +50,15 @@ class Sorter : public testing::TestWithParam<Pressure> {
   }
 
   Rows through_file(Order order, const Aggregator* aggregator) {
-    ExternalSorter sorter(task.resources, {&partitioner, order, aggregator, GetParam().codec});
+    const auto owned = make_sorter(task.resources, aggregator, {&partitioner, order, GetParam().codec});
+    ExternalSorter& sorter = *owned;
     write_rows(rows, sorter);
-    return rows_in(task, sorter.write_partitioned_file(Codec::kNone));
+    return output_of(sorter);
   }
 
   Rows read_back(const Rows& input, const Aggregator* aggregator) {
-    ExternalSorter sorter(task.resources, {nullptr, Order::kKey, aggregator, GetParam().codec});
+    const auto owned = make_sorter(task.resources, aggregator, {nullptr, Order::kKey, GetParam().codec});
+    ExternalSorter& sorter = *owned;
     write_rows(input, sorter);
     return read_rows(*sorter.read());
   }
@@ -135,7 +137,8 @@ TEST(OutsizedRecords, AreSortedAndCombinedInASmallPool) {
   const Rows rows = routed(with_outsized_keys(test::random_rows(4, 3000)), 1);
   for (const Aggregator* aggregator : {static_cast<const Aggregator*>(nullptr), &test::sum_aggregator()}) {
     LoneTask task(2400 * kKiB);
-    ExternalSorter sorter(task.resources, {.order = Order::kKey, .aggregator = aggregator});
+    const auto owned = make_sorter(task.resources, aggregator, {.order = Order::kKey});
+    ExternalSorter& sorter = *owned;
     write_rows(rows, sorter);
     EXPECT_TRUE(same_rows(read_rows(*sorter.read()), aggregator ? test::summed(rows) : by_route_and_key(rows)));
   }
@@ -144,7 +147,8 @@ TEST(OutsizedRecords, AreSortedAndCombinedInASmallPool) {
 /// Squeezes the task while it holds batch number `when`, and only then looks at that batch.
 Rows read_through_squeeze(const Rows& rows, const Aggregator* aggregator, std::size_t force_records, int when) {
   LoneTask task(32 * kMiB, {1000, 64, force_records});
-  ExternalSorter sorter(task.resources, {.order = Order::kKey, .aggregator = aggregator});
+  const auto owned = make_sorter(task.resources, aggregator, {.order = Order::kKey});
+  ExternalSorter& sorter = *owned;
   write_rows(rows, sorter);
   const std::unique_ptr<RecordStream> stream = sorter.read();
   const std::uint64_t spills = task.metrics.spills;
@@ -198,8 +202,7 @@ TEST(LargeRecords, AreMergedInAPoolThatHoldsOnlyOne) {
   for (const Order order : {Order::kKey, Order::kArrival}) {
     ExternalSorter sorter(task.resources, {&partitioner, order});
     write_rows(rows, sorter);
-    EXPECT_TRUE(same_rows(rows_in(task, sorter.write_partitioned_file(Codec::kNone)),
-                          order == Order::kKey ? by_route_and_key(rows) : test::by_route(rows)));
+    EXPECT_TRUE(same_rows(output_of(sorter), order == Order::kKey ? by_route_and_key(rows) : test::by_route(rows)));
   }
 }
 
@@ -215,7 +218,7 @@ TEST(Spills, AFailureAtAnyFileIsReportedAndLeavesNothing) {
     const std::string error = test::error_of([&] {
       ExternalSorter sorter(task.resources, {.order = Order::kKey});
       write_rows(rows, sorter);
-      std::ignore = sorter.write_partitioned_file(Codec::kNone);
+      std::ignore = output_of(sorter);
     });
     failed = opens > failures;
     EXPECT_THAT(error, testing::HasSubstr(failed ? "No space left" : "no error"));

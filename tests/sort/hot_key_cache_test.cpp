@@ -1,4 +1,4 @@
-#include "sort/hot_key_cache.hpp"
+#include "aggregate/hot_key_cache.hpp"
 
 #include <gmock/gmock.h>
 
@@ -107,9 +107,9 @@ TEST(HotKeyCache, AMapTaskKeepsEachKeysOrderAsTheCacheComesAndGoes) {
     test::LoneTask task(pool_bytes);
     test::ByKeySize partitioner;
     PackedRecordBuffer uncombined(test::ByKeySize::kPartitions);
-    ExternalSorter map(task.resources, {&partitioner, Order::kArrival, &hasher, Codec::kNone, &uncombined, true});
+    ExternalAppendOnlyMap map(task.resources, hasher, {&partitioner}, {&uncombined, true});
     test::write_rows(rows, map);
-    const test::Rows written = test::rows_in(task, map.write_partitioned_file(Codec::kNone));
+    const test::Rows written = test::output_of(map);
     EXPECT_LT(written.size(), rows.size() / 2);
     EXPECT_TRUE(hashes_by_key(written) == expected) << pool_bytes;
   }

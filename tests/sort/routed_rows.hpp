@@ -1,7 +1,7 @@
 #pragma once
 
+#include "aggregate/external_append_only_map.hpp"
 #include "sort/partitioner.hpp"
-#include "sort/spill_set.hpp"
 #include "storage/frame_reader.hpp"
 #include "support/lone_task.hpp"
 #include "support/rows.hpp"
@@ -24,9 +24,18 @@ inline Rows routed(Rows rows, std::uint32_t partitions) {
   return rows;
 }
 
-inline Rows rows_in(LoneTask& task, const detail::PartitionedFile& file) {
-  detail::FrameFileReader reader(task.memory, detail::posix_file_system(), file.frames.file.path(),
-                                 file.frames.size_bytes);
+/// What the sorter passes on as a map output.
+inline Rows output_of(detail::ExternalSorter& sorter) {
+  struct Bytes final : detail::PartitionedSink {
+    void write(std::span<const std::string_view> pieces) override {
+      for (const std::string_view piece : pieces) all += piece;
+    }
+    std::string all;
+  } bytes;
+  const detail::FrameTotals totals = sorter.write_partitioned(detail::Codec::kNone, bytes);
+  LoneTask task;
+  detail::FrameFileReader reader(task.memory, detail::posix_file_system(), task.directory.write("frames", bytes.all),
+                                 totals.size_bytes);
   return read_rows(reader);
 }
 

@@ -67,7 +67,6 @@ class HookedFileSystem final : public detail::FileSystem {
     return real("status", path).obstacle_to_replacing(path);
   }
   void rename(const std::string& from, const std::string& to) override { real("rename", to).rename(from, to); }
-  void truncate(const std::string& path, std::uint64_t size) override { real("truncate", path).truncate(path, size); }
   std::string follow_links(const std::string& path) override { return real("readlink", path).follow_links(path); }
 
   std::uint64_t free_bytes(const std::string& path) override {

@@ -32,7 +32,7 @@ std::vector<std::string> try_ranks(const std::vector<Settings>& settings, const 
     threads.emplace_back([&, rank, all] {
       try {
         Context context(
-            std::make_shared<detail::Engine>(all, detail::Surroundings{std::move(transports[rank]), files}));
+            std::make_shared<detail::Engine>(all, detail::RuntimeOptions{std::move(transports[rank]), files}));
         job(context);
       } catch (const std::exception& error) {
         errors[rank] = std::string("threw: ") + error.what();
@@ -50,6 +50,9 @@ Settings tight_settings() {
       .set("shuffle.spill.force_records", "97")
       .set("shuffle.spill.batch_records", "13")
       .set("shuffle.merge.fan_in", "2")
+      .set("shuffle.store.memory", "32K")
+      .set("shuffle.store.file_size", "1K")
+      .set("shuffle.store.read_size", "1K")
       .set("shuffle.fetch.max_bytes", "2K")
       .set("shuffle.fetch.max_requests", "3")
       .set("shuffle.fetch.max_blocks", "2");

@@ -5,7 +5,7 @@
 #include <tuple>
 #include <utility>
 
-#include "sort/partitioned_append_only_map.hpp"
+#include "aggregate/partitioned_append_only_map.hpp"
 
 namespace faro::test {
 namespace {

@@ -4,7 +4,6 @@
 #include <thread>
 
 #include "net/local_transport.hpp"
-#include "shuffle/band_cache.hpp"
 #include "shuffle/block_server.hpp"
 #include "shuffle/sort_shuffle_manager.hpp"
 #include "support/lone_task.hpp"
@@ -55,7 +54,9 @@ struct ShuffleSetup {
   Settings settings;
   std::size_t pool_bytes = 32 * detail::kMiB;
   detail::SpillLimits spills = {.frame_records = 10000, .merge_fan_in = 64};
-  detail::FetchLimits fetches = {detail::kMiB, 64 * detail::kKiB, 1024, 64};
+  detail::FetchLimits fetches = {detail::kMiB, 64 * detail::kKiB, 1024};
+  int requests = 64;
+  detail::StoreLimits store = {.open_files = 2};
 };
 
 /// One rank's shuffle, with a thread for its loop. The test's own thread acts as its task.
@@ -64,9 +65,10 @@ struct ShuffleRank {
       : task(setup.pool_bytes, setup.spills),
         config(detail::Config::from(setup.settings)),
         endpoint(std::make_unique<WatchedTransport>(std::move(transport), peaks)),
-        server(endpoint, resolver, log, setup.fetches.chunk_bytes),
-        client(endpoint, static_cast<int>(setup.fetches.requests), 2),
-        manager(config, log, {tracker, resolver, client, bands, setup.fetches}, setup.pool_bytes) {}
+        store(task.scratch, task.pool, setup.store),
+        server(endpoint, store, setup.fetches.chunk_bytes),
+        client(endpoint, setup.requests, 2),
+        manager(config, log, {tracker, store, client, setup.fetches}, setup.pool_bytes) {}
 
   ~ShuffleRank() {
     endpoint.post([this] { stopping = true; });
@@ -78,10 +80,9 @@ struct ShuffleRank {
   WatchedTransport::Peaks peaks;
   detail::Endpoint endpoint;
   detail::MapOutputTracker tracker{endpoint, task.pool};
-  detail::IndexShuffleBlockResolver resolver{task.scratch, 2};
+  detail::MapOutputStore store;
   detail::BlockServer server;
   detail::BlockClient client;
-  detail::BandCache bands{task.pool};
   detail::SortShuffleManager manager;
   bool stopping = false;
   std::jthread loop{[this] { endpoint.run_until([this] { return stopping; }); }};

@@ -45,12 +45,8 @@ class SimulatedCluster {
     }
 
     std::optional<Message> receive() override {
-      while (world_.inbox_.empty()) {
-        if (world_.events_.empty()) throw Error("the driver waits for something that will never come");
-        auto event = world_.events_.extract(world_.events_.begin());
-        world_.now = event.key();
-        event.mapped()();
-      }
+      if (world_.inbox_.empty()) return std::nullopt;
+      has_news_ = true;
       Message message = std::move(world_.inbox_.front());
       world_.inbox_.pop_front();
       ++world_.messages;
@@ -62,12 +58,30 @@ class SimulatedCluster {
     [[nodiscard]] int size() const override { return static_cast<int>(world_.cluster.ranks.size()); }
     void send_chunk(int, int, std::string_view, std::function<void()>) override {}
     void receive_chunk(int, int, std::span<char>, std::function<void(std::size_t)>) override {}
-    bool progress() override { return false; }
+    /// Time passes only once the driver has had its turn at what came.
+    bool progress() override {
+      if (!std::exchange(has_news_, false) && world_.inbox_.empty()) world_.step();
+      return true;
+    }
     [[nodiscard]] bool has_unfinished_transfers() const override { return false; }
 
    private:
     SimulatedCluster& world_;
+    bool has_news_ = false;
   };
+
+  /// Goes on to the next event, or else a little way towards it, since the driver also acts on the time.
+  void step() {
+    constexpr double kLongestStepSeconds = 0.25;
+    if (events_.empty()) throw Error("the driver waits for something that will never come");
+    now = std::min(now + kLongestStepSeconds, events_.begin()->first);
+    if (now == events_.begin()->first) events_.extract(events_.begin()).mapped()();
+  }
+
+  [[nodiscard]] detail::Clock::time_point clock() const {
+    return detail::Clock::time_point(
+        std::chrono::duration_cast<detail::Clock::duration>(std::chrono::duration<double>(now)));
+  }
 
  public:
   const detail::Cluster cluster;
@@ -83,8 +97,9 @@ class SimulatedCluster {
   detail::MemoryPool pool{cluster.pool_bytes(), 1, cluster.cap_bytes()};
   detail::MapOutputTracker tracker{endpoint, pool};
   detail::StageTable stages;
-  detail::TaskScheduler scheduler{
-      endpoint, {config, log, coordinator, cluster, stages, tracker, nullptr, [](const auto&, const auto&, int) {}}};
+  detail::TaskScheduler scheduler{endpoint,
+                                  {config, log, coordinator, cluster, stages, tracker, nullptr,
+                                   [](const auto&, const auto&, int) {}, [this] { return clock(); }}};
 
  private:
   Ranks ranks_;

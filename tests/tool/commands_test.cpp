@@ -141,7 +141,7 @@ TEST_F(Stream, EndsOtherTasksProgramsWhenOneFails) {
                    "if mkdir first; then sleep 150 >alive; else until [ -e go ]; do sleep .02; done; exit 1; fi");
   EXPECT_EQ(
       run("mkfifo alive; faro stream --mapper cat --reducer 'sh reducer' --threads 2 --set shuffle.partitions=2 in & "
-          "exec 3<alive; touch go; timeout 60 cat <&3 && wait $!; echo $?"),
+          "exec 3<alive; touch go; timeout 60 cat <&3; wait $! || echo $?"),
       "2\n");
 }
 
@@ -202,7 +202,7 @@ TEST_F(Help, HasAManPageAndCompletionFromTheSameDefinitions) {
   EXPECT_THAT(page, HasSubstr(R"(\(aq\et\(aq is a tab)"));
   const auto complete = [&](const std::string& words) {
     return run(
-        fmt::format("{}. $built/faro.bash; COMP_WORDS=(faro {}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1)); "
+        fmt::format("{}. $built/faro.bash; compopt() {{ :; }}; COMP_WORDS=(faro {}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1)); "
                     "_faro; echo ${{COMPREPLY[*]}}",
                     built, words));
   };

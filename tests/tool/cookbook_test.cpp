@@ -11,33 +11,33 @@
 namespace faro::test {
 namespace {
 
-struct Recipe {
+struct Lineage {
   std::string command;
   std::string output;
 };
 
-std::vector<Recipe> read_recipes() {
+std::vector<Lineage> read_lineages() {
   std::ifstream page(FARO_SOURCE_DIRECTORY "/docs/cookbook.md");
-  std::vector<Recipe> recipes;
+  std::vector<Lineage> lineages;
   bool in_block = false;
   for (std::string line; std::getline(page, line);) {
     if (line.starts_with("```")) {
       in_block = line == "```console";
     } else if (in_block && line.starts_with("$ ")) {
-      recipes.push_back({line.substr(2), ""});
+      lineages.push_back({line.substr(2), ""});
     } else if (in_block) {
-      recipes.at(recipes.size() - 1).output += line + '\n';
+      lineages.at(lineages.size() - 1).output += line + '\n';
     }
   }
-  return recipes;
+  return lineages;
 }
 
 TEST(Cookbook, EveryCommandPrintsWhatThePageShows) {
   const TemporaryDirectory directory;
-  const std::vector<Recipe> recipes = read_recipes();
-  ASSERT_FALSE(recipes.empty());
-  for (const Recipe& recipe : recipes) {
-    EXPECT_EQ(shell_output(directory, "exec 2>&1; " + recipe.command), recipe.output) << recipe.command;
+  const std::vector<Lineage> lineages = read_lineages();
+  ASSERT_FALSE(lineages.empty());
+  for (const Lineage& lineage : lineages) {
+    EXPECT_EQ(shell_output(directory, "exec 2>&1; " + lineage.command), lineage.output) << lineage.command;
   }
 }
 

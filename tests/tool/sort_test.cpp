@@ -284,7 +284,7 @@ TEST_F(Sort, PlacesOrSkipsBadRecords) {
   directory_.write("short.csv", "item;price\na;3\nd\n");
   const std::string job = "faro sort --csv -t';' -k price:n ";
   expect_refusal(directory_, "head -4 sales.csv >comma.csv; " + job + "comma.csv",
-                 {"comma.csv:3", "'12,5'", "--skip-bad"});
+                 {"comma.csv:3", "'12,5'", "--decimal-comma"});
   expect_refusal(directory_, job + "short.csv", {"short.csv:3", "price"});
   for (const std::string flag : {"g", "h"}) {
     expect_refusal(directory_, "faro sort --csv -t';' comma.csv -k2,2" + flag, {"comma.csv:3", "'12,5'"});
@@ -305,7 +305,7 @@ TEST_F(Sort, OrdersJsonValuesByTypeAndThenByValue) {
   EXPECT_EQ(sorted("--jsonl -k .k", descending), ascending);
   EXPECT_EQ(sorted("--jsonl -k .t.s:n", "{\"t\":{\"s\":\"10\"}}\n{\"t\":{\"s\":9}}\n"),
             "{\"t\":{\"s\":9}}\n{\"t\":{\"s\":\"10\"}}\n");
-  expect_refusal(directory_, "head -1 data >one; faro sort --jsonl -k .absent one", {"one:1", ".absent"});
+  expect_refusal(directory_, "head -1 data >one; faro sort --jsonl -k .absent one", {"no record of one", ".absent"});
 }
 
 TEST_F(Sort, OrdersFixedRecordsByKeyAndThenWhole) {

@@ -105,6 +105,9 @@ int DataCommand::run(std::vector<std::string> operands) {
   for (const std::string& operand : operands) job += '\n' + operand;
   settings_.set("checkpoint.version", job);
   if (plan_revision() != 0) settings_.set("checkpoint.revision", std::to_string(plan_revision()));
+  // The library takes every function for the user's, and a command's are faro's own.
+  const std::string_view speculation = value_in(settings_, "task.speculation");
+  if (!runs_user_code() && (speculation.empty() || speculation == "auto")) settings_.set("task.speculation=all");
   return faro::run_single_write(settings_, output(), [&](Context& context) {
     run_job(context, operands);
     if (context.rank() == 0) print_outcome(context);

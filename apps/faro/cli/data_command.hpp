@@ -28,6 +28,8 @@ class DataCommand : public Command {
   [[nodiscard]] virtual bool writes_result() const { return true; }
   /// Whether it writes the comments that lead its input, so that users should hear of those that it leaves out.
   [[nodiscard]] virtual bool writes_comments() const { return false; }
+  /// Whether its tasks start programs that the user names, which may not bear running twice at once.
+  [[nodiscard]] virtual bool runs_user_code() const { return false; }
   /// For the setting `checkpoint.revision`. It goes up when a release changes the job's stages, or what they store.
   [[nodiscard]] virtual int plan_revision() const { return 0; }
   /// On every rank.

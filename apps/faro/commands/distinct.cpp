@@ -8,7 +8,7 @@
 #include "cli/data_command.hpp"
 #include "commands/commands.hpp"
 #include "faro/context.hpp"
-#include "tables/doubts.hpp"
+#include "tables/input_warnings.hpp"
 #include "tables/lines.hpp"
 #include "tables/table_key.hpp"
 
@@ -90,7 +90,7 @@ class DistinctCommand final : public DataCommand {
 
     const KeyOrder order{key_ ? TableKey(*key_, input, warner()) : TableKey::whole_record(input.format()), bad_records_,
                          key_ && missing_keys_.are_unequal(input)};
-    warn_on_one_rank(context, doubt_about(input, order.table_key));
+    warn_on_one_rank(context, input_warning(input, order.table_key));
     // A filter would cost the sort its cheap sample of the files.
     const Dataset<Record> records = bad_records_.are_skipped() ? good_records(input.records(), order) : input.records();
     if (is_plain_sort()) return records.sort_by(order, {.unique = true}).write_records(output(), write_options());

@@ -6,8 +6,8 @@
 #include "cli/data_command.hpp"
 #include "commands/commands.hpp"
 #include "faro/context.hpp"
-#include "tables/doubts.hpp"
 #include "tables/grouping.hpp"
+#include "tables/input_warnings.hpp"
 
 namespace faro::tool {
 namespace {
@@ -30,7 +30,7 @@ class GroupCommand final : public DataCommand {
     if (aggregates_.empty()) refuse("nothing is computed: give --agg, as in --agg count or --agg sum:2");
 
     const TableKey key = key_ ? TableKey(*key_, input, warner()) : TableKey::constant(input.format());
-    warn_on_one_rank(context, doubt_about(input, key));
+    warn_on_one_rank(context, input_warning(input, key));
     const auto plan = std::make_shared<const GroupPlan>(key, aggregates_, input, sorted_);
     write_lines(key_ ? group(input.records(), plan) : group_all(context, input, plan), plan->style, plan->header,
                 output(), write_options());

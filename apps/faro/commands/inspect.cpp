@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <filesystem>
 #include <numeric>
 #include <string>
@@ -9,8 +10,9 @@
 #include "base/host.hpp"
 #include "base/log.hpp"
 #include "commands/commands.hpp"
-#include "shuffle/index_file.hpp"
 #include "storage/frame_reader.hpp"
+#include "store/block_directory.hpp"
+#include "store/index_file.hpp"
 
 namespace faro::tool {
 namespace {
@@ -27,7 +29,8 @@ std::unique_ptr<File> open(const fs::path& path) {
 /// Spark's data files hold a codec's own stream. Those of its codecs start with other bytes than a frame does.
 bool holds_frames(File& data) {
   std::array<char, 2> start{};
-  return data.read_at(0, start) == start.size() && start[0] == detail::kFrameVersion && (start[1] & ~1) == 0;
+  return data.read_at(0, start) == start.size() && start[0] == detail::kFrameVersion &&
+         static_cast<unsigned char>(start[1]) <= static_cast<unsigned char>(detail::kDirectoryCodec);
 }
 
 std::uint64_t count_records(detail::FrameReader& frames, std::uint32_t partition) {
@@ -39,8 +42,31 @@ std::uint64_t count_records(detail::FrameReader& frames, std::uint32_t partition
   return records;
 }
 
+/// The size of the directory that starts a partition of several maps' blocks, or zero. Throws CorruptData.
+std::size_t verify_directory(File& data, std::uint64_t offset, std::uint64_t size_bytes) {
+  std::string bytes(sizeof(detail::FrameHeader), '\0');
+  if (size_bytes < bytes.size() || data.read_at(offset, bytes) != bytes.size()) return 0;
+  if (detail::load<detail::FrameHeader>(bytes.data()).codec != detail::kDirectoryCodec) return 0;
+  bytes.resize(std::min<std::uint64_t>(detail::Directory::size_of(bytes), size_bytes));
+  bytes.resize(data.read_at(offset, bytes));
+  const detail::Directory directory(bytes);
+  std::uint64_t listed_bytes = bytes.size();
+  for (std::size_t index = 0; index < directory.size(); ++index) listed_bytes += directory[index].size_bytes;
+  if (listed_bytes != size_bytes) throw CorruptData("its directory lists blocks of another size");
+  return bytes.size();
+}
+
+/// A data file's name ends with the first partition that it has.
+std::uint32_t first_partition_of(const fs::path& path) {
+  const std::string stem = path.stem();
+  std::uint32_t first = 0;
+  std::from_chars(stem.data() + (stem.rfind('_') + 1), stem.data() + stem.size(), first);
+  return first;
+}
+
 /// Prints a row for each partition, and returns whether all is whole.
-bool print_partitions(const std::vector<std::uint64_t>& sizes, const std::shared_ptr<File>& framed_data) {
+bool print_partitions(const std::vector<std::uint64_t>& sizes, std::uint32_t first,
+                      const std::shared_ptr<File>& framed_data) {
   const std::size_t memory_bytes = detail::host_memory_limit().bytes / 2;
   detail::MemoryPool pool(memory_bytes, 1, memory_bytes);
   detail::TaskMemory memory(pool);
@@ -51,14 +77,17 @@ bool print_partitions(const std::vector<std::uint64_t>& sizes, const std::shared
   for (std::uint32_t partition = 0; partition < sizes.size(); offset += sizes[partition++]) {
     std::string verdict;
     try {
-      detail::FileRange block(framed_data, offset, sizes[partition]);
-      frames.start(block, sizes[partition]);
-      if (framed_data) verdict = fmt::format("\t{}", count_records(frames, partition));
+      if (framed_data) {
+        const std::size_t skipped = verify_directory(*framed_data, offset, sizes[partition]);
+        detail::FileRange blocks(framed_data, offset + skipped, sizes[partition] - skipped);
+        frames.start(blocks, sizes[partition] - skipped);
+        verdict = fmt::format("\t{}", count_records(frames, first + partition));
+      }
     } catch (const CorruptData& error) {
       verdict = fmt::format("\tdamaged: {}", error.what());
       whole = false;
     }
-    fmt::print("{}\t{}\t{}{}\n", partition, offset, sizes[partition], verdict);
+    fmt::print("{}\t{}\t{}{}\n", first + partition, offset, sizes[partition], verdict);
   }
   return whole;
 }
@@ -82,7 +111,7 @@ bool inspect(const fs::path& index_path) {
                data ? "the data file does not start with a frame of faro's" : "there is no data file");
     data.reset();
   }
-  return print_partitions(sizes, data) && sizes_agree;
+  return print_partitions(sizes, data ? first_partition_of(index_path) : 0, data) && sizes_agree;
 }
 
 std::vector<fs::path> indexes_at(fs::path path) {

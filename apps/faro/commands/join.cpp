@@ -10,7 +10,7 @@
 #include "cli/data_command.hpp"
 #include "commands/commands.hpp"
 #include "faro/context.hpp"
-#include "tables/doubts.hpp"
+#include "tables/input_warnings.hpp"
 #include "tables/join_header.hpp"
 #include "tables/joining.hpp"
 
@@ -131,7 +131,7 @@ class JoinCommand final : public DataCommand {
     const std::size_t right_fields = plan->sides[1].key().fields().size();
     if (left_fields != right_fields) refuse("A's key has {} fields, but B's has {}", left_fields, right_fields);
     for (std::size_t index = 0; index < inputs.size(); ++index) {
-      warn_on_one_rank(context, doubt_about(inputs.at(index), plan->sides.at(index).key()));
+      warn_on_one_rank(context, input_warning(inputs.at(index), plan->sides.at(index).key()));
     }
 
     const JoinInputs records = {inputs[0].records(), inputs[1].records()};

@@ -8,7 +8,7 @@
 #include "commands/commands.hpp"
 #include "faro/context.hpp"
 #include "ordering/order_options.hpp"
-#include "tables/doubts.hpp"
+#include "tables/input_warnings.hpp"
 #include "tables/table_key.hpp"
 
 namespace faro::tool {
@@ -57,7 +57,7 @@ class PartitionCommand final : public DataCommand {
     }
     if (key_) {
       const TableKey key(*key_, input, warner());
-      warn_on_one_rank(context, doubt_about(input, key));
+      warn_on_one_rank(context, input_warning(input, key));
       records = partitioned(records, key, bad_records_, parts);
     } else {
       // A cache numbers its records, so they are dealt in turn. Otherwise the parts would be even only on average.

@@ -28,6 +28,8 @@ class StreamCommand final : public DataCommand {
             {0, "reducer", "CMD", "turns all the lines of some keys, sorted by key, into output", sets(reducer_)}};
   }
 
+  [[nodiscard]] bool runs_user_code() const override { return true; }
+
   void run_job(Context& context, const std::vector<std::string>& operands) override {
     if (mapper_.empty() || reducer_.empty()) refuse("stream needs --mapper and --reducer; `cat` changes nothing");
     Dataset<std::string> lines = context.read_lines(inputs(operands)).pipe(mapper_);

@@ -8,20 +8,20 @@ void RecordOrder::write_key(const Record& record, KeyWriter& key) const {
   const std::string_view line = counts_every_byte ? record.bytes() : record.text();
   if (keys.empty()) check(record);
   for (const Key& part : keys) {
-    const auto* const stretch = std::get_if<KeyDefinition>(&part);
-    if (stretch == nullptr) {
+    const auto* const range = std::get_if<KeyDefinition>(&part);
+    if (range == nullptr) {
       std::get<FieldKey>(part).write(record, key);
       continue;
     }
-    const std::string_view text = stretch->find_in(line, separator);
+    const std::string_view text = range->find_in(line, separator);
     const bool ends_key = last_resort == LastResort::kNone && &part == &keys.back();
-    if (ends_key && stretch->flags.compares_bytes() && !stretch->flags.reverse) {
+    if (ends_key && range->flags.compares_bytes() && !range->flags.reverse) {
       key.add_raw(text);
-    } else if (value_rules.has_decimal_comma && stretch->flags.reads_number()) {
+    } else if (value_rules.has_decimal_comma && range->flags.reads_number()) {
       std::string room;
-      add_text_key(value_rules.with_point(text, room), stretch->flags, key);
+      add_text_key(value_rules.with_point(text, room), range->flags, key);
     } else {
-      add_text_key(text, stretch->flags, key);
+      add_text_key(text, range->flags, key);
     }
   }
   if (last_resort == LastResort::kAscending) key.add_raw(line);

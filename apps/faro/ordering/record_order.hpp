@@ -14,7 +14,7 @@ namespace faro::tool {
 /// An order of records, as a key that is built once for each. OrderOptions makes one. Threads may share it.
 struct RecordOrder {
   enum class LastResort { kNone, kAscending, kDescending };
-  /// A stretch of the record's text, which is found and read as GNU sort does it, or its decoded fields.
+  /// A range of the record's text, which is found and read as GNU sort does it, or its decoded fields.
   using Key = std::variant<KeyDefinition, FieldKey>;
 
   std::vector<Key> keys;

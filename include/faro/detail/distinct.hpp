@@ -39,7 +39,8 @@ FeedPtr distinct_feed(const ProducerPtr<T>& node, Function key_of, bool keeps_em
 template <class T, class Function>
 auto count_by(const ProducerPtr<T>& node, Function key_of, const CountOptions& options) {
   using Row = std::pair<T, std::uint64_t>;
-  const ShuffleSpec by_key{.placing = options.keeps_order ? Placing::kHash : Placing::kWholeRange, .sorted = true};
+  const ShuffleSpec by_key{.partitioning = options.keeps_order ? Partitioning::kHash : Partitioning::kWholeRange,
+                           .sorted = true};
   const auto count_runs = [options](const Exchange& parent, Task& task, int partition, Sink<Row> sink) {
     Row row{};
     for_each_key_run(task, *parent.open(task, partition), options.keeps_last,

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <memory>
 #include <string>
 #include <utility>
@@ -17,6 +18,15 @@ class Engine;
 class Schemas;
 class TaskContext;
 
+/// Asks a source for a sample of a partition, in place of all its records.
+struct Probe {
+  /// About how many records are wanted, spread evenly.
+  std::size_t count = 0;
+  /// The source sets these: how many records it gave, and about how many the partition has.
+  std::uint64_t given_records = 0;
+  std::uint64_t all_records = 0;
+};
+
 /// What the steps of one task share.
 struct Task {
   TaskContext& context;
@@ -25,12 +35,18 @@ struct Task {
   std::uint64_t position = 0;
   /// Where that record lies, if it comes straight from a file. Keys are often views into it.
   PaddedRange input{};
+  /// Null unless the task takes a sample, which only a node that `can_probe` is asked for.
+  Probe* probe = nullptr;
+  /// Without it, sparse positions ascend but may depend on the plan. It needs Node::stabilize_positions().
+  bool wants_stable_positions = false;
 };
 
 struct Partition {
   /// An estimate. Narrow steps pass it on unchanged.
   std::uint64_t size_bytes = 0;
   Placement placement;
+  /// Whether it may start with the key that the partition before it ends with.
+  bool continues_key = false;
 };
 
 /// What planning found out about a node. It is the same on every rank.
@@ -50,7 +66,7 @@ struct Layout {
   [[nodiscard]] std::uint64_t size_bytes() const;
 };
 
-/// Whether records have numbers that no choice of ranks, splits or memory changes. Dense ones count from 0.
+/// Whether records have ascending numbers. Dense ones count from 0.
 enum class Positions { kNone, kSparse, kDense };
 
 class Node;
@@ -60,7 +76,7 @@ class Node : public std::enable_shared_from_this<Node> {
  public:
   struct Traits {
     Positions positions = Positions::kNone;
-    /// A sample costs little, and runs none of the caller's steps.
+    /// A sample of the source's records gives a fair sample of the node's.
     bool can_probe = false;
     /// Stands for the node's arguments when the ranks compare graphs.
     std::uint64_t arguments = 0;
@@ -90,17 +106,21 @@ class Node : public std::enable_shared_from_this<Node> {
   [[nodiscard]] bool is_source() const { return parents_.empty() && !is_stored_; }
   /// Throws Error if a file that the node reads is not as it was planned.
   virtual void check_input() const {}
-  /// From any thread, after prepare(): no rank will read the partitions from `first` on again.
-  virtual void release_from(int /*first*/) {}
+  /// Collective, after prepare(). Lets tasks ask for positions that no choice of ranks, splits or memory changes.
+  virtual void stabilize_positions();
+
+  static constexpr int kEveryPartition = std::numeric_limits<int>::max();
+  /// From any thread, after prepare(): no rank will read the partitions before `end` again.
+  virtual void release_before(int /*end*/) {}
 
  protected:
-  [[nodiscard]] virtual Layout plan(Engine& engine, int multiple) = 0;
+  [[nodiscard]] virtual Layout materialize(Engine& engine, int multiple) = 0;
 
   /// For a node whose records are stored. From now on the ranks compare the number of its `storage`, and only its
-  /// recipes hold on to what made it. Those that lie too far back are dropped, so that a loop does not pile up its
+  /// lineages hold on to what made it. Those that lie too far back are dropped, so that a loop does not pile up its
   /// past.
   void mark_stored(Engine& engine, std::uint64_t storage, std::vector<NodePtr> parents_still_read = {});
-  virtual void drop_recipes() {}
+  virtual void drop_lineages() {}
 
  private:
   void measure_depth();
@@ -123,8 +143,6 @@ class Feed {
 
   [[nodiscard]] const NodePtr& node() const { return node_; }
   virtual void write(Task& task, int partition, RecordWriter& out) const = 0;
-  /// Writes about `count` records, spread over the partition. Returns about how many it has.
-  virtual std::uint64_t probe(Task& task, int partition, std::size_t count, RecordWriter& out) const = 0;
 
  private:
   NodePtr node_;
@@ -144,17 +162,18 @@ class Exchange : public Node {
 using ExchangePtr = std::shared_ptr<Exchange>;
 
 /// How a shuffle chooses each record's partition, and what it needs as the record's route.
-enum class Placing {
+enum class Partitioning {
   kHash,          ///< The route is the key's size.
   kHashOfPrefix,  ///< The route is the size of the part of the key that is hashed.
   kSplitRange,    ///< Ascending ranges. Equal keys may be split between neighbours.
   kWholeRange,    ///< Ascending ranges. Equal keys stay together.
   kUniformRange,  ///< Ascending ranges of keys that are random numbers.
   kGiven,         ///< The route is the partition.
+  kRank,          ///< The route is the partition, which is read on the rank of that number.
 };
 
 struct ShuffleSpec {
-  Placing placing = Placing::kHash;
+  Partitioning partitioning = Partitioning::kHash;
   /// Zero lets the size decide.
   int partitions = 0;
   bool sorted = false;
@@ -217,12 +236,14 @@ inline void reserve_copies(const Task& task, std::size_t bytes) {
 }
 void write_feed(const Feed& feed, Task& task, int partition, RecordSink& sink);
 [[nodiscard]] const Schemas* schemas_of(const Engine& engine);
+[[nodiscard]] int rank_count(const Engine& engine);
 /// Random, and the same on every rank.
 [[nodiscard]] std::uint64_t new_seed(Engine& engine);
 
 /// Throws Error for an argument that a caller got wrong.
 void require_argument(bool holds, const char* rule);
 [[noreturn]] void throw_bad_partition(std::int64_t partition, int partitions);
+[[noreturn]] void throw_bad_rank(std::int64_t rank, int ranks);
 [[noreturn]] void throw_no_value_left();
 
 }  // namespace faro::detail

@@ -22,7 +22,7 @@ void decode_key(std::string_view bytes, K& key) {
   read_key<true>(in, key);
 }
 
-/// `route_of(key, key_size)` gives what the shuffle's Placing needs.
+/// `route_of(key, key_size)` gives what the shuffle's Partitioning needs.
 template <class K, class V, class RouteOf>
 FeedPtr pair_feed(const ProducerPtr<std::pair<K, V>>& node, RouteOf route_of) {
   require_key<K>();
@@ -77,11 +77,11 @@ ProducerPtr<std::pair<K, V>> partition_by(const ProducerPtr<std::pair<K, V>>& no
                                           bool sorted) {
   ShuffleSpec spec{.partitions = partitioner.partitions, .sorted = sorted};
   if constexpr (std::is_same_v<Partitioner, HashPartitioner> || std::is_same_v<Partitioner, RangePartitioner>) {
-    spec.placing = std::is_same_v<Partitioner, HashPartitioner> ? Placing::kHash : Placing::kWholeRange;
+    spec.partitioning = std::is_same_v<Partitioner, HashPartitioner> ? Partitioning::kHash : Partitioning::kWholeRange;
     return decode_pairs<K, V>(make_shuffle(pair_feed(node), spec));
   } else {
     require_argument(spec.partitions > 0, "a partitioner needs at least one partition");
-    spec.placing = Placing::kGiven;
+    spec.partitioning = Partitioning::kGiven;
     const auto route_of = [partitioner = std::move(partitioner)](Ref<K> key, std::size_t) {
       const auto partition = static_cast<std::int64_t>(Caller<K, Partitioner>(partitioner)(key));
       if (partition < 0 || partition >= partitioner.partitions) throw_bad_partition(partition, partitioner.partitions);
@@ -111,7 +111,8 @@ Grouping group_and_sort(const ProducerPtr<std::pair<K, V>>& node, int partitions
       write_ordered<V>(call, value, out, out.size());
     };
   });
-  return {make_shuffle(std::move(keyed), {.placing = Placing::kHashOfPrefix, .partitions = partitions, .sorted = true}),
+  return {make_shuffle(std::move(keyed),
+                       {.partitioning = Partitioning::kHashOfPrefix, .partitions = partitions, .sorted = true}),
           true};
 }
 

@@ -65,8 +65,7 @@ ProducerPtr<T> sample(const ProducerPtr<T>& node, double fraction, std::uint64_t
   constexpr int kFractionBits = 53;
   const auto below = static_cast<std::uint64_t>(fraction * static_cast<double>(std::uint64_t{1} << kFractionBits));
   // The complement keeps a sample apart from a shuffle with the same seed.
-  return narrow<T>(positioned<T>(node, Positions::kSparse),
-                   {.keys = true, .positions = true, .arguments = mix(seed, below)},
+  return narrow<T>(stably_positioned<T>(node), {.keys = true, .positions = true, .arguments = mix(seed, below)},
                    [below, seed](const Producer<T>& parent, Task& task, int partition, Sink<T> sink) {
                      parent.compute(task, partition, [&](Ref<T> record) {
                        if (mix(~seed, task.position) >> (64 - kFractionBits) < below) sink(record);

@@ -48,7 +48,7 @@ FeedPtr ordered_feed(const ProducerPtr<T>& node, Function key_of) {
 }
 
 inline ShuffleSpec sort_spec(const SortOptions& options) {
-  return {.placing = options.unique ? Placing::kWholeRange : Placing::kSplitRange,
+  return {.partitioning = options.unique ? Partitioning::kWholeRange : Partitioning::kSplitRange,
           .sorted = true,
           .unique = options.unique};
 }
@@ -61,26 +61,41 @@ ProducerPtr<T> sort_by(const ProducerPtr<T>& node, Function key_of, const SortOp
 /// Orders by a seeded bijection of each record's position, so there are no ties.
 template <class T>
 ProducerPtr<T> shuffle(const ProducerPtr<T>& node, std::uint64_t seed) {
-  FeedPtr keyed =
-      feed<T>(positioned<T>(node, Positions::kSparse), [seed](Ref<T> record, Task& task, RecordWriter& out) {
-        write_key<true>(out, mix(seed, task.position));
-        write_value<T>(out, record);
-        out.end_record(sizeof seed, sizeof seed, 0);
-      });
+  FeedPtr keyed = feed<T>(stably_positioned<T>(node), [seed](Ref<T> record, Task& task, RecordWriter& out) {
+    write_key<true>(out, mix(seed, task.position));
+    write_value<T>(out, record);
+    out.end_record(sizeof seed, sizeof seed, 0);
+  });
   return decode_values<T>(
-      make_shuffle(std::move(keyed), {.placing = Placing::kUniformRange, .sorted = true, .arguments = seed}));
+      make_shuffle(std::move(keyed), {.partitioning = Partitioning::kUniformRange, .sorted = true, .arguments = seed}));
 }
 
 template <class T>
 ProducerPtr<T> repartition(const ProducerPtr<T>& node, int partitions) {
   require_argument(partitions > 0, "repartition needs at least one partition");
-  const ProducerPtr<T> numbered = positioned<T>(node, Positions::kSparse);
+  const ProducerPtr<T> numbered = stably_positioned<T>(node);
   const bool dense = numbered->traits().positions == Positions::kDense;
   FeedPtr dealt = feed<T>(numbered, [partitions, dense](Ref<T> record, Task& task, RecordWriter& out) {
     write_value<T>(out, record);
     out.end_record(0, 0, (dense ? task.position : mix(0, task.position)) % static_cast<std::uint64_t>(partitions));
   });
-  return decode_values<T>(make_shuffle(std::move(dealt), {.placing = Placing::kGiven, .partitions = partitions}));
+  return decode_values<T>(
+      make_shuffle(std::move(dealt), {.partitioning = Partitioning::kGiven, .partitions = partitions}));
+}
+
+template <class T, class Function>
+ProducerPtr<T> send_to(const ProducerPtr<T>& node, Function rank_of, int ranks) {
+  require_value<T>();
+  FeedPtr addressed = stateful_feed<T>(node, [rank_of = std::move(rank_of), ranks] {
+    return [call = Caller<T, Function>(rank_of), ranks](Ref<T> record, Task&, RecordWriter& out) mutable {
+      const auto rank = static_cast<std::int64_t>(call(record));
+      if (rank < 0 || rank >= ranks) throw_bad_rank(rank, ranks);
+      write_value<T>(out, record);
+      out.end_record(0, 0, static_cast<std::size_t>(rank));
+    };
+  });
+  return decode_values<T>(
+      make_shuffle(std::move(addressed), {.partitioning = Partitioning::kRank, .partitions = ranks}));
 }
 
 }  // namespace faro::detail

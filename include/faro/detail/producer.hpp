@@ -66,10 +66,6 @@ class Producer : public Node {
 
   /// On a task thread, after prepare().
   virtual void compute(Task& task, int partition, Sink<T> sink) const = 0;
-  /// As Feed::probe(), where the traits allow it.
-  virtual std::uint64_t probe(Task& /*task*/, int /*partition*/, std::size_t /*count*/, Sink<T> /*sink*/) const {
-    return 0;
-  }
 };
 
 template <class T>
@@ -116,10 +112,10 @@ class Narrow final : public Producer<T> {
       : Producer<T>({parent}, traits), parent_(std::move(parent)), keeps_keys_(keeps_keys), step_(std::move(step)) {}
 
   void compute(Task& task, int partition, Sink<T> sink) const override { step_(*parent_, task, partition, sink); }
-  void release_from(int first) override { parent_->release_from(first); }
+  void release_before(int end) override { parent_->release_before(end); }
 
  private:
-  Layout plan(Engine& engine, int multiple) override {
+  Layout materialize(Engine& engine, int multiple) override {
     Layout layout = parent_->prepare(engine, multiple);
     layout.hashed = layout.hashed && keeps_keys_;
     return layout;
@@ -144,7 +140,7 @@ template <class T, class Parent, class Step>
 ProducerPtr<T> narrow(std::shared_ptr<Parent> parent, Keeps keeps, Step step) {
   Positions positions = keeps.positions ? parent->traits().positions : Positions::kNone;
   if (positions == Positions::kDense && !keeps.count) positions = Positions::kSparse;
-  const Node::Traits traits{positions, false, keeps.arguments};
+  const Node::Traits traits{positions, keeps.positions && parent->traits().can_probe, keeps.arguments};
   return ProducerPtr<T>(new Narrow<T, Parent, Step>(std::move(parent), traits, keeps.keys, std::move(step)));
 }
 
@@ -169,11 +165,6 @@ class TypedFeed final : public Feed {
   void write(Task& task, int partition, RecordWriter& out) const override {
     auto encode = make_encoder_();
     producer_.compute(task, partition, sink_for(encode, task, out));
-  }
-
-  std::uint64_t probe(Task& task, int partition, std::size_t count, RecordWriter& out) const override {
-    auto encode = make_encoder_();
-    return producer_.probe(task, partition, count, sink_for(encode, task, out));
   }
 
  private:
@@ -233,6 +224,35 @@ ProducerPtr<T> cached(const ProducerPtr<T>& node) {
 template <class T>
 ProducerPtr<T> positioned(const ProducerPtr<T>& node, Positions least) {
   return node->traits().positions >= least ? node : cached<T>(node);
+}
+
+/// Its parent's records, with positions that a seed can be applied to.
+template <class T>
+class StablyPositioned final : public Producer<T> {
+ public:
+  explicit StablyPositioned(ProducerPtr<T> parent)
+      : Producer<T>({parent}, {Positions::kSparse, parent->traits().can_probe}), parent_(std::move(parent)) {}
+
+  void compute(Task& task, int partition, Sink<T> sink) const override {
+    task.wants_stable_positions = true;
+    parent_->compute(task, partition, sink);
+  }
+
+ private:
+  Layout materialize(Engine& engine, int multiple) override {
+    const Layout& layout = parent_->prepare(engine, multiple);
+    parent_->stabilize_positions();
+    return layout;
+  }
+
+  ProducerPtr<T> parent_;
+};
+
+/// As positioned(), with positions that no choice of ranks, splits or memory changes.
+template <class T>
+ProducerPtr<T> stably_positioned(const ProducerPtr<T>& node) {
+  if (node->traits().positions != Positions::kSparse) return positioned<T>(node, Positions::kDense);
+  return ProducerPtr<T>(new StablyPositioned<T>(node));
 }
 
 }  // namespace faro::detail

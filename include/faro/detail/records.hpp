@@ -25,7 +25,7 @@ struct RecordView {
   std::uint32_t size;
   std::uint32_t key_size;
   std::uint32_t value_offset;
-  /// The record's partition. Until a partitioner has set it, what that partitioner needs: see Placing.
+  /// The record's partition. Until a partitioner has set it, what that partitioner needs: see Partitioning.
   std::uint32_t route;
 
   [[nodiscard]] std::string_view bytes() const { return {data, size}; }

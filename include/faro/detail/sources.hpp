@@ -28,6 +28,7 @@ class IndexedSource : public Producer<T> {
 
   void compute(Task& task, int partition, Sink<T> sink) const override {
     const Slice& slice = slices_[static_cast<std::size_t>(partition)];
+    if (task.probe != nullptr) return sample(task, slice, sink);
     for (std::uint64_t index = slice.first; index < slice.end;) {
       const std::uint64_t end = std::min(slice.end, index + kBatchRecords);
       count_input(task, end - index);
@@ -38,21 +39,21 @@ class IndexedSource : public Producer<T> {
     }
   }
 
-  std::uint64_t probe(Task& /*task*/, int partition, std::size_t count, Sink<T> sink) const override {
-    const Slice& slice = slices_[static_cast<std::size_t>(partition)];
-    const std::uint64_t size = slice.end - slice.first;
-    const std::uint64_t stride = (size + count - 1) / count;
-    for (std::uint64_t index = slice.first; index < slice.end; index += stride) {
-      sink(static_cast<const Derived*>(this)->at(index +
-                                                 mix(slice.position, index) % std::min(stride, slice.end - index)));
-    }
-    return size;
-  }
-
  protected:
   std::vector<Slice>& slices() { return slices_; }
 
  private:
+  void sample(Task& task, const Slice& slice, Sink<T> sink) const {
+    Probe& probe = *task.probe;
+    probe.all_records = slice.end - slice.first;
+    const std::uint64_t stride = (probe.all_records + probe.count - 1) / probe.count;
+    for (std::uint64_t first = slice.first; first < slice.end; first += stride, ++probe.given_records) {
+      const std::uint64_t index = first + mix(slice.position, first) % std::min(stride, slice.end - first);
+      task.position = slice.position + index - slice.first;
+      sink(static_cast<const Derived*>(this)->at(index));
+    }
+  }
+
   std::vector<Slice> slices_;
 };
 
@@ -64,7 +65,7 @@ class LocalSource final : public IndexedSource<T, LocalSource<T>> {
   [[nodiscard]] decltype(auto) at(std::uint64_t index) const { return records_[index]; }
 
  private:
-  Layout plan(Engine& engine, int /*multiple*/) override {
+  Layout materialize(Engine& engine, int /*multiple*/) override {
     return plan_local(engine, records_.size(), records_.size() * mean_record_bytes(), this->slices());
   }
 
@@ -99,7 +100,7 @@ class Concatenation final : public Producer<T> {
   }
 
  private:
-  Layout plan(Engine& engine, int /*multiple*/) override {
+  Layout materialize(Engine& engine, int /*multiple*/) override {
     const Layout& first = first_->prepare(engine);
     return concatenate(first, second_->prepare(engine));
   }

@@ -65,7 +65,7 @@ bool is_tar(std::string_view start) {
   if (start.size() < kHeaderBytes || start[kHeaderBytes - 1] != '\0') return false;
   unsigned sum = 0;
   for (std::size_t at = 0; at < kHeaderBytes; ++at) {
-    sum += at - kSumOffset < kSumBytes ? ' ' : static_cast<unsigned char>(start[at]);
+    sum += at - kSumOffset < kSumBytes ? unsigned{' '} : static_cast<unsigned char>(start[at]);
   }
   std::string_view digits = start.substr(kSumOffset, kSumBytes);
   digits.remove_prefix(std::min(digits.find_first_not_of(' '), digits.size()));

@@ -86,11 +86,11 @@ class JsonParser final : public FieldParser {
     if (text().size() >= kFewestIndexedBytes && index_json(text(), has_escapes_, children_)) {
       child_count_ = children_.size();
     } else {
-      judge(json);
+      scan_fallback(json);
     }
   }
 
-  void judge(JsonScanner& json) {
+  void scan_fallback(JsonScanner& json) {
     children_.clear();
     child_count_ = 0;
     if (opener_ == '{' || opener_ == '[') {
