@@ -32,8 +32,8 @@ class ChunkWriter {
   std::size_t write() {
     while (!try_to_fill()) {
     }
-    const std::string_view fault = std::string_view(fault_).substr(0, room_.size());
-    header_.block_bytes = static_cast<std::uint32_t>(into_.size() - sizeof header_ - room_.size());
+    const std::string_view fault = fault_;
+    header_.block_bytes = static_cast<std::uint32_t>(room_.data() - into_.data()) - std::uint32_t{sizeof header_};
     header_.fault_bytes = static_cast<std::uint32_t>(fault.copy(room_.data(), fault.size()));
     header_.checksum = header_.compute_checksum(fault);
     store(into_.data(), header_);
@@ -47,7 +47,7 @@ class ChunkWriter {
 
   /// False if a segment has failed, and been dropped.
   bool try_to_fill() {
-    room_ = into_.subspan(sizeof header_);
+    room_ = into_.first(into_.size() - fault_.size()).subspan(sizeof header_);
     header_ = {};
     blocks_.clear();
     try {
@@ -55,7 +55,7 @@ class ChunkWriter {
       write_blocks();
       return true;
     } catch (const Error& error) {
-      fault_ = error.what();
+      fault_ = std::string_view(error.what()).substr(0, into_.size() - kLeastChunkRoomBytes);
       segments_.erase(segments_.begin() + static_cast<std::ptrdiff_t>(in_use_));
       return false;
     }

@@ -65,7 +65,12 @@ class Jobs : public testing::TestWithParam<int> {
       armed = false;
       sort_into(context, "again");
     };
-    test::run_ranks(GetParam(), test::tight_settings(), job, files);
+    test::run_ranks(GetParam(),
+                    test::tight_settings()
+                        .set("shuffle.store.memory=0")
+                        .set("shuffle.store.read_size=0")
+                        .set("shuffle.fetch.max_bytes=16K"),
+                    job, files);
     EXPECT_THAT(directory.files(), testing::ElementsAre("again", "in", "out"));
     EXPECT_EQ(directory.read("out"), "old");
     EXPECT_TRUE(directory.read("again") == sorted_text);
@@ -194,9 +199,9 @@ TEST_P(Jobs, ADamagedShuffleFileIsAClearError) {
 TEST_P(Jobs, ALostShuffleFileIsAClearError) {
   expect_one_failure(
       [](const std::string& path, Mode) {
-        if (path.ends_with("_3_0.index")) std::filesystem::remove(path);
+        if (path.ends_with("_3_0.data")) std::filesystem::remove(path);
       },
-      "_3_0.index: No such file");
+      "_3_0.data: No such file");
 }
 
 TEST_P(Jobs, AFullScratchDiskIsAClearError) {

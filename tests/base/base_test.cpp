@@ -155,8 +155,7 @@ TEST(Settings, DefaultToSparksNumbersButForTheBypassWriter) {
   EXPECT_EQ(config.bypass_threshold, 1024);
   EXPECT_EQ(config.detailed_status_limit, 2000);
   EXPECT_EQ(config.spill_batch_records, 10000);
-  EXPECT_EQ(config.fetch_max_bytes, 48 * kMiB);
-  EXPECT_FALSE(config.memory_bytes || config.threads || config.writer || config.partitions);
+  EXPECT_FALSE(config.memory_bytes || config.threads || config.writer || config.partitions || config.fetch_max_bytes);
 }
 
 TEST(Settings, TheLastValueWinsButScratchAddsUp) {

@@ -68,13 +68,16 @@ TEST_F(OnHosts, TheModelCountsTheRequestsAndReadsOfARealRun) {
     for (const auto& [name, value] : settings.assignments()) options += fmt::format(" --set {}={}", name, value);
     expect_success(on_hosts(fmt::format(R"(
         {} strace -ff --seccomp-bpf -y -s 0 -e trace=pread64 -o calls \
-            faro sort large --memory 64M --threads 1 --set shuffle.compress=none {} --metrics metrics.json -o /dev/null)",
+            faro shuffle large --verbose --memory 80M --threads 1 --set shuffle.compress=none {} --metrics metrics.json -o out/ --overwrite 2>log)",
                                         kMpirun, options)));
     const double reads = std::stod(run("cat calls.* | grep -cE '/shuffle_[0-9m_]+[.](data|index)' && rm calls.*"));
     const double requests = std::stod(run("jq .totals.fetch_requests metrics.json"));
 
-    const detail::RankFacts rank{"", {0}, {64 * detail::kGiB, "RAM"}, 64 * detail::kMiB, 1, 20 * detail::kMiB};
-    const ShuffleModel model(detail::Config::from(settings), detail::Cluster::divide({3, rank}), kBytes);
+    const detail::RankFacts rank{"", {0}, {64 * detail::kGiB, "RAM"}, 80 * detail::kMiB, 1, 20 * detail::kMiB};
+    detail::Cluster cluster = detail::Cluster::divide({3, rank});
+    cluster.link_bytes_per_second =
+        std::stoull(run(R"(sed -nE 's|.*carries ([0-9.]+) (.i)B/s.*|\1\2|p' log | numfmt --from=auto)"));
+    const ShuffleModel model(detail::Config::from(settings), cluster, kBytes);
     fmt::print("reads: {} real, {:.0f} modelled. Requests: {} real, {:.0f} modelled\n", reads, model.reads(), requests,
                model.requests);
     EXPECT_NEAR(model.reads(), reads, reads / 5);

@@ -69,7 +69,10 @@ FaultyJob::FaultyJob(int lines) {
 std::string FaultyJob::run(const Rig& rig, const std::function<void(Context&)>& job) const {
   Settings settings;
   settings.set("memory=64M").set("threads=1").set("input.split_size=300").set("shuffle.partitions=3");
-  settings.set("shuffle.store.memory=0").set("log.level=error").set("scratch", directory.path("scratch"));
+  settings.set("shuffle.store.memory=0")
+      .set("shuffle.store.read_size=0")
+      .set("log.level=error")
+      .set("scratch", directory.path("scratch"));
   for (const auto& [name, value] : rig.settings.assignments()) settings.set(name, value);
 
   std::string first_error = "no error";

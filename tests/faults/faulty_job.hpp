@@ -26,7 +26,7 @@ struct TransportHooks {
 
 struct Rig {
   int ranks = 2;
-  /// On top of 64M, one thread, small splits, three partitions, and map outputs in files.
+  /// On top of 64M, one thread, small splits, three partitions, and a file for each map output.
   Settings settings = {};
   detail::FileSystem* files = &detail::posix_file_system();
   TransportHooks transport = {};

@@ -69,24 +69,27 @@ class Recovery : public testing::Test {
   const FaultyJob job;
 };
 
-TEST_F(Recovery, DamageAmongTinyBlocksIsRecomputed) {
+TEST_F(Recovery, DamageThatIsMergedCostsEveryMapTaskOfTheFile) {
   std::once_flag once;
   HookedFileSystem files([&](const std::string& path, Mode mode) {
     if (mode == Mode::kRead && path.ends_with("shuffle_1_5_0.data")) std::call_once(once, flip_bit, path);
   });
-  const Settings tiny_blocks = Settings{}.set("memory=256M").set("input.split_size=16").set("shuffle.partitions=48");
-  EXPECT_EQ(run_right({.settings = tiny_blocks, .files = &files}).recomputed_map_tasks, 1);
+  const Settings tiny_blocks = Settings{}
+                                   .set("memory=256M")
+                                   .set("input.split_size=16")
+                                   .set("shuffle.partitions=48")
+                                   .set("shuffle.store.read_size=auto");
+  EXPECT_GT(run_right({.ranks = 1, .settings = tiny_blocks, .files = &files}).recomputed_map_tasks, 1);
 }
 
 TEST_F(Recovery, Spark4085ADeletedFileCostsItsMapTask) {
-  for (const char* name : {"shuffle_1_1_0.data", "shuffle_1_1_0.index", "spool_3_0_0.data"}) {
+  for (const char* name : {"shuffle_1_1_0.data", "spool_3_0_0.data"}) {
     EXPECT_EQ(run_with_damage(name, [](const std::string& path) { fs::remove(path); }).recomputed_map_tasks, 1) << name;
   }
 }
 
 TEST_F(Recovery, Spark36206AFlippedBitOnDiskCostsItsMapTask) {
   EXPECT_EQ(run_with_damage("shuffle_1_1_0.data", flip_bit).recomputed_map_tasks, 1);
-  EXPECT_EQ(run_with_damage("shuffle_1_1_0.index", flip_bit).recomputed_map_tasks, 1);
 }
 
 TEST_F(Recovery, Spark4105AFlippedBitInTransitIsFetchedAgain) {
@@ -111,7 +114,7 @@ TEST_F(Recovery, Spark23207RepartitioningTwiceThroughALossGivesEachRowOnce) {
   // The order in which a table gives its keys would depend on spills, and repartition deals by that order.
   const Rig rig{.ranks = 3, .settings = Settings{}.set("lineage.depth=8").set("input.split_size=4K")};
   const auto work = [&](const Context& context) {
-    const Numbers dealt = context.range(1000).distinct().repartition(4).repartition(5);
+    const Numbers dealt = context.range(1000).distinct().repartition(4).repartition(30);
     std::atomic<bool> struck = context.rank() != 0;
     const auto strike = [&](std::int64_t number) {
       if (!struck.exchange(true)) {

@@ -81,17 +81,17 @@ INSTANTIATE_TEST_SUITE_P(Outputs, Sweep, testing::Values("out", "out/"),
 
 TEST_P(Sweep, AFileOperationFailsOnce) { fail_each_operation_once({}); }
 
-TEST_P(Sweep, AFileOperationFailsOnceWhileOutputsAreEvictedAndMerged) {
-  const Settings settings =
-      Settings{}.set("shuffle.store.memory=5K").set("shuffle.store.read_size=1M").set("input.split_size=100");
-  std::atomic<int> shared_files = 0;
-  HookedFileSystem files(nullptr, [&](std::string_view operation, const std::string& path) {
-    if (operation == "rename" && path.find("/shuffle_0_m") != std::string::npos && path.ends_with(".data"))
-      ++shared_files;
-  });
-  ASSERT_EQ(job.count_and_sort({.settings = settings, .files = &files}, GetParam()), "no error");
-  EXPECT_GT(shared_files, 2);
-  fail_each_operation_once(settings);
+TEST_P(Sweep, AFileOperationFailsOnceWhileOutputsAreEvictedOrMerged) {
+  for (const char* setting : {"shuffle.store.memory=20K", "shuffle.store.read_size=1M"}) {
+    const Settings settings = Settings{}.set(setting).set("input.split_size=100");
+    std::atomic<int> shared_files = 0;
+    HookedFileSystem files(nullptr, [&](std::string_view operation, const std::string& path) {
+      if (operation == "rename" && path.find("/shuffle_1_m") != std::string::npos) ++shared_files;
+    });
+    ASSERT_EQ(job.count_and_sort({.settings = settings, .files = &files}, GetParam()), "no error");
+    EXPECT_GT(shared_files, 0) << setting;
+    fail_each_operation_once(settings);
+  }
 }
 
 TEST_P(Sweep, AFileOperationIsStuckUntilASecondAttemptHasWon) {

@@ -46,7 +46,7 @@ void expect_usable(const Context& context) { EXPECT_EQ(context.range(100).distin
 TEST(Shuffles, AreReusedUntilTheLastHandleGoes) {
   const TemporaryDirectory scratch;
   std::atomic<int> calls = 0;
-  run_ranks(1, Settings{}.set("scratch", scratch.path()), [&](Context& context) {
+  run_ranks(1, Settings{}.set("scratch", scratch.path()).set("shuffle.store.memory=0"), [&](Context& context) {
     std::optional<Integers> first = context.range(500).filter([&](std::int64_t) { return ++calls != 0; }).distinct();
     EXPECT_EQ(first->count(), 500U);
     std::optional<Integers> second = first->concat(*first);
@@ -68,22 +68,24 @@ TEST(Loops, AThousandIterationsHoldSteady) {
   const TemporaryDirectory scratch;
   std::map<int, Usage> usage;
   std::barrier both(2);
-  run_ranks(2, Settings{}.set("scratch", scratch.path()).set("threads", "1"), [&](Context& context) {
-    const auto ones = context.range(20).map([](std::int64_t key) { return Counter(key, 1); }).cache();
-    Dataset<Counter> counters = ones;
-    for (int iteration = 1; iteration <= 1000; ++iteration) {
-      const std::uint64_t tasks_before = context.metrics().tasks;
-      counters = counters.join(ones).map_values([](const Counter& sides) { return sides.first + sides.second; });
-      EXPECT_EQ(counters.count(), 20U);
-      if (iteration != 100 && iteration != 1000) continue;
-      both.arrive_and_wait();
-      if (context.rank() == 0) {
-        usage[iteration] = {scratch.files().size(), used_heap_bytes(), context.metrics().tasks - tasks_before};
-      }
-      both.arrive_and_wait();
-    }
-    EXPECT_EQ(counters.values().collect(), std::vector<std::int64_t>(20, 1001));
-  });
+  run_ranks(
+      2, Settings{}.set("scratch", scratch.path()).set("threads", "1").set("shuffle.store.memory=0"),
+      [&](Context& context) {
+        const auto ones = context.range(20).map([](std::int64_t key) { return Counter(key, 1); }).cache();
+        Dataset<Counter> counters = ones;
+        for (int iteration = 1; iteration <= 1000; ++iteration) {
+          const std::uint64_t tasks_before = context.metrics().tasks;
+          counters = counters.join(ones).map_values([](const Counter& sides) { return sides.first + sides.second; });
+          EXPECT_EQ(counters.count(), 20U);
+          if (iteration != 100 && iteration != 1000) continue;
+          both.arrive_and_wait();
+          if (context.rank() == 0) {
+            usage[iteration] = {scratch.files().size(), used_heap_bytes(), context.metrics().tasks - tasks_before};
+          }
+          both.arrive_and_wait();
+        }
+        EXPECT_EQ(counters.values().collect(), std::vector<std::int64_t>(20, 1001));
+      });
   EXPECT_EQ(usage[1000].files, usage[100].files);
   EXPECT_EQ(usage[1000].tasks, usage[100].tasks);
   EXPECT_LE(usage[1000].heap_bytes, usage[100].heap_bytes + 64 * 1024);

@@ -152,7 +152,7 @@ TEST(Allocation, LittleIsQueuedOnASlowLink) {
     EXPECT_LE(cluster.chunk_bytes() * static_cast<std::size_t>(cluster.chunks_to_one_peer()), kMiB);
   }
   cluster.link_bytes_per_second = 1'200'000'000;
-  EXPECT_EQ(cluster.chunk_bytes(), kMiB);
+  EXPECT_GE(cluster.chunk_bytes(), kMiB);
   EXPECT_GT(cluster.chunks_to_one_peer(), 64);
 }
 

@@ -21,9 +21,9 @@ using testing::IsEmpty;
 
 class Frames : public testing::TestWithParam<Codec> {
  protected:
-  FrameFile write(const Rows& rows, int frame_records, std::vector<std::uint64_t>* partition_bytes = nullptr) {
+  FrameFile write(const Rows& rows, int frame_records) {
     FrameWriter writer(task.memory, task.scratch, frame_records);
-    writer.begin_file(GetParam(), partition_bytes);
+    writer.begin_file(GetParam());
     test::write_rows(rows, writer);
     return writer.end_file();
   }
@@ -48,13 +48,25 @@ INSTANTIATE_TEST_SUITE_P(Codecs, Frames, testing::Values(Codec::kNone, Codec::kZ
 TEST_P(Frames, ReadBackAndCountTheirPartitions) {
   const Rows rows = test::by_route(test::random_rows(1, 30000));
   for (const int frame_records : {1, 13, 65535}) {
-    std::vector<std::uint64_t> partition_bytes;
-    const FrameFile file = write(rows, frame_records, &partition_bytes);
+    const FrameFile file = write(rows, frame_records);
     EXPECT_TRUE(same_rows(read(file), rows));
     EXPECT_EQ(file.records, rows.size());
     EXPECT_EQ(file.size_bytes, bytes_of(file).size());
     EXPECT_LE(file.largest_frame_bytes, kFrameBytes);
 
+    struct : PartitionedSink {
+      void write(std::span<const std::string_view> pieces) override {
+        for (const std::string_view piece : pieces) bytes += piece;
+      }
+      std::string bytes;
+    } output;
+    FrameWriter writer(task.memory, task.scratch, frame_records);
+    writer.begin_output(GetParam(), output);
+    test::write_rows(rows, writer);
+    EXPECT_EQ(writer.end_output().records, rows.size());
+    EXPECT_TRUE(output.bytes == bytes_of(file));
+
+    const std::vector<std::uint64_t>& partition_bytes = output.partition_bytes;
     std::uint64_t offset = 0;
     const std::shared_ptr<File> opened = file.file.open(FileSystem::Mode::kRead);
     FrameReader frames(task.memory);

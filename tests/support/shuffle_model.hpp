@@ -63,7 +63,8 @@ struct ShuffleModel {
     const double share_bytes = bytes / partitions / ranks;
     const auto chunk_bytes =
         static_cast<double>(limits.buffers_for(static_cast<std::uint64_t>(share_bytes), cluster.ranks.size()).front());
-    const double chunks = std::ceil(share_bytes / chunk_bytes);
+    // The last of several chunks is half full, on average.
+    const double chunks = share_bytes <= chunk_bytes ? 1 : share_bytes / chunk_bytes + 0.5;
     const bool reads_indexes =
         files_ * partitions * sizeof(std::uint64_t) > static_cast<double>(cluster.pool_bytes()) / 16;
     const double reads_of_file = 1 + (chunks > 1 && has_directories_ ? 1 : 0) + (reads_indexes ? 1 : 0);

@@ -201,10 +201,10 @@ TEST_F(Help, HasAManPageAndCompletionFromTheSameDefinitions) {
   EXPECT_THAT(page, HasSubstr(R"(\-\-same\-as INPUT)"));
   EXPECT_THAT(page, HasSubstr(R"(\(aq\et\(aq is a tab)"));
   const auto complete = [&](const std::string& words) {
-    return run(
-        fmt::format("{}. $built/faro.bash; compopt() {{ :; }}; COMP_WORDS=(faro {}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1)); "
-                    "_faro; echo ${{COMPREPLY[*]}}",
-                    built, words));
+    return run(fmt::format(
+        "{}. $built/faro.bash; compopt() {{ :; }}; COMP_WORDS=(faro {}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1)); "
+        "_faro; echo ${{COMPREPLY[*]}}",
+        built, words));
   };
   EXPECT_EQ(complete("so"), "sort\n");
   EXPECT_EQ(complete("stream --ma"), "--mapper\n");

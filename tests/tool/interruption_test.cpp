@@ -85,7 +85,8 @@ TEST(StoredFormats, ACheckpointOfVersion1IsResumed) {
     touch -d @1700000000 in.csv.gz; mkdir blocked
     faro sort --csv -k n:n in.csv.gz --comment '#' --checkpoint saved -o blocked/out --metrics metrics.json
     cmp blocked/out <(echo '# numbers'; echo n; seq 300); grep -m 1 -o '"resumed_tasks": *[0-9]*' metrics.json | tr -dc 0-9)";
-  EXPECT_EQ(shell_output(directory, line), "4") << "every task that it had saved, but for the one that reads the header";
+  EXPECT_EQ(shell_output(directory, line), "4")
+      << "every task that it had saved, but for the one that reads the header";
 }
 
 }  // namespace
