@@ -4,7 +4,6 @@ find_package(Threads REQUIRED)
 find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS serialization)
 find_package(spdlog CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
-find_package(simdjson CONFIG REQUIRED)
 find_package(BZip2 REQUIRED)
 find_package(Iconv REQUIRED)
 find_package(PkgConfig REQUIRED)
@@ -25,7 +24,7 @@ target_compile_options(faro PRIVATE -fno-semantic-interposition)
 target_include_directories(faro PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE .)
 target_link_libraries(faro
   PUBLIC MPI::MPI_CXX Boost::serialization Threads::Threads
-  PRIVATE spdlog::spdlog simdjson::simdjson $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>
+  PRIVATE spdlog::spdlog $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>
           PkgConfig::faro_zstd PkgConfig::faro_deflate PkgConfig::faro_isal PkgConfig::faro_xxhash
           PkgConfig::faro_lzma PkgConfig::faro_lz4 BZip2::BZip2 Iconv::Iconv)
 set_property(SOURCE api/context.cpp APPEND PROPERTY COMPILE_DEFINITIONS FARO_VERSION="${PROJECT_VERSION}")

@@ -25,6 +25,6 @@ if(PROJECT_IS_TOP_LEVEL)
     set(mpi_packages openmpi-bin libopenmpi-dev)
   endif()
   string(JOIN ", " CPACK_DEBIAN_PACKAGE_DEPENDS ${mpi_packages} pkg-config libboost-serialization-dev libspdlog-dev
-         libzstd-dev libxxhash-dev libdeflate-dev libisal-dev libsimdjson-dev liblzma-dev libbz2-dev liblz4-dev)
+         libzstd-dev libxxhash-dev libdeflate-dev libisal-dev liblzma-dev libbz2-dev liblz4-dev)
   include(CPack)
 endif()

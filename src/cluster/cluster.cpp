@@ -21,7 +21,7 @@ constexpr std::uint64_t kFixedReserveBytes = 7 * kMiB;
 constexpr std::uint64_t kCapPerReserveByte = 24;
 /// What is in use of the reserve even while one task works alone on a large record.
 constexpr std::uint64_t kBusyReserveBytes = 1536 * kKiB;
-/// A thread's stack, its malloc arena, its codec and its JSON index.
+/// A thread's stack, its malloc arena, its codec and its parsers.
 constexpr std::uint64_t kReserveBytesPerThread = kCodecBytesPerThread + 448 * kKiB;
 /// With less than this each, more threads only spill more.
 constexpr std::uint64_t kLeastShareBytes = 8 * kMiB;

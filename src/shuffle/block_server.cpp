@@ -2,6 +2,7 @@
 
 #include "base/errors.hpp"
 #include "net/message.hpp"
+#include "store/chunk_writer.hpp"
 
 namespace faro::detail {
 

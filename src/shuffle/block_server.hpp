@@ -12,6 +12,7 @@
 #include "memory/mapping.hpp"
 #include "net/endpoint.hpp"
 #include "shuffle/block_messages.hpp"
+#include "store/map_output_store.hpp"
 
 namespace faro::detail {
 

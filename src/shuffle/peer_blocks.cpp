@@ -4,6 +4,7 @@
 
 #include "base/errors.hpp"
 #include "base/metrics.hpp"
+#include "store/chunk_writer.hpp"
 
 namespace faro::detail {
 

@@ -9,6 +9,7 @@
 #include "faro/metrics.hpp"
 #include "shuffle/block_client.hpp"
 #include "store/chunk.hpp"
+#include "store/map_output_store.hpp"
 
 namespace faro::detail {
 

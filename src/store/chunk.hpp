@@ -8,7 +8,9 @@
 #include <string_view>
 #include <vector>
 
-#include "store/map_output_store.hpp"
+#include "base/checksum.hpp"
+#include "base/ids.hpp"
+#include "store/block_directory.hpp"
 
 namespace faro::detail {
 
@@ -37,9 +39,20 @@ struct ChunkRequest {
 /// Enough for a chunk to hold a part of one block.
 constexpr std::size_t kLeastChunkRoomBytes = 128;
 
-/// Fills `into` with as many of the blocks as fit, and returns its size. The blocks of a segment that cannot be read
-/// are left out, and the chunk says why. Whole partitions take one read for each segment.
-[[nodiscard]] std::size_t write_chunk(const MapOutputStore& store, const ChunkRequest& request, std::span<char> into);
+/// Starts a chunk, as it lies in memory. The fault's text follows the blocks.
+struct ChunkHeader {
+  BlockPosition next;
+  /// How much of the block at `next` is left for later chunks, if this one has some of it.
+  std::uint64_t left_bytes = 0;
+  std::uint32_t block_bytes = 0;
+  std::uint32_t fault_bytes = 0;
+  std::uint64_t checksum = 0;
+
+  [[nodiscard]] std::uint64_t compute_checksum(std::string_view fault) const {
+    return detail::checksum(0, {reinterpret_cast<const char*>(this), offsetof(ChunkHeader, checksum)}, fault);
+  }
+};
+static_assert(sizeof(ChunkHeader) + directory_bytes(1) < kLeastChunkRoomBytes);
 
 /// A chunk that has been verified, as far as its directories. It borrows its bytes.
 struct Chunk {

@@ -4,7 +4,6 @@
 #include <random>
 
 #include "faro/record.hpp"
-#include "formats/json/json_index.hpp"
 #include "formats/json/json_syntax.hpp"
 #include "formats/text/schema.hpp"
 #include "support/errors.hpp"
@@ -231,8 +230,6 @@ TEST(Json, DamagedTextIsJudgedAsAnotherParserJudgesIt) {
     for (auto edits = 1 + random() % 2; edits != 0; --edits) {
       text.replace(random() % text.size(), random() % 2, random() % 2, alphabet[random() % alphabet.size()]);
     }
-    // Only a long record goes to simdjson.
-    if (round % 2 == 0) text.insert(0, 300, ' ');
     const bool is_valid = nlohmann::json::accept(text);
     ASSERT_EQ(json.fault(text, ".").starts_with("no fault"), is_valid) << text;
     if (is_valid) {
@@ -241,37 +238,9 @@ TEST(Json, DamagedTextIsJudgedAsAnotherParserJudgesIt) {
   }
 }
 
-TEST(Json, TheIndexAcceptsOnlyWhatTheScannerDoesAndFindsTheSameChildren) {
-  const std::vector<std::string> sounds{R"({"a" : [1, -2.50e+1, true, null] , "\u0062": {"c": "x\n"} ,"d":false })",
-                                        R"([ null, 0, "\\", {}, [ [] ], true, 1e2 ])"};
-  const std::string_view alphabet("{}[]\":,\\ 01-+.eunl\t\x01\xff\0", 22);
-  std::mt19937 random(1);
-  int indexed = 0;
-  for (std::size_t round = 0; round < 20000; ++round) {
-    std::string text = sounds[round % sounds.size()];
-    for (auto edits = random() % 3; edits != 0; --edits) {
-      text.replace(random() % (text.size() + 1), random() % 2, random() % 2, alphabet[random() % alphabet.size()]);
-    }
-    if (round % 16 == 0) text.resize(random() % text.size());
-    std::vector<detail::JsonChild> children;
-    if (!detail::index_json(text, text.find('\\') != std::string_view::npos, children)) continue;
-    ++indexed;
-    std::size_t count = 0;
-    detail::JsonScanner scanner(text);
-    ASSERT_THAT(scanner.peek(), testing::AnyOf('{', '[')) << text;
-    ASSERT_NO_THROW(scanner.take_children([&](std::string_view name) {
-      EXPECT_EQ(children.at(count).name, name) << text;
-      EXPECT_EQ(children.at(count++).value, scanner.take_value()) << text;
-    })) << text;
-    ASSERT_NO_THROW(scanner.expect_end()) << text;
-    ASSERT_EQ(count, children.size()) << text;
-  }
-  EXPECT_GT(indexed, 20000 / 3);
-}
-
-TEST(Json, WhatTheIndexTurnsDownMayStillBeARecord) {
+TEST(Json, WhatAStricterParserTurnsDownMayStillBeARecord) {
   Reader json(Format::jsonl());
-  const std::string long_text = '"' + std::string(detail::kMostIndexedJsonBytes, 'x') + '"';
+  const std::string long_text = '"' + std::string(100000, 'x') + '"';
   for (const std::string& value : std::vector<std::string>{"\"caf\xe9\"", R"("\ud83d")", "1e999", long_text}) {
     EXPECT_EQ(json(R"({"a": )" + value + std::string(300, ' ') + "}").raw_field(".a"), value);
   }

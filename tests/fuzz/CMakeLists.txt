@@ -3,7 +3,6 @@
 #   build-fuzz/tests/fuzz/fuzz_csv -max_total_time=30
 find_package(fmt CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
-find_package(simdjson CONFIG REQUIRED)
 
 add_compile_options(-O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
 add_compile_definitions(_GLIBCXX_ASSERTIONS)
@@ -27,10 +26,10 @@ function(add_fuzzed_library name folder)
 endfunction()
 
 add_fuzzed_library(fuzzed_base base bytes checksum errors sizes)
-add_fuzzed_library(fuzzed_fields formats csv/csv_syntax json/canonical_json json/json_index json/json_parser
+add_fuzzed_library(fuzzed_fields formats csv/csv_syntax json/canonical_json json/json_parser
                    json/json_syntax text/column_order text/delimited_parser text/field_name text/record text/record_cutter text/schema
                    text/text_rules)
-target_link_libraries(fuzzed_fields PRIVATE fuzzed_base simdjson::simdjson)
+target_link_libraries(fuzzed_fields PRIVATE fuzzed_base)
 
 add_fuzzer(csv)
 target_link_libraries(fuzz_csv PRIVATE fuzzed_fields)
@@ -48,3 +47,4 @@ list(TRANSFORM key_sources REPLACE ".+" apps/faro/ordering/\\0.cpp)
 add_fuzzer(keys ${key_sources} src/base/key_codec.cpp)
 target_include_directories(fuzz_keys PRIVATE ${PROJECT_SOURCE_DIR}/apps/faro)
 add_fuzzer(index src/store/index_file.cpp)
+add_fuzzer(chunk src/store/block_directory.cpp src/store/chunk.cpp)

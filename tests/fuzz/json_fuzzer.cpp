@@ -4,34 +4,15 @@
 #include <vector>
 
 #include "faro/record.hpp"
-#include "formats/json/json_index.hpp"
 #include "formats/json/json_syntax.hpp"
 #include "formats/text/schema.hpp"
 #include "fuzzer.hpp"
 
 namespace faro::test {
-namespace {
-
-void compare_index_with_scanner(std::string_view text) {
-  std::vector<detail::JsonChild> children;
-  if (!detail::index_json(text, text.find('\\') != std::string_view::npos, children)) return;
-  detail::JsonScanner scanner(text);
-  require(scanner.peek() == '{' || scanner.peek() == '[');
-  std::size_t count = 0;
-  scanner.take_children([&](std::string_view name) {
-    const detail::JsonChild& child = children.at(count++);
-    require(child.name == name && child.value == scanner.take_value());
-  });
-  scanner.expect_end();
-  require(count == children.size());
-}
-
-}  // namespace
 
 void fuzz(std::string_view input) {
   const std::size_t newline = input.find('\n');
   const std::string_view text = input.substr(newline + 1);
-  compare_index_with_scanner(text);
   const Field whole(".");
   const detail::Schema schema(Format::jsonl());
   Record record;

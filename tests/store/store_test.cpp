@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <thread>
 
-#include "store/chunk.hpp"
+#include "store/chunk_writer.hpp"
 #include "store/index_file.hpp"
 #include "store/map_output_writer.hpp"
 #include "support/errors.hpp"

@@ -4,7 +4,6 @@
 #include <vector>
 
 #include "formats/json/canonical_json.hpp"
-#include "formats/json/json_index.hpp"
 #include "formats/json/json_syntax.hpp"
 #include "formats/text/field_name.hpp"
 #include "formats/text/field_parser.hpp"
@@ -12,11 +11,15 @@
 namespace faro::detail {
 namespace {
 
-/// On a shorter record, starting simdjson costs more than it saves.
-constexpr std::size_t kFewestIndexedBytes = 256;
+constexpr std::size_t kMostJsonChildren = 2048;
 
-/// Checks the whole record, and notes where its children are. A longer path walks only its own child. What simdjson
-/// does not index is judged by a JsonScanner, which needs no memory and says where a fault is.
+/// A member or an element, as it is written. A member's name has its quotes, and an element's is empty.
+struct JsonChild {
+  std::string_view name;
+  std::string_view value;
+};
+
+/// Checks the whole record, and notes where its children are. A longer path walks only its own child.
 class JsonParser final : public FieldParser {
  public:
   std::optional<std::string_view> find(const Field& field) override {
@@ -82,15 +85,6 @@ class JsonParser final : public FieldParser {
     has_escapes_ = text().find('\\') != std::string_view::npos;
     JsonScanner json(text());
     opener_ = json.peek();
-    children_.clear();
-    if (text().size() >= kFewestIndexedBytes && index_json(text(), has_escapes_, children_)) {
-      child_count_ = children_.size();
-    } else {
-      scan_fallback(json);
-    }
-  }
-
-  void scan_fallback(JsonScanner& json) {
     children_.clear();
     child_count_ = 0;
     if (opener_ == '{' || opener_ == '[') {

@@ -1,7 +1,7 @@
 #include "formats/json/json_syntax.hpp"
 
+#include <array>
 #include <bit>
-#include <charconv>
 #include <cstdint>
 #include <optional>
 
@@ -17,6 +17,16 @@ constexpr std::string_view kEscapeLetters = "\"\\/bfnrt";
 constexpr std::string_view kEscapedBytes = "\"\\/\b\f\n\r\t";
 /// The length of `\u00e9`.
 constexpr std::size_t kUnitBytes = 6;
+
+/// It is above every unit, wherever in one it stands.
+constexpr std::uint32_t kNoHexDigit = 0x10000;
+constexpr std::array<std::uint32_t, 256> kHexValues = [] {
+  std::array<std::uint32_t, 256> values{};
+  values.fill(kNoHexDigit);
+  for (std::uint32_t value = 0; value < 10; ++value) values['0' + value] = value;
+  for (std::uint32_t value = 0; value < 6; ++value) values['a' + value] = values['A' + value] = 10 + value;
+  return values;
+}();
 
 bool is_digit(char byte) { return byte >= '0' && byte <= '9'; }
 
@@ -37,9 +47,9 @@ const char* find_string_stop(const char* at, const char* end) {
 /// The UTF-16 unit whose escape starts `text`.
 std::optional<std::uint32_t> escaped_unit(std::string_view text) {
   if (text.size() < kUnitBytes || !text.starts_with("\\u")) return std::nullopt;
-  std::uint32_t unit = 0;
-  const char* const end = text.data() + kUnitBytes;
-  return std::from_chars(text.data() + 2, end, unit, 16).ptr == end ? std::optional(unit) : std::nullopt;
+  const auto digit = [&](std::size_t at) { return kHexValues[static_cast<unsigned char>(text[at])]; };
+  const std::uint32_t unit = digit(2) << 12 | digit(3) << 8 | digit(4) << 4 | digit(5);
+  return unit < kNoHexDigit ? std::optional(unit) : std::nullopt;
 }
 
 /// Half of a surrogate pair on its own stays a code point, so that it equals only itself.
@@ -107,20 +117,19 @@ std::string_view JsonScanner::take_name() {
 }
 
 void JsonScanner::skip_string() {
-  for (++at_;; skip_escape()) {
-    at_ = find_string_stop(at_, end_);
-    if (at_ == end_ || *at_ != '\\') break;
+  at_ = find_string_stop(at_ + 1, end_);
+  while (at_ != end_ && *at_ == '\\') {
+    // Python escapes every letter of most scripts, so escapes come in long runs.
+    const char* at = at_;
+    while (escaped_unit({at, end_})) at += kUnitBytes;
+    if (at == at_) {
+      if (end_ - at < 2 || kEscapeLetters.find(at[1]) == std::string_view::npos)
+        refuse("an escape such as \\n or \\u00e9");
+      at += 2;
+    }
+    at_ = find_string_stop(at, end_);
   }
   if (!skip_either('"', '"')) refuse("a closing quote");
-}
-
-void JsonScanner::skip_escape() {
-  if (end_ - at_ >= 2 && kEscapeLetters.find(at_[1]) != std::string_view::npos) {
-    at_ += 2;
-  } else {
-    if (!escaped_unit({at_, end_})) refuse("an escape such as \\n or \\u00e9");
-    at_ += kUnitBytes;
-  }
 }
 
 void JsonScanner::skip_number() {

@@ -66,7 +66,6 @@ class JsonScanner {
 
   std::string_view take_name();
   void skip_string();
-  void skip_escape();
   void skip_number();
   void skip_digits();
   void skip_word(std::string_view word);
