@@ -1,6 +1,6 @@
 #!/bin/bash
 # Runs any faro command on the nodes of a job, which fails if faro does. By default each node has one rank. If the
-# command has a --checkpoint and a rank or a node dies, faro starts again on the nodes that are left.
+# command has -o and --checkpoint, and a rank or a node dies, faro starts again on the nodes that are left.
 #
 #   FARO=build/faro sbatch -N 8 slurm/faro.sbatch sort in/ -o out/ --checkpoint saved
 #
@@ -39,14 +39,18 @@ launch() {
   exit 2
 }
 
-checkpoint='' previous=''
+checkpoint='' output=- previous=''
 for argument; do
   [[ $argument != -- ]] || break
   [[ $previous != --checkpoint ]] || checkpoint=$argument
   [[ $argument != --checkpoint=* && "$previous $argument" != "--set checkpoint="* ]] || checkpoint=${argument#*=}
+  [[ $previous != -o && $previous != --output ]] || output=$argument
+  [[ $argument != --output=* ]] || output=${argument#*=}
+  [[ $argument != -o?* ]] || output=${argument#-o}
   previous=$argument
 done
-[[ -n $checkpoint ]] || launch
+# A second run would repeat what the first had sent to a stream.
+[[ -n $checkpoint && $output != - && $output != /dev/@(std*|fd/*) && $output != /proc/* && ! -p $output ]] || launch
 
 answering_nodes() {
   for node in "${nodes[@]}"; do

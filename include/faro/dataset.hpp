@@ -137,7 +137,7 @@ class Dataset {
   }
 
   /// Delivers each record to the rank that `rank_of(record)` names, where to_local() and for_each() then find it. A
-  /// rank's records keep their order.
+  /// rank's records keep their order, and stay there until the next shuffle or concat().
   template <class Function>
   [[nodiscard]] Dataset send_to(Function rank_of) const {
     return with(detail::send_to(node_, std::move(rank_of), detail::rank_count(*engine_)));

@@ -19,7 +19,9 @@ namespace {
 using Samples = std::vector<KeySample>;
 
 /// Each rank keeps a Partition, and the driver a size and a queued task, for every partition.
-constexpr std::size_t kPlanBytesPerPartition = 32;
+constexpr std::size_t kPlanBytesPerPartition = 40;
+/// Enough for a join's two shuffles and its output, all at once.
+constexpr std::uint64_t kAmpleRoomPerByte = 4;
 
 bool needs_bounds(Partitioning partitioning) {
   return partitioning == Partitioning::kSplitRange || partitioning == Partitioning::kWholeRange;
@@ -110,6 +112,7 @@ void Shuffle::run(const FeedPtr& feed, int multiple) {
 
   run_map_stage(feed, spool ? &*spool : nullptr);
   spool.reset();
+  is_room_short_ = layout_.size_bytes() > runtime.cluster().scratch_free_bytes / kAmpleRoomPerByte;
   merge_small_files();
   if (spec_.partitions == 0) coalesce(multiple);
 }
@@ -202,7 +205,8 @@ void Shuffle::run_map_stage(const FeedPtr& feed, const Spool* spool) {
   layout_ = {.partitions = std::move(outputs),
              .records = records,
              .hashed = spec_.partitioning == Partitioning::kHash,
-             .schema = input.schema};
+             .schema = input.schema,
+             .is_addressed = spec_.partitioning == Partitioning::kRank};
 }
 
 /// Where reducers would make many small reads, each rank first merges its files, as Riffle does.
@@ -246,7 +250,7 @@ std::unique_ptr<RecordStream> Shuffle::open(const TaskResources& task, IdRange p
 
 void Shuffle::release_before(int end) {
   MapOutputStore& store = files_.runtime().shuffles().store();
-  if (end != Node::kEveryPartition) return store.remove_partitions_before(id(), end * coalesced_);
+  if (end != Node::kEveryPartition) return store.remove_partitions_before(id(), end * coalesced_, is_room_short_);
   is_spent_ = true;
   store.remove(id(), kAllMaps);
 }

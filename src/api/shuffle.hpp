@@ -58,6 +58,8 @@ class Shuffle {
   /// How many of the partitions that were written make one of the layout's.
   int coalesced_ = 1;
   std::optional<Lineage> lineage_;
+  /// Whether tasks must wait for the room that removing files gives back.
+  bool is_room_short_ = false;
   std::atomic<bool> is_spent_ = false;
 };
 

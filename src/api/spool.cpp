@@ -47,8 +47,8 @@ struct Spooled {
 
 class CacheNode final : public Exchange {
  public:
-  explicit CacheNode(FeedPtr feed)
-      : Exchange({feed->node()}, {.positions = Positions::kDense}), feed_(std::move(feed)) {}
+  CacheNode(FeedPtr feed, Unpin unpin)
+      : Exchange({feed->node()}, {.positions = Positions::kDense}), feed_(std::move(feed)), unpin_(unpin) {}
 
   std::unique_ptr<RecordStream> open(Task& task, int partition) const override {
     return spool_->open(task.context, IdRange::only(partition));
@@ -58,16 +58,21 @@ class CacheNode final : public Exchange {
 
  private:
   Layout materialize(Engine& engine, int multiple) override {
-    feed_->node()->prepare(engine, multiple);
+    const Layout input = feed_->node()->prepare(engine, multiple);
     spool_.emplace(engine).fill(feed_);
     feed_.reset();
     mark_stored(engine, static_cast<std::uint64_t>(spool_->id()));
-    return spool_->layout();
+    Layout layout = spool_->layout();
+    if (!input.is_addressed || unpin_ == Unpin::kAlways) return layout;
+    layout.partitions = input.partitions;
+    layout.is_addressed = true;
+    return layout;
   }
 
   void drop_lineages() override { spool_->drop_lineage(); }
 
   FeedPtr feed_;
+  const Unpin unpin_;
   std::optional<Spool> spool_;
 };
 
@@ -121,6 +126,6 @@ std::unique_ptr<RecordStream> Spool::open(const TaskResources& task, IdRange par
   return files_.runtime().shuffles().read_blocks(task, {id(), partitions, IdRange::only(0)});
 }
 
-ExchangePtr make_cache(FeedPtr feed) { return std::make_shared<CacheNode>(std::move(feed)); }
+ExchangePtr make_cache(FeedPtr feed, Unpin unpin) { return std::make_shared<CacheNode>(std::move(feed), unpin); }
 
 }  // namespace faro::detail

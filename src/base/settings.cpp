@@ -172,7 +172,7 @@ constexpr std::array kSettings = {
             [](Config& config, Text text) {
               config.store_memory_bytes = text == "auto" ? std::nullopt : std::optional(parse_size(text));
             }},
-    Setting{{"shuffle.store.file_size", "8M",
+    Setting{{"shuffle.store.file_size", "2M",
              "the least in a file of map outputs; each goes once it has been read for the last time", ""},
             [](Config& config, Text text) { config.store_file_bytes = positive_size(text); }},
     Setting{{"shuffle.store.read_size", "auto",

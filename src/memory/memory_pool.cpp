@@ -148,7 +148,9 @@ void MemoryPool::evict_stored(Lock& lock, std::size_t slack_bytes) {
     const std::unique_ptr<MemoryPool, decltype(finish)> finishing(this, finish);
     return evictor_();
   };
-  while (stored_ != 0 && committed_bytes() > capacity_ + slack_bytes) {
+  // Each buffer may be a mapping of its own, and Linux allows a process 65,530 of those by default.
+  constexpr std::size_t kMostStoredBuffers = 40000;
+  while (stored_ != 0 && (committed_bytes() > capacity_ + slack_bytes || stored_buffers_ > kMostStoredBuffers)) {
     // What the evictor cannot find is being copied by a reader, or is on its way to the store.
     if (is_evicting_ || !evict_some()) changed_.wait_for(lock, std::chrono::milliseconds(1));
   }
@@ -206,12 +208,14 @@ void MemoryPool::store(Account& account, std::size_t bytes) {
   account.held_bytes -= bytes;
   used_ -= bytes;
   stored_ += bytes;
+  ++stored_buffers_;
   changed_.notify_all();
 }
 
 void MemoryPool::release_stored(Mapping mapping) {
   const Lock lock(mutex_);
   stored_ -= mapping.size();
+  --stored_buffers_;
   keep_for_reuse(std::move(mapping));
 }
 

@@ -128,6 +128,7 @@ class MemoryPool {
   std::size_t set_aside_ = 0;
   std::size_t headroom_ = 0;
   std::size_t stored_ = 0;
+  std::size_t stored_buffers_ = 0;
   std::function<bool()> evictor_;
   bool is_evicting_ = false;
   std::size_t active_tasks_ = 0;

@@ -54,7 +54,7 @@ void Executor::stop() {
 }
 
 void Executor::launch(LaunchTask task) {
-  if (dependencies_.tracker.update_epoch(task.epoch)) dependencies_.store.forget_shared();
+  if (dependencies_.tracker.update_epoch(task.epoch)) dependencies_.store.reopen_shared();
   {
     const std::lock_guard lock(mutex_);
     queue_.push_back(unfinished_.emplace(unfinished_.end(), std::move(task)));

@@ -148,10 +148,10 @@ void StageRun::speculate() {
   next_look_ = now + kStragglerInterval;
   stragglers_.update();
   const Stage& stage = *main_.stage;
-  // A new attempt comes next after its sibling, which is no harm to the loop.
-  for (const auto& [task, attempt] : running_) {
-    if (task.first != main_.id || !stragglers_.is_slow(now - attempt.start, 0) || attempt.has_lost ||
-        running_.count(task) > 1)
+  // launch() inserts into `running_`, which leaves its iterators valid.
+  for (auto& [task, attempt] : running_) {
+    if (task.first != main_.id || attempt.is_speculative || attempt.is_duplicated ||
+        !stragglers_.is_slow(now - attempt.start, 0))
       continue;
     const Placement placement = placement_of(task.second);
     if (placement.pinned || !stragglers_.is_slow(now - attempt.start, placement.size_bytes) ||
@@ -161,6 +161,7 @@ void StageRun::speculate() {
     if (!rank) continue;
     dependencies_.log.write(LogLevel::kInfo, "stage {}, task {} is slow on rank {}, so rank {} tries it too",
                             task.first, task.second, attempt.rank, *rank);
+    attempt.is_duplicated = true;
     ++scheduler_.earlier_attempts_[task];
     launch(*rank, task.first, task.second).is_speculative = true;
   }
@@ -191,7 +192,9 @@ void StageRun::take(TaskReport& report) {
   if (running == end) return;
   const Attempt attempt = running_.extract(running).mapped();
   --running_on_rank_[static_cast<std::size_t>(report.rank)];
-  if (attempt.has_lost) return launch_everywhere();
+  // A second attempt that fails must not cost the first anything.
+  if (attempt.has_lost || (attempt.is_speculative && report.has_failed() && running_.contains(task)))
+    return launch_everywhere();
 
   const Stage& stage = report.id.stage == main_.id ? *main_.stage : *follower_.stage;
   if (report.has_failed()) {

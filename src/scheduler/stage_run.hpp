@@ -34,7 +34,9 @@ class StageRun {
     int number = 0;
     int rank = 0;
     Clock::time_point start;
+    /// Whether it is a second attempt, and whether it has been given one.
     bool is_speculative = false;
+    bool is_duplicated = false;
     /// Its report will be ignored, since the other attempt has won.
     bool has_lost = false;
   };

@@ -17,7 +17,7 @@
 namespace faro::detail {
 
 /// Serves this rank's map outputs to the others. Requests wait their turn for one of a fixed number of buffers. A
-/// thread of its own fills those, so that a slow disk never holds up the thread that owns MPI.
+/// thread of its own fills those, so that while tasks run, a slow disk never holds up the thread that owns MPI.
 class BlockServer {
  public:
   /// One chunk in flight gets half the rate that eight do.

@@ -27,7 +27,8 @@ struct ChunkRequest {
   BlockPosition from;
   int end_partition = 0;
   std::size_t most_blocks = 0;
-  /// Has the rank verify the directories of its files, so that it can leave out a file whose directory is damaged.
+  /// Makes the rank list blocks one by one, and not send a file's directories as they are stored. It then notices a
+  /// damaged directory, and leaves that file out.
   bool verifies = false;
 
   template <class Archive>

@@ -122,6 +122,11 @@ bool FileSegment::is_whole() const {
   }
 }
 
+bool FileSegment::has_files_before(int end) const {
+  const std::size_t next = removed_;
+  return next < pairs_.size() && pairs_[next].partitions.end <= end;
+}
+
 void FileSegment::remove_files_before(int end) {
   for (std::size_t next = removed_; next < pairs_.size() && pairs_[next].partitions.end <= end; next = removed_) {
     if (!removed_.compare_exchange_strong(next, next + 1)) continue;

@@ -34,6 +34,7 @@ class FileSegment final : public Segment {
   void offsets(int first, std::span<std::uint64_t> into) const override;
   void read(std::uint64_t offset, std::span<char> into) const override;
   [[nodiscard]] bool is_whole() const override;
+  [[nodiscard]] bool has_files_before(int end) const override;
   void remove_files_before(int end) override;
 
  private:

@@ -15,9 +15,15 @@ constexpr std::uint64_t kLargeBlockBytes = 64 * kKiB;
 /// The room of a shuffle that is being read for the last time comes back in about this many steps.
 constexpr int kMostFilesInSegment = 16;
 constexpr std::size_t kPoolBytesPerIndexByte = 16;
+constexpr std::size_t kLeastIndexCacheBytes = 256 * kKiB;
 /// What is read ahead of each file in a merge.
 constexpr std::size_t kLeastMergeReadBytes = 64 * kKiB;
 constexpr std::size_t kMostMergeReadBytes = 4 * kMiB;
+
+/// Under a small cap, the longest record needs nearly all of the pool.
+std::size_t index_cache_bytes(const MemoryPool& pool) {
+  return std::min(pool.capacity_bytes() / kPoolBytesPerIndexByte, std::max(pool.cache_bytes(), kLeastIndexCacheBytes));
+}
 
 std::vector<std::uint64_t> block_sizes(const Segment& segment, int map, std::size_t partitions) {
   std::vector<std::uint64_t> sizes(partitions);
@@ -54,11 +60,12 @@ MapOutputStore::MapOutputStore(Scratch& scratch, MemoryPool& pool, const StoreLi
       limits_(limits),
       // Another rank may replace a shared file, so its index is read each time.
       cache_{scratch.files(), pool, limits.open_files,
-             is_shared() ? 0 : static_cast<std::int64_t>(pool.capacity_bytes() / kPoolBytesPerIndexByte)} {
+             is_shared() ? 0 : static_cast<std::int64_t>(index_cache_bytes(pool))} {
   pool.set_evictor([this] { return evict(); });
 }
 
 MapOutputStore::~MapOutputStore() {
+  finish_removal();
   for (const auto& [id, shuffle] : shuffles_) keep_as_files(id, kAllMaps);
   pool_.set_evictor(nullptr);
 }
@@ -67,7 +74,8 @@ bool MapOutputStore::wants_in_memory(ShuffleId shuffle) const {
   if (is_shared() || limits_.most_memory_bytes == 0) return false;
   const std::lock_guard lock(mutex_);
   const auto found = shuffles_.find(shuffle);
-  // An output file's parts leave as they come, so such a spool may soon have room again.
+  // Once a shuffle has overflowed, later outputs would be evicted too. Small blocks still gain by being written
+  // together, and a spool whose outputs have all been read and removed has room again.
   return found == shuffles_.end() || !found->second.has_overflowed || found->second.has_small_blocks() ||
          found->second.segments.empty();
 }
@@ -127,6 +135,12 @@ std::vector<std::uint64_t> MapOutputStore::commit(const OutputName& name, std::v
   return sizes;
 }
 
+std::optional<OutputKind> MapOutputStore::kind_of(ShuffleId shuffle) const {
+  const std::lock_guard lock(mutex_);
+  const auto found = shuffles_.find(shuffle);
+  return found != shuffles_.end() ? std::optional(found->second.kind) : std::nullopt;
+}
+
 SegmentPtr MapOutputStore::find(ShuffleId shuffle, int map) const {
   const std::vector<SegmentPtr> found = segments(shuffle, IdRange::only(map));
   return found.empty() ? nullptr : found.front();
@@ -147,16 +161,22 @@ std::vector<SegmentPtr> MapOutputStore::segments(ShuffleId shuffle, IdRange maps
   return found;
 }
 
+SegmentPtr MapOutputStore::shared_segment(ShuffleId shuffle, int map) {
+  return std::make_shared<FileSegment>(cache_, map, scratch_.shared_directory(), file_name({shuffle, map}));
+}
+
 void MapOutputStore::add_shared(ShuffleId shuffle, int map) {
   const std::lock_guard lock(mutex_);
   SegmentPtr& segment = shuffles_[shuffle].segments[map];
-  if (!segment)
-    segment = std::make_shared<FileSegment>(cache_, map, scratch_.shared_directory(), file_name({shuffle, map}));
+  if (!segment) segment = shared_segment(shuffle, map);
 }
 
-void MapOutputStore::forget_shared() {
+void MapOutputStore::reopen_shared() {
   const std::lock_guard lock(mutex_);
-  if (is_shared()) shuffles_.clear();
+  if (!is_shared()) return;
+  for (auto& [id, shuffle] : shuffles_) {
+    for (auto& [map, segment] : shuffle.segments) segment = shared_segment(id, map);
+  }
 }
 
 bool MapOutputStore::evict() {
@@ -168,11 +188,17 @@ bool MapOutputStore::evict() {
   largest->second.has_overflowed = true;
   const ShuffleId id = largest->first;
   lock.unlock();
-  write_out(id, kAllMaps);
+  try {
+    write_out(id, kAllMaps);
+  } catch (const IoError& error) {
+    // The caller asks again, and the next file goes to another directory.
+    if (!scratch_.drop_directory_of(error)) throw;
+  }
   return true;
 }
 
-/// Outputs of small blocks go together. Of others one goes, and the rest may never have to.
+/// Outputs of small blocks are all written to one file. Outputs of large blocks are written one at a time, so that as
+/// many as possible stay in memory.
 void MapOutputStore::write_out(ShuffleId shuffle, IdRange maps) {
   std::vector<SegmentPtr> held = segments(shuffle, maps);
   std::erase_if(held, [](const SegmentPtr& segment) { return segment->memory_bytes() == 0; });
@@ -255,20 +281,38 @@ void MapOutputStore::keep_as_files(ShuffleId shuffle, IdRange maps) noexcept {
 
 void MapOutputStore::remove(ShuffleId shuffle, IdRange maps) {
   const std::lock_guard changing(change_mutex_);
+  const bool is_all = maps.first == kAllMaps.first && maps.end == kAllMaps.end;
   keep_as_files(shuffle, maps);
   const std::vector<SegmentPtr> removed = segments(shuffle, maps);
   {
     const std::lock_guard lock(mutex_);
     for (const SegmentPtr& segment : removed) shuffles_.at(shuffle).erase(*segment);
-    if (maps.first == kAllMaps.first && maps.end == kAllMaps.end) shuffles_.erase(shuffle);
+    if (is_all) shuffles_.erase(shuffle);
   }
   if (keeps_files()) return;
   for (const SegmentPtr& segment : removed) segment->remove_files_before(kMaxPartitions);
+  if (is_all) finish_removal();
 }
 
-void MapOutputStore::remove_partitions_before(ShuffleId shuffle, int end) {
+void MapOutputStore::remove_partitions_before(ShuffleId shuffle, int end, bool waits) {
   if (keeps_files()) return;
-  for (const SegmentPtr& segment : segments(shuffle, kAllMaps)) segment->remove_files_before(end);
+  const std::lock_guard lock(removal_mutex_);
+  if (!waits && removal_.valid() && removal_.wait_for(std::chrono::seconds(0)) == std::future_status::timeout) return;
+  if (removal_.valid()) removal_.get();
+  std::vector<SegmentPtr> spent = segments(shuffle, kAllMaps);
+  std::erase_if(spent, [end](const SegmentPtr& segment) { return !segment->has_files_before(end); });
+  if (spent.empty()) return;
+  // Where no thread can be had, the next call does the work.
+  removal_ = std::async(waits ? std::launch::deferred : std::launch::async | std::launch::deferred,
+                        [spent = std::move(spent), end] {
+                          for (const SegmentPtr& segment : spent) segment->remove_files_before(end);
+                        });
+  if (waits) removal_.get();
+}
+
+void MapOutputStore::finish_removal() {
+  const std::lock_guard lock(removal_mutex_);
+  if (removal_.valid()) removal_.get();
 }
 
 void MapOutputStore::discard(ShuffleId shuffle, const SegmentPtr& segment) {
@@ -284,6 +328,8 @@ std::vector<int> MapOutputStore::audit(ShuffleId shuffle, std::span<const int> d
   const auto examine = [&](int map, bool is_damaged) {
     if (is_shared()) add_shared(shuffle, map);
     const SegmentPtr segment = find(shuffle, map);
+    // A spool's outputs are removed one by one once they have been read. A shuffle's go missing only through a fault.
+    if (!segment && kind_of(shuffle) == OutputKind::kShuffle) lost.insert(map);
     if (!segment || whole.contains(segment.get())) return;
     if (!is_damaged && segment->is_whole()) return static_cast<void>(whole.insert(segment.get()));
     lost.insert(segment->maps().begin(), segment->maps().end());

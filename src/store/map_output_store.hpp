@@ -3,9 +3,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <future>
 #include <limits>
 #include <map>
 #include <mutex>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -36,7 +38,7 @@ struct StoreLimits {
   /// The pool may allow less.
   std::uint64_t most_memory_bytes = std::numeric_limits<std::uint64_t>::max();
   /// As FileSize::least_bytes.
-  std::uint64_t file_bytes = 8 * kMiB;
+  std::uint64_t file_bytes = 2 * kMiB;
   /// How many files may stay open between reads.
   int open_files = 0;
 };
@@ -69,7 +71,7 @@ class MapOutputStore {
   /// Under a checkpoint: makes known an output that the tracker says is in the directory.
   void add_shared(ShuffleId shuffle, int map);
   /// For when other ranks may have replaced files that are open here.
-  void forget_shared();
+  void reopen_shared();
 
   /// Merges files that have less than `least_read_bytes` for each partition, in one pass, while nothing reads them.
   /// What cannot be merged stays as it is.
@@ -77,7 +79,9 @@ class MapOutputStore {
 
   // For outputs that are needed no more. Their files stay under a checkpoint, and if scratch is kept.
   void remove(ShuffleId shuffle, IdRange maps);
-  void remove_partitions_before(ShuffleId shuffle, int end);
+  /// Freeing blocks that have reached the disk can take seconds. So unless the caller `waits` for the room, another
+  /// thread does it, and a call that finds that thread busy does nothing.
+  void remove_partitions_before(ShuffleId shuffle, int end, bool waits);
 
   /// Discards the `damaged` outputs with all that share their files, and those of `suspect` that are not whole. Returns
   /// which of `suspect` went.
@@ -103,6 +107,9 @@ class MapOutputStore {
   std::vector<std::uint64_t> commit(const OutputName& name, std::vector<std::uint64_t> sizes,
                                     const std::function<SegmentPtr()>& publish);
   [[nodiscard]] SegmentPtr find(ShuffleId shuffle, int map) const;
+  [[nodiscard]] std::optional<OutputKind> kind_of(ShuffleId shuffle) const;
+  [[nodiscard]] SegmentPtr shared_segment(ShuffleId shuffle, int map);
+  void finish_removal();
   void discard(ShuffleId shuffle, const SegmentPtr& segment);
   [[nodiscard]] bool keeps_files() const { return scratch_.keeps_files() || is_shared(); }
   [[nodiscard]] std::string file_name(const OutputName& name) const;
@@ -124,6 +131,8 @@ class MapOutputStore {
   /// before `mutex_`, and never by a thread that may ask the pool for memory meanwhile.
   std::mutex change_mutex_;
   int merged_segments_ = 0;
+  std::mutex removal_mutex_;
+  std::future<void> removal_;
   /// Held while an attempt learns whether it is the first.
   std::mutex commit_mutex_;
   mutable std::mutex mutex_;

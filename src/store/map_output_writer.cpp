@@ -9,6 +9,7 @@ namespace faro::detail {
 namespace {
 
 constexpr std::size_t kLeastOutputPageBytes = 4 * kKiB;
+constexpr std::size_t kLargestPagesInShare = 256;
 
 }  // namespace
 
@@ -30,8 +31,9 @@ std::string_view MapOutputWriter::copy_to_pages(std::string_view bytes, std::siz
   while (!bytes.empty()) {
     if (free_bytes_ == 0) {
       // The size is not known yet. Pages grow with it, so that few are needed and the last wastes little.
-      const std::size_t size = std::clamp(std::bit_floor(std::max(page_bytes_ / 4, coming_bytes)),
-                                          kLeastOutputPageBytes, Mapping::kHugePageBytes);
+      const std::size_t size = std::clamp(
+          std::bit_floor(std::max(page_bytes_ / 4, coming_bytes)), kLeastOutputPageBytes,
+          std::max(Mapping::kHugePageBytes, std::bit_floor(task_.memory.fair_share_bytes() / kLargestPagesInShare)));
       Buffer page = task_.memory.allocate_if_spare(size);
       if (!page) break;
       page_bytes_ += free_bytes_ = size;

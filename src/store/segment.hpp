@@ -52,7 +52,8 @@ class Segment {
   [[nodiscard]] virtual std::size_t memory_bytes() const { return 0; }
   /// False if a file is missing or of the wrong size.
   [[nodiscard]] virtual bool is_whole() const { return true; }
-  /// Removes the files that hold only partitions before `end`.
+  /// These two are about the files that hold only partitions before `end`.
+  [[nodiscard]] virtual bool has_files_before(int /*end*/) const { return false; }
   virtual void remove_files_before(int /*end*/) {}
 
  protected:

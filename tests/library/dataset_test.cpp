@@ -296,6 +296,9 @@ TEST_P(Datasets, SendToDeliversEachRecordToItsRankInOrder) {
     Numbers own = iota(1000);
     std::erase_if(own, [&](std::int64_t number) { return rank_of(number) != context.rank(); });
     EXPECT_EQ(context.range(1000).send_to(rank_of).to_local(), own);
+    const auto to_last = [&](std::int64_t) { return context.size() - 1; };
+    const std::size_t held = context.rank() == context.size() - 1 ? 100 : 0;
+    EXPECT_EQ(context.range(100).send_to(to_last).cache().sample(1, 1).zip_with_index().to_local().size(), held);
     EXPECT_EQ(context.range(10).send_to([](std::int64_t) { return 0; }).to_local().size(),
               context.rank() == 0 ? 10 : 0);
     EXPECT_THAT(error_of([&] { std::ignore = context.range(1).send_to([](std::int64_t) { return -1; }).count(); }),

@@ -69,7 +69,7 @@ TEST_F(StoredFiles, ALargeOutputIsCutByPartitionAndGoesInPieces) {
   segment()->read(0, all);
   EXPECT_TRUE(all == bytes);
 
-  store.remove_partitions_before(3, 10500);
+  store.remove_partitions_before(3, 10500, true);
   EXPECT_EQ(task.directory.files().size(), 20);
   for (std::uint64_t offset = 0, partition = 0; partition < sizes.size(); offset += sizes[partition++]) {
     if (partition < 10500) continue;

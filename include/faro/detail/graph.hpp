@@ -60,6 +60,8 @@ struct Layout {
   int local_sorts = 0;
   /// Of the first file that the records came from, or zero.
   std::uint16_t schema = 0;
+  /// The caller has chosen each record's rank, so even a cache stays pinned.
+  bool is_addressed = false;
 
   [[nodiscard]] int count() const { return static_cast<int>(partitions->size()); }
   [[nodiscard]] const Partition& at(int partition) const { return (*partitions)[static_cast<std::size_t>(partition)]; }
@@ -89,8 +91,9 @@ class Node : public std::enable_shared_from_this<Node> {
   Node& operator=(const Node&) = delete;
   virtual ~Node();
 
-  /// Collective, inside an action. The first call plans the node, and runs the stages that it rests on. If the node
-  /// is free to, it then takes a multiple of `multiple` partitions.
+  /// Collective, inside an action. The graph is a plan, and this is the step that runs it: the first call runs
+  /// the stages that the node rests on, and lays out its partitions from their results. If the node is free to, it then
+  /// takes a multiple of `multiple` partitions.
   const Layout& prepare(Engine& engine, int multiple = 1);
 
   /// After prepare().
@@ -188,8 +191,11 @@ struct ShuffleSpec {
 /// An aggregator with nothing to keep but the key.
 [[nodiscard]] std::shared_ptr<const Aggregator> key_only_aggregator();
 
-/// Keeps the records in scratch, in their partitions, and numbers them. Any rank can then read any partition.
-[[nodiscard]] ExchangePtr make_cache(FeedPtr feed);
+/// Whether any rank may read any partition of a cache, even where the caller has chosen the ranks.
+enum class Unpin { kUnlessAddressed, kAlways };
+
+/// Stores the records, in their partitions, and numbers them.
+[[nodiscard]] ExchangePtr make_cache(FeedPtr feed, Unpin unpin);
 
 /// Sorts each partition where it lies.
 [[nodiscard]] ExchangePtr make_local_sort(FeedPtr feed);

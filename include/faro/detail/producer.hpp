@@ -216,8 +216,8 @@ ProducerPtr<T> decode_values(ExchangePtr exchange) {
 }
 
 template <class T>
-ProducerPtr<T> cached(const ProducerPtr<T>& node) {
-  return decode_values<T>(make_cache(value_feed<T>(node)));
+ProducerPtr<T> cached(const ProducerPtr<T>& node, Unpin unpin = Unpin::kUnlessAddressed) {
+  return decode_values<T>(make_cache(value_feed<T>(node), unpin));
 }
 
 /// The node itself if it has such positions, or else a cache of it, which has dense ones.

@@ -78,7 +78,7 @@ std::vector<T> decode_all(const Engine& engine, const Action& action) {
 
 template <class T>
 Movable movable(ProducerPtr<T>& node) {
-  return {node, [&node]() -> NodePtr { return node = cached<T>(node); }};
+  return {node, [&node]() -> NodePtr { return node = cached<T>(node, Unpin::kAlways); }};
 }
 
 /// Gathers a rank's partitions, which its threads finish in any order. The partition whose turn it is goes straight
