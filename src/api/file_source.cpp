@@ -66,6 +66,12 @@ class FileSource final : public Producer<T>, public FormattedSource {
 
   [[nodiscard]] Format::Kind format_kind() const override { return format_.kind; }
 
+  [[nodiscard]] std::uint64_t least_bytes() const override {
+    const bool leaves_lines_out =
+        is_tabular(format_) || format_.header || has_comments(format_) || format_.skip_lines != 0;
+    return leaves_lines_out || plan_->input().has_whole_file_splits() ? 0 : this->layout().size_bytes();
+  }
+
   void check_input() const override {
     if (plan_) plan_->input().check_unchanged();
   }

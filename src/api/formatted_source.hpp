@@ -9,6 +9,8 @@ class FormattedSource {
  public:
   virtual ~FormattedSource() = default;
   [[nodiscard]] virtual Format::Kind format_kind() const = 0;
+  /// Once it is prepared: how many bytes its records have for certain, with their terminators.
+  [[nodiscard]] virtual std::uint64_t least_bytes() const = 0;
 };
 
 }  // namespace faro::detail

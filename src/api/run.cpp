@@ -2,6 +2,7 @@
 
 #include <malloc.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -35,7 +36,8 @@ void print_error(int rank, const std::string& message) {
 
 int run_job(const Launch& launch, const Settings& settings, const std::function<int(Context&)>& job) {
   const auto engine = std::make_shared<Engine>(
-      settings, RuntimeOptions{launch.connect(), posix_file_system(), true, launch.has_peers()});
+      settings,
+      RuntimeOptions{launch.connect(), posix_file_system(), true, launch.has_peers() || launcher_relays(STDIN_FILENO)});
   Context context(engine);
   const StopListener listener([&] { engine->runtime().request_stop(); });
   int status = 0;

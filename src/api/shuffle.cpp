@@ -51,7 +51,9 @@ class KeyOnlyAggregator final : public Aggregator {
 class ShuffleNode final : public Exchange {
  public:
   ShuffleNode(FeedPtr feed, ShuffleSpec spec)
-      : Exchange({feed->node()}, {.arguments = arguments_of(spec), .code = type_name(*feed)}),
+      : Exchange({feed->node()}, {.arguments = arguments_of(spec),
+                                  .code = type_name(*feed),
+                                  .keeps_records = !spec.unique && !spec.aggregator}),
         feed_(std::move(feed)),
         spec_(std::move(spec)) {}
 

@@ -47,6 +47,21 @@ std::string common_extension(const std::vector<NodePtr>& sources) {
   return common ? extension_for(*common) : "";
 }
 
+/// Collective. The least that the result has, where that is known before any shuffle: it is a source's records,
+/// reordered.
+std::optional<std::uint64_t> known_size(Engine& engine, Node& result) {
+  // A checkpoint compares the steps in the order that they are prepared.
+  if (engine.runtime().has_checkpoint()) return std::nullopt;
+  for (const NodePtr& node : result.ancestry()) {
+    if (const auto* const source = dynamic_cast<const FormattedSource*>(node.get())) {
+      node->prepare(engine);
+      return source->least_bytes();
+    }
+    if (!node->traits().keeps_records) break;
+  }
+  return std::nullopt;
+}
+
 WriteOptions with_extension(WriteOptions options, const std::string& derived) {
   if (options.extension.empty()) options.extension = derived;
   return options;
@@ -65,6 +80,8 @@ void write(Engine& engine, Movable data, const std::string& path, const WriteOpt
     const auto check_inputs = [&] {
       for (const NodePtr& source : sources) source->check_input();
     };
+    if (const std::optional<std::uint64_t> size_bytes = known_size(engine, *data.node))
+      output.expect_bytes(*size_bytes);
     const Layout& planned = data.node->prepare(engine, std::max(options.parts, 1));
     // One task writes a whole part, so it must be able to compute every partition in it.
     const bool regroups = options.parts != 0 && options.parts < planned.count();

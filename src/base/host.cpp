@@ -17,6 +17,7 @@
 #include <fstream>
 #include <iterator>
 #include <limits>
+#include <sstream>
 
 #include "base/sizes.hpp"
 
@@ -196,6 +197,17 @@ std::optional<std::uint64_t> environment_number(const char* name) {
   std::uint64_t number = 0;
   if (std::from_chars(text.data(), text.data() + text.size(), number).ec != std::errc{}) return std::nullopt;
   return number;
+}
+
+std::string process_status_field(int process, int number) {
+  std::ostringstream text;
+  text << std::ifstream(fmt::format("/proc/{}/stat", process)).rdbuf();
+  // The second field is the program's name in parentheses, and may have blanks.
+  const std::string line = text.str();
+  std::istringstream fields(line.substr(line.rfind(')') + 1));
+  std::string field;
+  for (int next = 3; next <= number; ++next) fields >> field;
+  return fields ? field : "";
 }
 
 }  // namespace faro::detail

@@ -63,4 +63,8 @@ enum class Medium : std::uint8_t { kLocalDisk, kMemory, kNetwork };
 [[nodiscard]] std::optional<std::string> environment(const char* name);
 [[nodiscard]] std::optional<std::uint64_t> environment_number(const char* name);
 
+/// Field `number` of /proc/PID/stat, from the third on, as proc(5) counts them. Empty if /proc does not show the
+/// process.
+[[nodiscard]] std::string process_status_field(int process, int number);
+
 }  // namespace faro::detail

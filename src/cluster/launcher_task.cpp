@@ -6,9 +6,9 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstdlib>
 #include <filesystem>
 #include <fstream>
-#include <sstream>
 #include <string_view>
 
 #include "base/host.hpp"
@@ -20,18 +20,9 @@ using Launcher = LauncherTask::Launcher;
 
 std::string process_file(pid_t process, std::string_view name) { return fmt::format("/proc/{}/{}", process, name); }
 
-/// Field `number` of /proc/PID/stat, as proc(5) counts them, or 0.
+/// Zero if /proc does not show the process.
 std::int64_t process_field(pid_t process, int number) {
-  std::ostringstream text;
-  text << std::ifstream(process_file(process, "stat")).rdbuf();
-  // The second field is the program's name in parentheses, and may have blanks.
-  const std::string line = text.str();
-  std::istringstream fields(line.substr(line.rfind(')') + 1));
-  std::string skipped;
-  for (int field = 3; field < number; ++field) fields >> skipped;
-  std::int64_t value = 0;
-  fields >> value;
-  return value;
+  return std::strtoll(process_status_field(process, number).c_str(), nullptr, 10);
 }
 
 pid_t parent_of(pid_t process) { return static_cast<pid_t>(process_field(process, 4)); }
@@ -128,14 +119,17 @@ bool LauncherTask::claim_mpi() const {
   return true;
 }
 
-bool launcher_relays_standard_output() {
+bool launcher_relays(int descriptor) {
   const std::optional<LauncherTask> task = LauncherTask::find();
   if (!task) return false;
+  const std::string name = fmt::format("fd/{}", descriptor);
   std::error_code error;
-  const std::string own = std::filesystem::read_symlink(process_file(getpid(), "fd/1"), error);
-  if (!own.starts_with("pipe:") && !own.starts_with("socket:") && isatty(STDOUT_FILENO) == 0) return false;
+  const std::string own = std::filesystem::read_symlink(process_file(getpid(), name), error);
+  // mpirun reads a task's output through a terminal. What is typed into one is too little to be lost.
+  const bool is_output_terminal = descriptor != STDIN_FILENO && isatty(descriptor) != 0;
+  if (!own.starts_with("pipe:") && !own.starts_with("socket:") && !is_output_terminal) return false;
   // A pipe that the leader does not share was made inside the task.
-  const std::string leaders = std::filesystem::read_symlink(process_file(task->leader, "fd/1"), error);
+  const std::string leaders = std::filesystem::read_symlink(process_file(task->leader, name), error);
   return error || leaders == own;
 }
 

@@ -41,7 +41,7 @@ struct LauncherTask {
   [[nodiscard]] bool claim_mpi() const;
 };
 
-/// Whether standard output is still the pipe or terminal that a launcher reads, and copies to its own output.
-[[nodiscard]] bool launcher_relays_standard_output();
+/// Whether standard input or output is still the pipe or terminal that a launcher copies to or from its own.
+[[nodiscard]] bool launcher_relays(int descriptor);
 
 }  // namespace faro::detail

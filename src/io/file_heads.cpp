@@ -75,9 +75,14 @@ class ColumnCheck {
   void add_names_comment(HeadRun& run, NamesLine comment) const {
     if (run.names_comment.text.empty()) {
       run.names_comment = std::move(comment);
-    } else if (!comment.text.empty() && !format_.header &&
-               names_in(format_, run.names_comment) != names_in(format_, comment)) {
-      refuse_difference("the comments that name the columns differ", run.names_comment, comment);
+    } else if (!comment.text.empty() && !format_.header && comment.text != run.names_comment.text) {
+      for (NamesLine* line : {&run.names_comment, &comment}) {
+        line->columns = static_cast<std::size_t>(std::ranges::count(line->text, line->separator)) + 1;
+        require_room({}, *line);
+      }
+      if (names_in(format_, run.names_comment) != names_in(format_, comment)) {
+        refuse_difference("the comments that name the columns differ", run.names_comment, comment);
+      }
     }
   }
 

@@ -62,6 +62,7 @@ FileTop HeadReader::read(std::size_t file, ByteWriter* comments, bool wants_firs
     const FileBody body = top_.body;
     if (wants_first_lines) note_first_lines();
     top_.body = body;
+    if (may_detect_separator_) check_separator();
   }
   if (!names_columns(top_.names_comment)) top_.names_comment.clear();
   top_.separator = format_.separator;
@@ -161,6 +162,21 @@ void HeadReader::note_first_lines() {
     if (!line) return;
     if (without_cr(format_, *line) == top_.header) continue;
     bytes += top_.first_lines.emplace_back(without_cr(format_, *line).substr(0, kFirstLinesBytes)).size();
+  }
+}
+
+/// A comma wins where the header has one, but in `Stadt;Preis, netto` above `Oslo;1,5` it may not be meant to.
+void HeadReader::check_separator() const {
+  for (const char separator : {';', '\t'}) {
+    Format other = format_;
+    other.separator = separator;
+    const std::size_t columns = count_any_fields(other, top_.header);
+    const auto fits = [&](const std::string& line) { return count_any_fields(other, line) == columns; };
+    if (separator == format_.separator || columns < 2 || top_.first_lines.empty() ||
+        !std::ranges::all_of(top_.first_lines, fits))
+      continue;
+    fail(kBadData, "{}: either {} or {} may separate the columns of {}: say which, with -t", name(),
+         excerpt({&format_.separator, 1}), excerpt({&separator, 1}), excerpt(top_.header));
   }
 }
 

@@ -50,6 +50,7 @@ class HeadReader {
   void take_header(std::string_view line);
   void note_first_record(std::string_view line);
   void note_first_lines();
+  void check_separator() const;
   void check_line_ending(std::string_view line) const;
   void check_json_lines(std::string_view line);
   [[nodiscard]] bool names_columns(std::string_view comment) const;

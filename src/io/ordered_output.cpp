@@ -1,5 +1,7 @@
 #include "io/ordered_output.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <utility>
 #include <vector>
@@ -25,7 +27,7 @@ void require_relayable(std::uint64_t bytes) {
 
 /// Collective.
 bool is_relayed(Runtime& runtime, const FileTarget* file) {
-  const auto on_driver = [&] { return file->is_standard_output() && launcher_relays_standard_output() ? "yes" : ""; };
+  const auto on_driver = [&] { return file->is_standard_output() && launcher_relays(STDOUT_FILENO) ? "yes" : ""; };
   return !runtime.decide("the route of the output", on_driver).empty();
 }
 
@@ -89,6 +91,10 @@ class Appender {
 };
 
 }  // namespace
+
+void require_room_in_stream(Runtime& runtime, const FileTarget* file, std::uint64_t size_bytes) {
+  if (is_relayed(runtime, file)) require_relayable(size_bytes);
+}
 
 void write_in_order(const ShuffleFiles& waiting, const OutputSource& source, Compression compression, FileTarget* file,
                     const std::function<void()>& commit) {

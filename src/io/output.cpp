@@ -82,6 +82,11 @@ Output::Claim Output::claim() {
   return claim;
 }
 
+void Output::expect_bytes(std::uint64_t size_bytes) {
+  const bool is_plain_file = claim_.staging_path.empty() && !claim_.is_committed && compression_ == Compression::kNone;
+  if (is_plain_file) require_room_in_stream(runtime_, file_ ? &*file_ : nullptr, size_bytes);
+}
+
 void Output::write_and_commit(const OutputSource& source, const std::string& extension) {
   // Made in every case, so that later shuffles have the numbers that a checkpoint knows them by.
   const ShuffleFiles waiting(runtime_);

@@ -10,7 +10,7 @@
 
 namespace faro::detail {
 
-/// Writes a result. Both calls are collective, inside one action.
+/// Writes a result. The calls are collective, inside one action.
 ///
 /// A directory's parts are written in parallel. One file is written by the driver alone, in order, since several
 /// writers are unsafe on NFS; a partition that is early waits in scratch. Either way the tasks compress.
@@ -22,6 +22,9 @@ class Output {
 
   /// Whether an earlier run of the job has replaced its input by this output. Nothing more may then be done for it.
   [[nodiscard]] bool has_replaced_input() const { return receipts_.earlier() == Receipts::Earlier::kCommittedInPlace; }
+
+  /// Refuses now what would be refused after the work, for a result that is known to have so many bytes.
+  void expect_bytes(std::uint64_t size_bytes);
 
   /// The names of parts end in `extension`, and then in their compression's.
   void write_and_commit(const OutputSource& source, const std::string& extension);

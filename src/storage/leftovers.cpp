@@ -27,25 +27,14 @@ std::string process_space() {
   return fmt::format("{:08x}", checksum(0, fmt::format("{} {} {}", host_name(), machine, pid_namespace)) >> 32);
 }
 
-struct ProcessFacts {
-  /// Tells a process from a later one with its number. Empty if /proc does not show the process.
-  std::string start_time;
-  /// It has ended, and only waits for its parent to notice.
-  bool is_zombie = false;
-};
+/// Tells a process from a later one with its number. Empty if /proc does not show the process.
+std::string start_time_of(pid_t process) { return process_status_field(process, 22); }
 
-ProcessFacts facts_of_process(const std::string& pid) {
-  std::string line;
-  std::getline(std::ifstream("/proc/" + pid + "/stat"), line);
-  // The second field is the command's name, in brackets, and may hold spaces.
-  std::istringstream text(line.substr(line.rfind(')') + 1));
-  constexpr std::size_t kState = 3;
-  constexpr std::size_t kThreads = 20;
-  constexpr std::size_t kStartTime = 22;
-  std::array<std::string, kStartTime + 1> fields;
-  for (std::size_t number = kState; number <= kStartTime; ++number) text >> fields.at(number);
+/// Whether it has ended, and only waits for its parent to notice.
+bool is_zombie(pid_t process) {
   // The state is that of the first thread, which the others may outlive.
-  return {fields[kStartTime], fields[kState] == "X" || (fields[kState] == "Z" && fields[kThreads] == "1")};
+  const std::string state = process_status_field(process, 3);
+  return state == "X" || (state == "Z" && process_status_field(process, 20) == "1");
 }
 
 /// `owner` is PID-START_TIME-RANDOM.
@@ -57,18 +46,17 @@ NameOwner state_of_process(const std::string& owner) {
   pid_t number = 0;
   std::from_chars(pid.data(), pid.data() + pid.size(), number);
   if (started.empty() || number <= 0) return NameOwner::kUnknown;
-  const ProcessFacts facts = facts_of_process(pid);
+  const std::string start_time = start_time_of(number);
   // /proc may hide the processes of other users.
-  if (facts.start_time.empty() && (::kill(number, 0) == 0 || errno == EPERM)) return NameOwner::kUnknown;
-  if (facts.start_time != started || facts.is_zombie) return NameOwner::kDead;
+  if (start_time.empty() && (::kill(number, 0) == 0 || errno == EPERM)) return NameOwner::kUnknown;
+  if (start_time != started || is_zombie(number)) return NameOwner::kDead;
   return number == ::getpid() ? NameOwner::kThisProcess : NameOwner::kAlive;
 }
 
 }  // namespace
 
 std::string owned_name(std::string_view prefix) {
-  return fmt::format("{}{}-{}-{}-{}", prefix, process_space(), getpid(),
-                     facts_of_process(std::to_string(getpid())).start_time, unique_name());
+  return fmt::format("{}{}-{}-{}-{}", prefix, process_space(), getpid(), start_time_of(getpid()), unique_name());
 }
 
 bool is_owned_name(std::string_view name, std::string_view prefix) {
@@ -84,8 +72,12 @@ NameOwner owner_of(std::string_view name, std::string_view prefix) {
 
 void remove_leftovers(FileSystem& files, const std::string& directory, std::string_view prefix) {
   try {
-    for (const std::string& name : files.list(directory)) {
-      if (!name.starts_with(prefix) || owner_of(name, prefix) != NameOwner::kDead) continue;
+    // The directory may have millions of other files.
+    std::vector<std::string> dead;
+    files.for_each_name(directory, [&](std::string_view name) {
+      if (name.starts_with(prefix) && owner_of(name, prefix) == NameOwner::kDead) dead.emplace_back(name);
+    });
+    for (const std::string& name : dead) {
       const std::string path = std::filesystem::path(directory) / name;
       if (files.is_own(path)) files.remove_all(path);
     }

@@ -72,6 +72,10 @@ TEST_F(InATask, TheCommandsOfStreamAreJobsOfTheirOwn) {
             "b\na\n");
 }
 
+TEST_F(InATask, WhatTheLauncherRelaysToStandardInputIsNotRead) {
+  EXPECT_EQ(expect_refused("echo a | ranks 1 faro sort", HasSubstr("standard input is not read")), "");
+}
+
 class RelayedOutput : public InATask {
  protected:
   /// `full` has 64 MiB, and `over` has two bytes more.
@@ -79,8 +83,9 @@ class RelayedOutput : public InATask {
 };
 
 TEST_F(RelayedOutput, TakesNoByteOfAResultOver64MiB) {
-  for (const char* line : {"ranks 2 faro sort over", "ranks 1 faro sort over -o /dev/stdout",
-                           "ranks 1 sh -c 'faro sort over --set shuffle.partitions=1; exit'"}) {
+  for (const char* line :
+       {"ranks 2 faro sort over --dry-run", "ranks 2 faro sort -u over", "ranks 1 faro sort over -o /dev/stdout",
+        "ranks 1 sh -c 'faro sort -u over --set shuffle.partitions=1; exit'"}) {
     EXPECT_EQ(expect_refused(line, AllOf(HasSubstr("64 MiB"), HasSubstr(" -o"))).size(), 0U);
   }
 }

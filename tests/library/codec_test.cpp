@@ -200,6 +200,11 @@ static_assert(kIsReadBack<TiesTwo<std::string, std::int64_t, std::monostate>>);
 static_assert(kIsReadBack<Declared> && kIsReadBack<TiesItsBaseToo>);
 
 static_assert(Value<Point> && Value<Private> && Value<Free> && Value<Record> && Value<std::shared_ptr<Animal>>);
+struct Cursor {
+  char text[64];  // NOLINT(modernize-avoid-c-arrays)
+  char* at;
+};
+static_assert(!Value<Cursor>);
 static_assert(!Value<std::string_view> && !Value<const char*> && !Value<std::span<int>> && !Value<Opaque>);
 static_assert(!Value<std::pair<int, std::string_view>> && !Value<std::vector<int*>> && !Value<std::optional<Opaque>>);
 static_assert(Value<Place> && Key<Visit> && !Value<Visit>);

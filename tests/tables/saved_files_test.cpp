@@ -22,6 +22,8 @@ TEST_F(SavedFiles, TheHeaderShowsTheSeparator) {
   directory_.write("b", "k;w\n1;p,q\n");
   EXPECT_EQ(run("faro join --csv a b; faro join --csv b a"), "k,v,w\n1,x;y,\"p,q\"\nk;w;v\n1;p,q;\"x;y\"\n");
   expect_refusal(directory_, "faro sort --csv a b", {"headers differ", "';'"});
+  directory_.write("both", "Stadt;Preis, netto\nOslo;1,5\n");
+  expect_refusal(directory_, "faro group --csv -g 1 --agg sum:2 both", {"either ',' or ';'", "-t"});
 }
 
 TEST_F(SavedFiles, DecimalCommasAreReadAndWritten) {
@@ -149,7 +151,10 @@ TEST_F(Blanks, SplitFieldsAsAwkDoes) {
   EXPECT_EQ(run("faro sort -W -k2,2 b"), "k1   1 2\nk1 3 4\n");
 }
 
+TEST_F(Blanks, LeaveNoFieldEmpty) { EXPECT_EQ(result("group -W -g 1 --agg mean:2 --agg count", "k NA\n"), "k NA 1\n"); }
+
 TEST_F(Blanks, AreNotTakenForPartOfAKeyUnasked) {
+  expect_refusal(directory_, "echo '1 x' >spaced; printf '1\\tAnn Lee\\n' >names; faro join spaced names", {"-W"});
   run(R"(printf 'a 1\nb 2\n' >blanks; printf 'a,1\n' >commas; printf 'a\t1\n' >tabs; printf 'New York\na\n' >keys)");
   expect_refusal(directory_, "faro join blanks blanks", {"-W", "'a 1'"});
   expect_refusal(directory_, "faro join tabs blanks", {"-W"});

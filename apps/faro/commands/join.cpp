@@ -113,7 +113,7 @@ class JoinCommand final : public DataCommand {
     std::array<Input, 2> inputs = {open(0), open(1)};
     check_formats(inputs);
     const std::array<Columns, 2> columns = {inputs[0].columns(), inputs[1].columns()};
-    require_join_separator(inputs);
+    require_join_separator(inputs, keys);
 
     const Columns& model = columns.at(model_side(inputs));
     const std::string fill = fill_.value_or("");

@@ -135,6 +135,8 @@ void GroupPlan::write_empty_group(LineSink sink) const {
 
 void GroupPlan::write_nothing(Line& line) const {
   if (style.is_json()) line.add("null");
+  // Between blanks an empty field would vanish, and shift the columns after it.
+  if (style.format.splits_at_blanks) line.add("NA");
 }
 
 void GroupPlan::end_line(Line& line) const {

@@ -1,7 +1,9 @@
 #include "tables/input_warnings.hpp"
 
 #include <algorithm>
+#include <charconv>
 #include <cstddef>
+#include <sstream>
 #include <string_view>
 
 #include "cli/bad_records.hpp"
@@ -41,6 +43,20 @@ std::optional<char> other_separator(Input& input) {
   return is_in_first && (is_csv || lines_with('\t') == 0) ? std::optional(likeliest) : std::nullopt;
 }
 
+/// Whether the key has the byte in any of the first lines. One that is not a single column's number is taken to be the
+/// line.
+bool key_has_byte(Input& input, const std::string& key, char byte) {
+  std::size_t number = 0;
+  const bool is_one_column =
+      std::from_chars(key.data(), key.data() + key.size(), number).ptr == key.data() + key.size();
+  return std::ranges::any_of(first_lines_of(input), [&](const std::string& line) {
+    std::istringstream fields(line);
+    std::string field = line;
+    for (std::size_t column = 0; is_one_column && column < number; ++column) std::getline(fields, field, '\t');
+    return has_byte(field, byte);
+  });
+}
+
 std::string describe_separator(Input& input, char separator) {
   const std::vector<std::string> lines = first_lines_of(input);
   const std::string& line =
@@ -64,7 +80,7 @@ std::optional<std::string> input_warning(Input& input, const TableKey& key) {
   return separator ? std::optional(describe_separator(input, *separator)) : std::nullopt;
 }
 
-void require_join_separator(std::array<Input, 2>& inputs) {
+void require_join_separator(std::array<Input, 2>& inputs, const std::vector<std::string>& keys) {
   for (std::size_t side = 0; side < inputs.size(); ++side) {
     Input& input = inputs.at(side);
     Input& other = inputs.at(1 - side);
@@ -74,7 +90,7 @@ void require_join_separator(std::array<Input, 2>& inputs) {
     // it.
     const auto has_separator = [&](const std::string& line) { return has_byte(line, *separator); };
     const bool may_be_keys = !std::ranges::all_of(first_lines_of(input), has_separator) ||
-                             std::ranges::any_of(first_lines_of(other), has_separator);
+                             key_has_byte(other, keys.at(1 - side), *separator);
     if (other.columns().count() > 1 && may_be_keys) continue;
     refuse("{}, or else -t '\\t'", describe_separator(input, *separator));
   }

@@ -16,6 +16,6 @@ namespace faro::tool {
 
 /// Throws Error if the inputs of a join seem to be split by blanks or commas, and no option says how they are. Whole
 /// lines would then be keys, and match nothing.
-void require_join_separator(std::array<Input, 2>& inputs);
+void require_join_separator(std::array<Input, 2>& inputs, const std::vector<std::string>& keys);
 
 }  // namespace faro::tool

@@ -84,6 +84,8 @@ class Node : public std::enable_shared_from_this<Node> {
     std::uint64_t arguments = 0;
     /// The same for a type, besides the node's own, that has the caller's code. It may differ from build to build.
     const char* code = "";
+    /// It gives exactly its parent's records, in some order.
+    bool keeps_records = false;
   };
 
   Node(std::vector<NodePtr> parents, Traits traits);

@@ -134,13 +134,16 @@ struct Keeps {
   bool positions = false;
   bool count = false;
   std::uint64_t arguments = 0;
+  /// As Node::Traits::keeps_records.
+  bool records = false;
 };
 
 template <class T, class Parent, class Step>
 ProducerPtr<T> narrow(std::shared_ptr<Parent> parent, Keeps keeps, Step step) {
   Positions positions = keeps.positions ? parent->traits().positions : Positions::kNone;
   if (positions == Positions::kDense && !keeps.count) positions = Positions::kSparse;
-  const Node::Traits traits{positions, keeps.positions && parent->traits().can_probe, keeps.arguments};
+  const Node::Traits traits{positions, keeps.positions && parent->traits().can_probe, keeps.arguments, "",
+                            keeps.records};
   return ProducerPtr<T>(new Narrow<T, Parent, Step>(std::move(parent), traits, keeps.keys, std::move(step)));
 }
 
@@ -204,7 +207,7 @@ FeedPtr value_feed(const ProducerPtr<T>& node) {
 /// The values of an exchange.
 template <class T>
 ProducerPtr<T> decode_values(ExchangePtr exchange) {
-  return narrow<T>(std::move(exchange), {.keys = true, .positions = true, .count = true},
+  return narrow<T>(std::move(exchange), {.keys = true, .positions = true, .count = true, .records = true},
                    [](const Exchange& parent, Task& task, int partition, Sink<T> sink) {
                      ValueDecoder<T> decode(task.schemas);
                      std::uint64_t position = parent.first_position(partition);
@@ -231,7 +234,9 @@ template <class T>
 class StablyPositioned final : public Producer<T> {
  public:
   explicit StablyPositioned(ProducerPtr<T> parent)
-      : Producer<T>({parent}, {Positions::kSparse, parent->traits().can_probe}), parent_(std::move(parent)) {}
+      : Producer<T>({parent},
+                    {.positions = Positions::kSparse, .can_probe = parent->traits().can_probe, .keeps_records = true}),
+        parent_(std::move(parent)) {}
 
   void compute(Task& task, int partition, Sink<T> sink) const override {
     task.wants_stable_positions = true;

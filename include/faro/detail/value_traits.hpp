@@ -108,6 +108,18 @@ constexpr bool has_borrowing_field() {
   }
 }
 
+/// The same, with braces round each field before it, so that an array counts as one however long it is.
+template <class T, class... Before>
+constexpr bool has_borrowing_field_after_arrays() {
+  if constexpr (requires { T{{Before{}}..., BorrowingField{}}; }) {
+    return true;
+  } else if constexpr (sizeof...(Before) < kMostFieldsSearched && requires { T{{Before{}}..., {AnyField{}}}; }) {
+    return has_borrowing_field_after_arrays<T, Before..., AnyField>();
+  } else {
+    return false;
+  }
+}
+
 /// The fields of a key that is not a tuple, as a std::tie.
 template <KeyStruct T>
 auto fields_of(const T& key) {
@@ -245,7 +257,7 @@ constexpr bool borrows() {
   } else if constexpr (kStorage<T> == Storage::kFields) {
     return borrows<FieldsOf<T>>();
   } else if constexpr (kStorage<T> == Storage::kBits && std::is_aggregate_v<T>) {
-    return has_borrowing_field<T>();
+    return has_borrowing_field<T>() || has_borrowing_field_after_arrays<T>();
   } else {
     return Borrowed<T>;
   }
