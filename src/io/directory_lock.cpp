@@ -35,6 +35,10 @@ Flock flock_in(FileSystem& files, const std::string& staging_path) {
   }
 }
 
+[[noreturn]] void refuse_second_run(const std::string& directory) {
+  fail(kBadUsage, "another run is writing to {}: wait for it to end, or name another directory", directory);
+}
+
 void beat_until_stopped(const std::stop_token& stop, FileSystem& files, const std::string& path) {
   std::mutex mutex;
   std::unique_lock lock(mutex);
@@ -109,19 +113,25 @@ bool DirectoryLock::is_abandoned(const std::string& name) const {
   const auto start = std::chrono::steady_clock::now();
   const std::int64_t first_beat_ns = files_.fresh_status(path).modified_ns;
   std::optional<std::chrono::nanoseconds> first_silence;
+  bool was_locked = false;
   for (;; std::this_thread::sleep_for(kLockPollInterval)) {
     const NameOwner owner = owner_of(name, kStagingPrefix);
     if (owner == NameOwner::kDead || (owner == NameOwner::kThisProcess && !TemporaryPath::is_in_use(name))) return true;
     const FileStatus status = files_.fresh_status(path);
-    if (status.type == FileStatus::Type::kMissing) return false;
+    if (status.type == FileStatus::Type::kMissing) {
+      // A run that only withdrew never took its lock. One that did may have committed meanwhile.
+      if (was_locked) refuse_second_run(directory_);
+      return false;
+    }
 
     const auto waited = std::chrono::steady_clock::now() - start;
     const Flock flock = flock_in(files_, path);
+    was_locked = was_locked || flock == Flock::kHeld;
     if (owner != NameOwner::kUnknown || status.modified_ns != first_beat_ns || flock == Flock::kHeld) {
       if (waited < kDyingTime) continue;
       // A program may live on after its job has failed, and has left its staged parts for a later run.
       if (owner == NameOwner::kAlive && flock == Flock::kFree) return true;
-      fail(kBadUsage, "another run is writing to {}: wait for it to end, or name another directory", directory_);
+      refuse_second_run(directory_);
     }
     // A free flock says nothing of another host, since some file systems keep each host's locks apart.
     if (!first_silence) first_silence = std::chrono::nanoseconds(file_server_time_ns() - first_beat_ns) - waited;

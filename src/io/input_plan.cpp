@@ -87,12 +87,13 @@ void InputPlan::survey(const InputPaths& inputs, Access access) {
   // A checkpoint keeps this choice. Zero says that no tasks decode to scratch.
   std::uint64_t task_bytes = decoded_.task_bytes();
   const bool has_encoded_files = task_bytes != 0;
+  DecodingTrial trial;
   if (has_encoded_files) {
-    const bool is_whole = access == Access::kSequential && suits_whole_file_splits(runtime(), files_);
-    task_bytes = runtime().plan_number("the size of a decoding task", is_whole ? 0 : task_bytes);
+    if (access == Access::kSequential) trial = try_whole_file_splits(runtime(), files_, format_);
+    task_bytes = runtime().plan_number("the size of a decoding task", trial.suits_map_tasks ? 0 : task_bytes);
   }
   if (has_encoded_files && task_bytes == 0) {
-    lay_out_whole_files();
+    lay_out_whole_files(trial);
   } else {
     decoded_.fill(format_, task_bytes);
     lay_out_by_size();
@@ -115,8 +116,8 @@ void InputPlan::lay_out_by_size() {
     fail(kBadUsage, "input.split_size gives {} splits, and the most is {}", splits, kMaxPartitions);
 }
 
-void InputPlan::lay_out_whole_files() {
-  whole_file_splits_ = find_whole_file_splits(runtime(), files_, format_);
+void InputPlan::lay_out_whole_files(const DecodingTrial& trial) {
+  whole_file_splits_ = find_whole_file_splits(runtime(), files_, trial);
   const std::uint64_t spacing = (std::uint64_t{1} << 63) / files_.size();
   for (std::size_t file = 0; file <= files_.size(); ++file) starts_.push_back(file * spacing);
   files_.for_each(

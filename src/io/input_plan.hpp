@@ -59,7 +59,7 @@ class InputPlan {
 
  private:
   void lay_out_by_size();
-  void lay_out_whole_files();
+  void lay_out_whole_files(const DecodingTrial& trial);
 
   const Format format_;
   FileList files_;

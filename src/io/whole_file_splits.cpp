@@ -16,6 +16,8 @@ constexpr std::size_t kMostSampledFiles = 4;
 /// Several of the largest blocks that a codec writes.
 constexpr std::uint64_t kSampledStoredBytes = 512 * kKiB;
 constexpr std::uint64_t kMostSampledBytes = 32 * kMiB;
+/// A map task needs the rest of its share for its writer and its longest record.
+constexpr std::size_t kSharePerDecoder = 4;
 constexpr std::size_t kSizesPerMessage = 65536;
 
 /// Adds the piece's decoded bytes to `size_bytes`, until that is `most_bytes`.
@@ -29,8 +31,21 @@ void count_decoded(const Runtime& runtime, const TaskResources& task, const Piec
   }
 }
 
-/// How many bytes a hundred stored ones become.
-std::uint64_t estimate_expansion(Runtime& runtime, const FileList& files, const Format& format) {
+bool has_enough_files(const Runtime& runtime, const FileList& files) {
+  std::uint64_t total_bytes = 0;
+  std::uint64_t largest_bytes = 0;
+  bool has_stream = false;
+  files.for_each([&](std::size_t, const InputFile& file) {
+    total_bytes += file.stored_bytes;
+    largest_bytes = std::max(largest_bytes, file.stored_bytes);
+    has_stream = has_stream || file.kind == InputFile::Kind::kStream;
+  });
+  const auto threads = static_cast<std::uint64_t>(runtime.cluster().total_threads());
+  return !has_stream && files.size() <= kMostWholeFiles && largest_bytes <= total_bytes / (2 * threads);
+}
+
+/// Decodes the starts of a few files.
+DecodingTrial try_decoding(Runtime& runtime, const FileList& files, const Format& format) {
   std::vector<std::size_t> encoded;
   files.for_each([&](std::size_t index, const InputFile& file) {
     const bool is_due = index * kMostSampledFiles >= encoded.size() * files.size();
@@ -51,9 +66,11 @@ std::uint64_t estimate_expansion(Runtime& runtime, const FileList& files, const 
     return TaskOutput{{}, encode(sizes)};
   };
   Sizes total{1, 0};
+  std::uint64_t memory_bytes = 0;
   const auto add = [&](const TaskReport& report) {
     const auto [stored_bytes, decoded_bytes] = decode<Sizes>(report.output.result);
     total = {total.first + stored_bytes, total.second + decoded_bytes};
+    memory_bytes = std::max(memory_bytes, report.metrics.peak_task_memory_bytes);
   };
   const Stage stage{.name = "estimate",
                     .tasks = static_cast<int>(encoded.size()),
@@ -61,28 +78,20 @@ std::uint64_t estimate_expansion(Runtime& runtime, const FileList& files, const 
                     .on_report = add,
                     .runs_when_dry = true,
                     .runs_user_code = false};
-  return decode<std::uint64_t>(
-      runtime.run_stage(stage, [&] { return encode(std::max<std::uint64_t>(100 * total.second / total.first, 100)); }));
+  const auto [percent, most_bytes] = decode<Sizes>(
+      runtime.run_stage(stage, [&] { return encode(Sizes(100 * total.second / total.first, memory_bytes)); }));
+  return {std::max<std::uint64_t>(percent, 100), most_bytes <= runtime.cluster().share_bytes() / kSharePerDecoder};
 }
 
 }  // namespace
 
-bool suits_whole_file_splits(const Runtime& runtime, const FileList& files) {
-  std::uint64_t total_bytes = 0;
-  std::uint64_t largest_bytes = 0;
-  bool has_stream = false;
-  files.for_each([&](std::size_t, const InputFile& file) {
-    total_bytes += file.stored_bytes;
-    largest_bytes = std::max(largest_bytes, file.stored_bytes);
-    has_stream = has_stream || file.kind == InputFile::Kind::kStream;
-  });
-  const auto threads = static_cast<std::uint64_t>(runtime.cluster().total_threads());
-  return !has_stream && files.size() <= kMostWholeFiles && largest_bytes <= total_bytes / (2 * threads);
+DecodingTrial try_whole_file_splits(Runtime& runtime, const FileList& files, const Format& format) {
+  return has_enough_files(runtime, files) ? try_decoding(runtime, files, format) : DecodingTrial{};
 }
 
-std::vector<WholeFileSplit> find_whole_file_splits(Runtime& runtime, const FileList& files, const Format& format) {
-  const std::uint64_t percent =
-      runtime.plan_number("the expansion of the inputs", estimate_expansion(runtime, files, format));
+std::vector<WholeFileSplit> find_whole_file_splits(Runtime& runtime, const FileList& files,
+                                                   const DecodingTrial& trial) {
+  const std::uint64_t percent = runtime.plan_number("the expansion of the inputs", trial.expansion_percent);
   const auto size_of = [percent](const InputFile& file) {
     return file.kind == InputFile::Kind::kPlain ? file.stored_bytes : file.stored_bytes * percent / 100;
   };

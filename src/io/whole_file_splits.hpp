@@ -17,12 +17,20 @@ struct WholeFileSplit {
   std::uint64_t size_bytes = 0;
 };
 
-/// Whether the files can all be read again, and none is so large that its task would hold the others up.
-[[nodiscard]] bool suits_whole_file_splits(const Runtime& runtime, const FileList& files);
+struct DecodingTrial {
+  /// About how many bytes a hundred stored ones become.
+  std::uint64_t expansion_percent = 100;
+  /// The files can all be read again, none is so large that its task would hold the others up, and their decoders are
+  /// small.
+  bool suits_map_tasks = false;
+};
 
-/// Collective, inside an action. It decodes the starts of a few files, to estimate the sizes of all.
+/// Collective, inside an action.
+[[nodiscard]] DecodingTrial try_whole_file_splits(Runtime& runtime, const FileList& files, const Format& format);
+
+/// Collective, inside an action.
 [[nodiscard]] std::vector<WholeFileSplit> find_whole_file_splits(Runtime& runtime, const FileList& files,
-                                                                 const Format& format);
+                                                                 const DecodingTrial& trial);
 
 /// Collective, inside an action. Decodes every file, and returns their sizes.
 [[nodiscard]] std::vector<std::uint64_t> measure_files(Runtime& runtime, const FileList& files, const Format& format,

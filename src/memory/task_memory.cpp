@@ -73,6 +73,11 @@ Buffer TaskMemory::reserve(std::size_t bytes) {
   return hand_out(bytes, 0);
 }
 
+Buffer TaskMemory::reserve_unspillable(std::size_t bytes) {
+  if (bytes > fair_share_bytes() / 2) become_exclusive_for(bytes);
+  return reserve(bytes);
+}
+
 void TaskMemory::charge(std::size_t bytes, const Spillable* asker) {
   while (!pool_.try_charge(account_, bytes)) {
     if (!spill_largest(asker)) return pool_.charge(account_, bytes);

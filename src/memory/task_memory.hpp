@@ -77,6 +77,9 @@ class TaskMemory {
 
   /// Charges for memory that lives elsewhere, such as a codec's. The buffer is empty.
   [[nodiscard]] Buffer reserve(std::size_t bytes);
+  /// The same, for memory that cannot be spilled and is held while the task asks for more. If it is large, the task
+  /// first takes the pool for itself, as for a large record.
+  [[nodiscard]] Buffer reserve_unspillable(std::size_t bytes);
 
   /// What the task may hold now.
   [[nodiscard]] std::size_t share_bytes() const { return pool_.share_bytes(account_); }

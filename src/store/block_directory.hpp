@@ -18,6 +18,7 @@ struct BlockId {
   int partition = 0;
   int map = 0;
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): the check mistakes the comparison with 0 for one of a pointer.
   friend std::strong_ordering operator<=>(const BlockId&, const BlockId&) = default;
 };
 

@@ -175,14 +175,16 @@ TEST_P(BatchScripts, RunACommandAndFailWithIt) {
 
 TEST_P(BatchScripts, AJobWithACheckpointOutlivesARankAndThenANode) {
   expect_success(with_launcher(R"sh(
-      reducer='if mkdir rank-struck; then kill -9 $PPID; fi
-               if test "$(hostname)" = cicada && test -e restarted && mkdir node-struck; then
-                 kill -9 "$(cat /run/local/slurmd.pid)" $PPID
-               fi; cat'
-      printf '%s\n' '#!/bin/sh' 'test ! -e rank-struck || touch restarted' 'exec faro "$@"' >noting-faro
+      # No reducer finishes before the third run. The first run loses a rank, and the second a node.
+      reducer='case $(wc -l <runs)-$(hostname) in
+                 1-bee) kill -9 $PPID ;;
+                 2-cicada) kill -9 "$(cat /run/local/slurmd.pid)" $PPID ;;
+                 [12]-*) sleep 100 ;;
+               esac; cat'
+      printf '%s\n' '#!/bin/sh' 'test "$(hostname)" != ant || echo >>runs' 'exec faro "$@"' >noting-faro
       chmod +x noting-faro
       FARO=$PWD/noting-faro FARO_WAIT=5 sbatch --no-requeue -N 3 -o log "$scripts/faro.sbatch" stream in --threads 1 \
-          --mapper cat --reducer "exec 2>/dev/null; $reducer" --checkpoint saved --metrics metrics.json -o out/
+          --mapper cat --reducer "$reducer" --set shuffle.partitions=3 --checkpoint saved --metrics metrics.json -o out/
       until [[ -e metrics.json || -z $(squeue --noheader) ]]; do sleep 0.5; done)sh"));
   EXPECT_EQ(run("test -e out/_SUCCESS && sort out/part-*"), directory.read("sorted"));
   EXPECT_THAT(directory.read("log"), AllOf(HasSubstr("on 3 nodes"), HasSubstr("on 2 nodes")));

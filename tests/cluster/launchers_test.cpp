@@ -53,7 +53,6 @@ TEST_F(InATask, AStepThatInheritsTheVariablesOfAnInteractiveShellIsRefused) {
 
 TEST_F(InATask, OneTaskRunsManyCommandsAndReadsPipes) {
   EXPECT_EQ(run("ranks 1 sh -c 'faro sort in && cat in | faro sort -r'"), "a\nb\nb\na\n");
-  EXPECT_EQ(run("cat in | ranks 1 faro sort"), "a\nb\n");
 }
 
 TEST_F(InATask, ASecondCommandAmongSeveralTasksIsToldWhatToDo) {

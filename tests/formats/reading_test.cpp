@@ -328,7 +328,7 @@ TEST_F(Reading, FramesAreDecodedByManyTasks) {
 class Shards : public Reading {
  protected:
   void write_shards(const std::string& head, const std::string& body) {
-    constexpr std::array kPackers = {"gzip", "zstd", "xz", "cat"};
+    constexpr std::array kPackers = {"gzip", "zstd -1", "xz -0", "cat"};
     for (std::size_t shard = 0; shard < 32; ++shard) {
       directory.write("_text", shard == 0 ? "" : head + body);
       shell_output(directory, fmt::format("{} <_text >{}", kPackers[body.size() > 100 ? 0 : shard % 4], 100 + shard));
@@ -369,6 +369,14 @@ TEST_F(Shards, AreSortedEvenlyAndShuffledAsASpoolIs) {
     });
   }
   EXPECT_TRUE(orders.front() == orders.back());
+}
+
+TEST_F(Shards, WithLargeWindowsAndLongRecordsStillFit) {
+  shell_output(directory,
+               "for i in `seq 8`; do { seq 2000; head -c 7000000 /dev/zero | tr '\\0' x; } | zstd --long=24 >$i; done");
+  run_ranks(1, {}, [&](Context& context) {
+    EXPECT_EQ(context.read_lines(directory.path()).sort_by(std::identity{}).count(), 8 * 2001);
+  });
 }
 
 TEST_F(Shards, AFaultIsPlacedInItsFile) {

@@ -22,6 +22,7 @@ TEST_F(MissingValues, MarkersCostOnlyTheirOwnCell) {
 }
 
 TEST_F(MissingValues, NullAddsAMarkerThatMayLookLikeANumber) {
+  EXPECT_EQ(result("group --null -990 --agg sum:1", "-990.00\n-99\n-9900\n"), "-9999\n");
   EXPECT_EQ(result("group --null -999 --null . --agg={count,sum,min}:1", "-999\n.\n4\n"), "1\t4\t4\n");
   EXPECT_EQ(result("group --null '?' --agg collect:1", "?\nNA\n"), "NA\n");
   EXPECT_EQ(result("sort --null 999 -k 1:n", "5\n999\n"), "999\n5\n");
@@ -104,6 +105,7 @@ TEST_F(Extremes, OfTimesAreByInstantAndKeepTheirSpelling) {
 }
 
 TEST_F(Extremes, RefuseWhatIsNoTimeOrCannotBeCompared) {
+  expect_refusal(directory_, "echo 05/01/2024 | faro group --agg max:1", {"as ISO writes them"});
   directory_.write("in", "a\t2023-02-29\n");
   expect_refusal(directory_, "faro group --agg min:2 in", {"in:1", "2023-02-29"});
   directory_.write("in", "a\t2023-02-28\na\t0\n");

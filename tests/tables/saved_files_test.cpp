@@ -27,6 +27,7 @@ TEST_F(SavedFiles, TheHeaderShowsTheSeparator) {
 }
 
 TEST_F(SavedFiles, DecimalCommasAreReadAndWritten) {
+  expect_refusal(directory_, "echo 'a;1,5' | faro group --csv --no-header --decimal-comma --agg sum:2", {"-t ';'"});
   EXPECT_EQ(result("group --csv --decimal-comma --agg={sum,max}:v", "k,v\na,\"1,5\"\na,2\n"),
             "sum(v),max(v)\n\"3,5\",2\n");
   EXPECT_EQ(result("sort --decimal-comma -k 1:n", "1,5\n1,25\n"), "1,25\n1,5\n");
@@ -107,6 +108,7 @@ TEST_F(SavedFiles, ANamedFieldTakesTheFormatFromTheName) {
 }
 
 TEST_F(SavedFiles, FieldListsTakeRanges) {
+  expect_refusal(directory_, R"(printf 'a\tx\nb\tx\ty\n' | faro distinct -k 2-)", {"2-", "more fields than the first"});
   EXPECT_EQ(result("group -g 1-2,4 --agg sum:3-", "a\tb\t1\t2\na\tb\t3\t2\n"), "a\tb\t2\t4\t4\n");
   EXPECT_EQ(result("group --csv --agg sum:1-2", "x,y,1-2\n1,2,3\n"), "sum(1-2)\n3\n");
   expect_refusal(directory_, "faro distinct -k 3-2 in", {"3-2"});
@@ -151,7 +153,10 @@ TEST_F(Blanks, SplitFieldsAsAwkDoes) {
   EXPECT_EQ(run("faro sort -W -k2,2 b"), "k1   1 2\nk1 3 4\n");
 }
 
-TEST_F(Blanks, LeaveNoFieldEmpty) { EXPECT_EQ(result("group -W -g 1 --agg mean:2 --agg count", "k NA\n"), "k NA 1\n"); }
+TEST_F(Blanks, LeaveNoFieldEmpty) {
+  EXPECT_EQ(result("group -W -g 1 --agg mean:2 --agg count", "k NA\n"), "k NA 1\n");
+  EXPECT_EQ(run("echo a 1 >l; echo c 30 >r; faro join -W -a1 -a2 l r | sort"), "a 1 NA\nc NA 30\n");
+}
 
 TEST_F(Blanks, AreNotTakenForPartOfAKeyUnasked) {
   expect_refusal(directory_, "echo '1 x' >spaced; printf '1\\tAnn Lee\\n' >names; faro join spaced names", {"-W"});

@@ -34,6 +34,14 @@ TEST_F(Outputs, ASecondRunOnOneDirectoryIsRefused) {
             "2\n2\na\nb\n_SUCCESS\n2\n");
 }
 
+TEST_F(Outputs, AnEarlierResultInsideAnInputDirectoryIsNotReadBack) {
+  for (const std::string output : {"data/out/ --overwrite", "data/all"}) {
+    const std::string job = "faro sort data -o " + output;
+    shell_output(directory, "rm -rf data; mkdir data; echo a >data/x; " + job);
+    expect_refusal(directory, job, {"inside the input directory"});
+  }
+}
+
 TEST_F(Outputs, OfRunsThatStartTogetherOneSucceeds) {
   EXPECT_EQ(
       run(R"sh(for n in 1 2 3 4; do echo $n > in$n; (! faro sort in$n -o out/ 2> /dev/null || echo $n >> won) & done

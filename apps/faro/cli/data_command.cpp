@@ -1,6 +1,7 @@
 #include "cli/data_command.hpp"
 
 #include <algorithm>
+#include <filesystem>
 #include <limits>
 
 #include "cli/command_line.hpp"
@@ -24,6 +25,20 @@ std::string_view value_in(const Settings& settings, std::string_view wanted) {
     if (name == wanted) last = value;
   }
   return last;
+}
+
+/// Whether `output` is a finished result that a listing of `directory` would meet. A directory may be its own output.
+bool is_earlier_result_in(const std::string& output, const std::string& directory) {
+  namespace fs = std::filesystem;
+  std::error_code unknown;
+  const bool is_finished = fs::is_regular_file(output, unknown) || fs::exists(fs::path(output) / "_SUCCESS", unknown);
+  if (!is_finished || !fs::is_directory(directory, unknown)) return false;
+  // This leaves out `.` and `..` too.
+  const auto is_hidden = [](const fs::path& name) {
+    return name.native().starts_with('.') || name.native().starts_with('_');
+  };
+  const fs::path inner = fs::relative(output, directory, unknown);
+  return !inner.empty() && std::none_of(inner.begin(), inner.end(), is_hidden);
 }
 
 }  // namespace
@@ -144,7 +159,14 @@ Input DataCommand::open_input(const Context& context, const std::vector<std::str
   return {context, inputs(operands), name_of_inputs(operands), options, plain, fields, bad_records};
 }
 
-std::vector<std::string> DataCommand::inputs(const std::vector<std::string>& operands) {
+std::vector<std::string> DataCommand::inputs(const std::vector<std::string>& operands) const {
+  for (const std::string& operand : operands) {
+    if (!output_ || !is_earlier_result_in(*output_, operand)) continue;
+    refuse(
+        "the output {} is inside the input directory {}, so what it holds now would be read as input: remove it, put "
+        "it elsewhere, or start its name with _",
+        *output_, operand);
+  }
   return operands.empty() ? std::vector<std::string>{"-"} : operands;
 }
 

@@ -53,11 +53,11 @@ class DataCommand : public Command {
   void warn_on_one_rank(const Context& context, const std::optional<std::string>& message) const;
 
   /// Of inputs(operands).
-  [[nodiscard]] static Input open_input(const Context& context, const std::vector<std::string>& operands,
-                                        const FormatOptions& options, FormatOptions::Plain plain,
-                                        const std::vector<std::string>& fields, BadRecords bad_records);
+  [[nodiscard]] Input open_input(const Context& context, const std::vector<std::string>& operands,
+                                 const FormatOptions& options, FormatOptions::Plain plain,
+                                 const std::vector<std::string>& fields, BadRecords bad_records);
   /// The operands, or standard input if there are none.
-  [[nodiscard]] static std::vector<std::string> inputs(const std::vector<std::string>& operands);
+  [[nodiscard]] std::vector<std::string> inputs(const std::vector<std::string>& operands) const;
 
  private:
   [[nodiscard]] Options output_options();

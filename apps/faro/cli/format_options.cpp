@@ -79,6 +79,9 @@ void FormatOptions::choose_fixed(std::string_view sizes) {
 void FormatOptions::check_compatible() const {
   if (splits_at_blanks_ && (separator_ || kind_)) refuse("-W cannot be used with -t, --csv, --jsonl or --fixed");
   if (escape_ && kind_ != Kind::kCsv) refuse("--escape has a use only with --csv");
+  if (kind_ == Kind::kCsv && !has_header() && !separator_ && value_rules_.has_decimal_comma) {
+    refuse("with --decimal-comma and no header, nothing shows the separator: give -t ';' or -t ,");
+  }
   const bool is_fixed = kind_ == Kind::kFixed;
   if (!is_fixed && kind_ != Kind::kJsonl) return;
   const auto exclude = [&](bool given, std::string_view option) {

@@ -77,7 +77,8 @@ Field Input::field(std::string_view text) {
     refuse("'{}' is a field's name, and names need --header, --csv or --jsonl, or a file named *.csv, *.tsv or *.jsonl",
            text);
   }
-  Field field = is_field_number(text) ? Field(parse_number(text, 1, kMostFieldNumber) - 1) : columns().resolve(text);
+  Field field =
+      columns().resolve(is_field_number(text) ? Field(parse_number(text, 1, kMostFieldNumber) - 1) : Field(text));
   if (kind_ != Format::Kind::kJsonl) return field;
   require_in_some_record(field);
   return field.or_null();
@@ -107,7 +108,19 @@ void Input::add_range(std::string_view range, std::vector<Field>& fields) {
                                                 : parse_number(range.substr(dash + 1), 1, kMostFieldNumber);
   if (last < first) refuse("the range of fields {} ends before it starts", range);
   if (last - first >= kMostFieldsInRange) refuse("the range {} has over {} fields", range, kMostFieldsInRange);
+  if (range.ends_with('-') && !columns().header()) require_no_wider(range, last);
   for (std::size_t number = first; number <= last; ++number) fields.push_back(field(std::to_string(number)));
+}
+
+/// Without a header, only the first record says where an open range ends.
+void Input::require_no_wider(std::string_view range, std::size_t fields) {
+  const bool has_wider = records_.any_of([fields, bad_records = bad_records_](const Record& record) {
+    bool is_wider = false;
+    return bad_records.accepts(record, [&] { is_wider = record.field_count() > fields; }) && is_wider;
+  });
+  if (has_wider)
+    refuse("the range {} has no one end, since some records of {} have more fields than the first: give its last field",
+           range, name_);
 }
 
 /// A misspelt path would otherwise be null in every record.

@@ -47,6 +47,7 @@ class Input {
  private:
   [[nodiscard]] bool is_column(std::string_view text);
   void add_range(std::string_view range, std::vector<Field>& fields);
+  void require_no_wider(std::string_view range, std::size_t fields);
   void require_in_some_record(const Field& field);
 
   std::string name_;

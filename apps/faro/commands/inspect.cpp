@@ -147,7 +147,7 @@ CommandSpec inspect_command() {
       "inspect",
       "PATH...",
       "show and verify shuffle files",
-      {{"faro sort in.txt --keep-scratch -T kept -o out.txt && faro inspect kept", "look at a job's map outputs"}},
+      {{"faro sort in.txt --keep-scratch -T . -o out.txt && faro inspect faro-*", "look at a job's map outputs"}},
       "PATH is an index file, faro's or Spark's, its data file, or a directory of them. Each partition's offset and\n"
       "size are printed, and faro's frames are verified. The exit status is 1 if anything is damaged.",
       make_command<InspectCommand>};

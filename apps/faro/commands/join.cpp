@@ -116,7 +116,8 @@ class JoinCommand final : public DataCommand {
     require_join_separator(inputs, keys);
 
     const Columns& model = columns.at(model_side(inputs));
-    const std::string fill = fill_.value_or("");
+    // Between blanks an empty field would vanish, and shift the columns after it.
+    const std::string fill = fill_.value_or(model.format().splits_at_blanks ? "NA" : "");
     const auto side = [&](std::size_t index) {
       return JoinSide(TableKey(keys[index], inputs.at(index), warner()), columns.at(index), model.format(), fill,
                       warner());

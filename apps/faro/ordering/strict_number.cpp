@@ -104,6 +104,9 @@ void refuse_number(const Field& field, std::string_view text, const ValueRules& 
   if (std::string room; read_number(other_mark.with_point(text, room))) {
     advice = rules.has_decimal_comma ? "with --decimal-comma, a number has no point"
                                      : "if its comma is a decimal mark, give --decimal-comma";
+  } else if (std::ranges::count(text, '/') + std::ranges::count(text, '-') + std::ranges::count(text, ':') >= 2 &&
+             std::ranges::any_of(text, is_digit)) {
+    advice = "only min and max take dates and times, and only as ISO writes them, such as 2024-03-01T10:00:00Z";
   } else if (std::ranges::any_of(text, is_digit)) {
     advice = "a number has no unit and no mark between its thousands; " + advice;
   }

@@ -32,7 +32,7 @@ class FrameDecoder : public Decoder {
     if (bytes <= window_bytes_) return;
     try {
       window_ = {};
-      window_ = memory_.reserve(bytes);
+      window_ = memory_.reserve_unspillable(bytes);
     } catch (const Error& error) {
       fail(kOutOfMemory, "{}: its {} window does not fit in memory: {}", input().name(), codec_, error.what());
     }
