@@ -79,8 +79,8 @@ std::vector<CsvSplit> find_csv_splits(const ScannedFiles& files, const Format& f
   const InputPlan& plan = files.plan;
   std::vector<SplitScan> scans(static_cast<std::size_t>(plan.split_count()));
   if (scans.size() <= 1 || plan.has_whole_file_splits()) {
-    std::vector<CsvSplit> splits;
-    for (int split = 0; split < plan.split_count(); ++split) splits.push_back({plan.split(split).begin});
+    std::vector<CsvSplit> splits(scans.size());
+    for (int index = 0; CsvSplit & split : splits) split.begin = plan.split(index++).begin;
     return splits;
   }
   const auto scan = [&](TaskContext& task) {

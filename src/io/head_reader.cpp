@@ -62,7 +62,7 @@ FileTop HeadReader::read(std::size_t file, ByteWriter* comments, bool wants_firs
     const FileBody body = top_.body;
     if (wants_first_lines) note_first_lines();
     top_.body = body;
-    if (may_detect_separator_) check_separator();
+    if (may_detect_separator_ && top_.columns > 1) check_separator();
   }
   if (!names_columns(top_.names_comment)) top_.names_comment.clear();
   top_.separator = format_.separator;

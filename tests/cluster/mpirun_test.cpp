@@ -252,7 +252,8 @@ TEST_F(UnderMpirun, TasksThatGoOnAfterTermBringNoScratchBack) {
   // Each map task is short, and together they would outlast the test.
   EXPECT_EQ(
       run("seq 2000 >in; set -m; ranks 2 faro stream in --mapper 'sleep 0.1; cat' --reducer cat -T scratch -o out "
-          "--set input.split_size=4 >/dev/null & until compgen -G 'scratch/*/*.data' >/dev/null; do sleep 0.1; done; "
+          "--set input.split_size=4 --set shuffle.store.memory=0 >/dev/null & until compgen -G 'scratch/*/*.data' "
+          ">/dev/null; do sleep 0.1; done; "
           "kill $!; wait $! || ls scratch"),
       "");
 }
