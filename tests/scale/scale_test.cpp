@@ -146,9 +146,11 @@ class SimulatedSort {
 
   std::optional<std::string> play_rank(int number, MessageType type, std::string body) {
     SimulatedRank& rank = ranks_[static_cast<std::size_t>(number)];
-    if (type == MessageType::kReply) take_page(number, std::move(body));
-    if (type == MessageType::kCancelTask) end_task(number, decode<TaskId>(std::move(body)), false);
-    if (type == MessageType::kLaunchTask) {
+    if (type == MessageType::kReply) {
+      take_page(number, std::move(body));
+    } else if (type == MessageType::kCancelTask) {
+      end_task(number, decode<TaskId>(std::move(body)), false);
+    } else if (type == MessageType::kLaunchTask) {
       rank.waiting.push_back(decode<LaunchTask>(std::move(body)).id);
       start_task(number);
     }

@@ -27,7 +27,8 @@ std::string_view value_in(const Settings& settings, std::string_view wanted) {
   return last;
 }
 
-/// Whether `output` is a finished result that a listing of `directory` would meet. A directory may be its own output.
+/// Whether `output` is a finished result that a listing of `directory` would meet beside other inputs. An output that
+/// is the whole input is a job in place.
 bool is_earlier_result_in(const std::string& output, const std::string& directory) {
   namespace fs = std::filesystem;
   std::error_code unknown;
@@ -38,7 +39,11 @@ bool is_earlier_result_in(const std::string& output, const std::string& director
     return name.native().starts_with('.') || name.native().starts_with('_');
   };
   const fs::path inner = fs::relative(output, directory, unknown);
-  return !inner.empty() && std::none_of(inner.begin(), inner.end(), is_hidden);
+  if (inner.empty() || std::any_of(inner.begin(), inner.end(), is_hidden)) return false;
+  const auto is_other_input = [&](const fs::path& entry) {
+    return !is_hidden(entry.filename()) && entry.filename() != inner;
+  };
+  return std::any_of(fs::directory_iterator(directory, unknown), {}, is_other_input);
 }
 
 }  // namespace
