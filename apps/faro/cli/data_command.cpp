@@ -165,8 +165,10 @@ Input DataCommand::open_input(const Context& context, const std::vector<std::str
 }
 
 std::vector<std::string> DataCommand::inputs(const std::vector<std::string>& operands) const {
+  // A checkpoint's receipt knows that the same command has written the output, and then the job does nothing.
+  const bool has_checkpoint = !value_in(settings_, "checkpoint").empty();
   for (const std::string& operand : operands) {
-    if (!output_ || !is_earlier_result_in(*output_, operand)) continue;
+    if (!output_ || has_checkpoint || !is_earlier_result_in(*output_, operand)) continue;
     refuse(
         "the output {} is inside the input directory {}, so what it holds now would be read as input: remove it, put "
         "it elsewhere, or start its name with _",
