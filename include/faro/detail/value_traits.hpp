@@ -1,6 +1,8 @@
 // Decides how a type is stored, and whether it can be.
 #pragma once
 
+#include <array>
+#include <bit>
 #include <boost/serialization/level.hpp>
 #include <boost/serialization/serialization.hpp>
 #include <cstddef>
@@ -16,6 +18,15 @@
 #include "faro/detail/key_codec.hpp"
 #include "faro/detail/traits.hpp"
 #include "faro/record.hpp"
+
+namespace faro {
+
+/// Specialise it as true for a trivially copyable type that holds no pointer, where faro cannot see that: a union, or a
+/// class that has one among its private fields.
+template <class T>
+inline constexpr bool kHasNoPointers = false;
+
+}  // namespace faro
 
 namespace faro::detail {
 
@@ -83,10 +94,27 @@ template <class T>
 concept Borrowed = std::is_pointer_v<T> || std::is_member_pointer_v<T> || std::ranges::enable_borrowed_range<T> ||
     kIsInstance<T, std::reference_wrapper>;
 
+template <class T>
+concept BoostPrimitive = (boost::serialization::implementation_level<T>::value == boost::serialization::primitive_type);
+
 enum class Storage { kNone, kBits, kText, kRecord, kOptional, kTuple, kArray, kContainer, kFields, kSerialize, kBoost };
 
 template <class T>
 constexpr bool borrows();
+
+template <class T>
+constexpr bool cast_zeros_to() {
+  [[maybe_unused]] const T value = std::bit_cast<T>(std::array<unsigned char, sizeof(T)>{});
+  return true;
+}
+
+/// A bit_cast is a constant expression only if the type has no pointer, reference or union, at any depth and however
+/// private. Clang also rules out bit-fields, and the built-in type behind std::complex.
+template <class T>
+concept SurelyNoPointers = kHasNoPointers<T> || sizeof(T) < sizeof(void*) || BoostPrimitive<T> ||
+                           (is_library_type<T>() && requires(const T& number) { number.imag(); }) || requires {
+  typename std::bool_constant<cast_zeros_to<T>()>;
+};
 
 /// As AnyField, but fits only a field that borrows.
 struct BorrowingField {
@@ -108,15 +136,18 @@ constexpr bool has_borrowing_field() {
   }
 }
 
-/// The same, with braces round each field before it, so that an array counts as one however long it is.
+/// The same, with braces round each field before it, so that an array counts as one however long it is. A field beyond
+/// the search may borrow.
 template <class T, class... Before>
 constexpr bool has_borrowing_field_after_arrays() {
   if constexpr (requires { T{{Before{}}..., BorrowingField{}}; }) {
     return true;
-  } else if constexpr (sizeof...(Before) < kMostFieldsSearched && requires { T{{Before{}}..., {AnyField{}}}; }) {
+  } else if constexpr (!requires { T{{Before{}}..., {AnyField{}}}; }) {
+    return false;
+  } else if constexpr (sizeof...(Before) < kMostFieldsSearched) {
     return has_borrowing_field_after_arrays<T, Before..., AnyField>();
   } else {
-    return false;
+    return true;
   }
 }
 
@@ -136,9 +167,6 @@ using FieldsOf = decltype(detail::fields_of(std::declval<const T&>()));
 /// A key that ties every field that it has, so that storing those loses nothing.
 template <class T>
 concept WholeKey = kTiesAllFields<T, FieldsOf<T>>;
-
-template <class T>
-concept BoostPrimitive = (boost::serialization::implementation_level<T>::value == boost::serialization::primitive_type);
 
 template <class T>
 constexpr Storage storage_of() {
@@ -256,10 +284,14 @@ constexpr bool borrows() {
     return borrows<ElementIn<T>>();
   } else if constexpr (kStorage<T> == Storage::kFields) {
     return borrows<FieldsOf<T>>();
-  } else if constexpr (kStorage<T> == Storage::kBits && std::is_aggregate_v<T>) {
+  } else if constexpr (kStorage<T> != Storage::kBits || std::is_scalar_v<T>) {
+    return Borrowed<T>;
+  } else if constexpr (SurelyNoPointers<T>) {
+    return false;
+  } else if constexpr (std::is_aggregate_v<T> && !std::is_union_v<T>) {
     return has_borrowing_field<T>() || has_borrowing_field_after_arrays<T>();
   } else {
-    return Borrowed<T>;
+    return true;
   }
 }
 
@@ -267,7 +299,8 @@ template <class T>
 constexpr void require_value() {
   static_assert(!borrows<T>(),
                 "faro cannot store or send a view or a raw pointer, or a struct that holds one: use an owning type, "
-                "such as std::string or std::vector");
+                "such as std::string or std::vector. A union may hide a pointer; if this type has none, say so with "
+                "`template <> inline constexpr bool faro::kHasNoPointers<Type> = true;`");
   static_assert(borrows<T>() || is_value<T>(),
                 "faro cannot store or send this type: give it a default constructor and "
                 "`template <class Archive> void serialize(Archive& archive, unsigned) { archive & field...; }`");

@@ -1,0 +1,63 @@
+#include <gtest/gtest.h>
+
+#include <chrono>
+#include <complex>
+#include <optional>
+
+#include "faro/faro.hpp"
+
+namespace faro::test {
+
+union Declared {
+  double real;
+  std::int64_t whole;
+};
+
+}  // namespace faro::test
+
+template <>
+inline constexpr bool faro::kHasNoPointers<faro::test::Declared> = true;
+
+namespace faro::test {
+namespace {
+
+template <class Member>
+class Hiding {
+ public:
+  [[nodiscard]] const Member& member() const { return member_; }
+
+ private:
+  std::array<int, 100> cells_{};
+  Member member_{};
+};
+
+union Undeclared {
+  double real;
+  int* address;
+};
+
+template <class Member>
+struct Showing {
+  std::optional<std::int64_t> count;
+  Member member;
+};
+
+TEST(Pointers, AreFoundInPrivateFields) {
+  EXPECT_FALSE(Value<Hiding<int*>>);
+  EXPECT_FALSE(Value<Hiding<std::string_view>>);
+  EXPECT_FALSE(Value<Showing<Hiding<int*>>>);
+  EXPECT_TRUE(Value<Hiding<double>>);
+  EXPECT_TRUE(Value<Showing<Hiding<double>>>);
+  EXPECT_TRUE(Value<Showing<std::complex<double>>>);
+  EXPECT_TRUE(Value<std::chrono::nanoseconds>);
+}
+
+TEST(Pointers, AUnionMustBeDeclaredToHaveNone) {
+  EXPECT_FALSE(Value<Undeclared>);
+  EXPECT_FALSE(Value<Showing<Undeclared>>);
+  EXPECT_TRUE(Value<Declared>);
+  EXPECT_TRUE(Value<Showing<Declared>>);
+}
+
+}  // namespace
+}  // namespace faro::test
