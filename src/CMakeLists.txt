@@ -13,6 +13,11 @@ pkg_check_modules(faro_isal REQUIRED IMPORTED_TARGET GLOBAL libisal)
 pkg_check_modules(faro_lzma REQUIRED IMPORTED_TARGET GLOBAL liblzma)
 pkg_check_modules(faro_lz4 REQUIRED IMPORTED_TARGET GLOBAL liblz4)
 pkg_check_modules(faro_xxhash REQUIRED IMPORTED_TARGET GLOBAL libxxhash>=0.8)
+pkg_check_modules(faro_re2 REQUIRED IMPORTED_TARGET GLOBAL re2)
+pkg_check_modules(faro_utf8proc REQUIRED IMPORTED_TARGET GLOBAL libutf8proc)
+pkg_check_modules(faro_md REQUIRED IMPORTED_TARGET GLOBAL libmd)
+find_package(FastFloat CONFIG REQUIRED)
+find_library(FARO_PG_QUERY pg_query REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(faro STATIC ${sources})
@@ -26,8 +31,10 @@ target_link_libraries(faro
   PUBLIC MPI::MPI_CXX Boost::serialization Threads::Threads
   PRIVATE spdlog::spdlog $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>
           PkgConfig::faro_zstd PkgConfig::faro_deflate PkgConfig::faro_isal PkgConfig::faro_xxhash
-          PkgConfig::faro_lzma PkgConfig::faro_lz4 BZip2::BZip2 Iconv::Iconv)
-set_property(SOURCE api/context.cpp APPEND PROPERTY COMPILE_DEFINITIONS FARO_VERSION="${PROJECT_VERSION}")
+          PkgConfig::faro_lzma PkgConfig::faro_lz4 BZip2::BZip2 Iconv::Iconv
+          PkgConfig::faro_re2 PkgConfig::faro_utf8proc PkgConfig::faro_md $<BUILD_INTERFACE:FastFloat::fast_float>
+          ${FARO_PG_QUERY})
+set_property(SOURCE dataset/context.cpp APPEND PROPERTY COMPILE_DEFINITIONS FARO_VERSION="${PROJECT_VERSION}")
 
 # xxHash can choose its vector instructions at run time, where it was built to.
 include(CheckCXXSymbolExists)

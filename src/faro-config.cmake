@@ -13,5 +13,8 @@ pkg_check_modules(faro_isal QUIET REQUIRED IMPORTED_TARGET libisal)
 pkg_check_modules(faro_lzma QUIET REQUIRED IMPORTED_TARGET liblzma)
 pkg_check_modules(faro_lz4 QUIET REQUIRED IMPORTED_TARGET liblz4)
 pkg_check_modules(faro_xxhash QUIET REQUIRED IMPORTED_TARGET libxxhash>=0.8)
+pkg_check_modules(faro_re2 QUIET REQUIRED IMPORTED_TARGET re2)
+pkg_check_modules(faro_utf8proc QUIET REQUIRED IMPORTED_TARGET libutf8proc)
+pkg_check_modules(faro_md QUIET REQUIRED IMPORTED_TARGET libmd)
 
 include(${CMAKE_CURRENT_LIST_DIR}/faro-targets.cmake)

@@ -25,6 +25,7 @@ if(PROJECT_IS_TOP_LEVEL)
     set(mpi_packages openmpi-bin libopenmpi-dev)
   endif()
   string(JOIN ", " CPACK_DEBIAN_PACKAGE_DEPENDS ${mpi_packages} pkg-config libboost-serialization-dev libspdlog-dev
-         libzstd-dev libxxhash-dev libdeflate-dev libisal-dev liblzma-dev libbz2-dev liblz4-dev)
+         libzstd-dev libxxhash-dev libdeflate-dev libisal-dev liblzma-dev libbz2-dev liblz4-dev
+         libpg-query-dev libre2-dev libutf8proc-dev libmd-dev)
   include(CPack)
 endif()

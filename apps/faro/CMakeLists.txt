@@ -4,10 +4,8 @@ find_package(nlohmann_json CONFIG REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
 add_library(faro_commands STATIC ${sources})
 faro_compile_by_folder(faro_commands)
-target_include_directories(faro_commands PUBLIC .)
+target_include_directories(faro_commands PUBLIC . ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(faro_commands PUBLIC faro::faro fmt::fmt PRIVATE PkgConfig::faro_xxhash nlohmann_json::nlohmann_json)
-# `inspect` and `report` read the engine's own files. Every other command sees only the public headers.
-set_property(SOURCE commands/inspect.cpp commands/report.cpp PROPERTY INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/src)
 
 add_executable(faro_tool main.cpp)
 target_link_libraries(faro_tool PRIVATE faro_commands)

@@ -16,6 +16,7 @@
 #include "faro/metrics.hpp"
 #include "faro/record.hpp"
 #include "faro/settings.hpp"
+#include "faro/table.hpp"
 
 namespace faro {
 
@@ -23,6 +24,7 @@ class Context;
 
 namespace detail {
 [[nodiscard]] Engine& engine_of(const Context& context);
+struct TableAccess;
 }  // namespace detail
 
 /// One or more inputs: files, directories, FIFOs, or `-` for standard input. gzip, zstd, xz, bzip2 and lz4 are decoded.
@@ -45,6 +47,7 @@ class Paths {
 
  private:
   friend class Context;
+  friend struct detail::TableAccess;
 
   detail::InputPaths paths_;
 };
@@ -102,6 +105,16 @@ class Context {
     return make(detail::ProducerPtr<T>(new detail::LocalSource<T>(std::move(records))));
   }
 
+  /// An action, since it reads the files to find their columns and types. A path may be a glob.
+  [[nodiscard]] Table read_table(const Paths& paths, const ReadOptions& options = {}) const;
+
+  /// Runs the statements of `script`, and returns the last that has a result, which is lazy. It is an action, as
+  /// read_table() is. docs/sql.md gives the language.
+  [[nodiscard]] Table sql(const std::string& script, const SqlOptions& options = {}) const;
+  /// The same, for a script that has any number of results. `take_result` is given each in turn.
+  void sql(const std::string& script, const SqlOptions& options,
+           const std::function<void(const Table&)>& take_result) const;
+
   /// Totals over all ranks, as of the last action that succeeded.
   [[nodiscard]] Metrics metrics() const;
 
@@ -113,6 +126,7 @@ class Context {
 
  private:
   friend detail::Engine& detail::engine_of(const Context& context);
+  friend struct detail::TableAccess;
 
   template <class T>
   [[nodiscard]] Dataset<T> make(detail::ProducerPtr<T> node) const {

@@ -120,7 +120,8 @@ class Dataset {
   /// A stable sort of each partition by itself, without a shuffle. `key_of` is as for sort_by().
   template <class Function>
   [[nodiscard]] Dataset sort_within_partitions(Function key_of) const {
-    return with(detail::decode_values<T>(detail::make_local_sort(detail::ordered_feed<T>(node_, std::move(key_of)))));
+    return with(
+        detail::decode_values<T>(detail::make_local_reduction(detail::ordered_feed<T>(node_, std::move(key_of)))));
   }
 
   /// Puts equal keys in one partition. `partitioner` is a HashPartitioner, a RangePartitioner, or anything with an
@@ -222,7 +223,7 @@ class Dataset {
   template <class W>
   [[nodiscard]] auto cogroup(const Dataset<std::pair<K, W>>& other, int partitions = 0) const {
     return CoGroups<K, V, W>(
-        engine_, detail::make_cogroup(detail::pair_feed(node_), detail::pair_feed(beside(other)), partitions));
+        engine_, detail::make_cogroup(detail::pair_feed(node_), detail::pair_feed(beside(other)), {partitions}));
   }
 
   // Actions. Each gives its result, or throws Error, on every rank.

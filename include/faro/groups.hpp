@@ -24,6 +24,11 @@ struct DatasetAccess {
   static Dataset<T> make(EnginePtr engine, ProducerPtr<T> node) {
     return Dataset<T>(std::move(engine), std::move(node));
   }
+
+  template <class T>
+  static std::pair<EnginePtr, ProducerPtr<T>> parts_of(const Dataset<T>& dataset) {
+    return {dataset.engine_, dataset.node_};
+  }
 };
 
 }  // namespace detail

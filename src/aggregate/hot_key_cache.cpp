@@ -151,8 +151,9 @@ void HotKeyCache::write_to(RecordSink& sink) const {
   for_each_full_slot({slots_.data(), slot_count_ * slot_bytes_}, slot_bytes_, [&](std::span<const char*> slots) {
     std::ranges::transform(slots, batch.begin(), [this](const char* slot) {
       const auto key_size = static_cast<std::uint32_t>(slot[kSizeByte] - 1);
-      return RecordView{slot, static_cast<std::uint32_t>(slot_bytes_), key_size, kShortKeyBytes, key_size};
+      return RecordView{slot, static_cast<std::uint32_t>(slot_bytes_), key_size, kShortKeyBytes, 0};
     });
+    aggregator_.restore_routes({batch.data(), slots.size()});
     sink.write({batch.data(), slots.size()});
   });
 }

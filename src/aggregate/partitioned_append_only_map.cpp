@@ -180,7 +180,7 @@ std::unique_ptr<SortedRecords> PartitionedAppendOnlyMap::take_sorted(Order order
   SortEntry* entry = table_.as<SortEntry>().data();
   for_each_batch([&](RecordBatch batch, const auto& stored_records) {
     if (partitioner_ != nullptr) {
-      for (RecordView& record : batch) record.route = record.key_size;
+      aggregator_.restore_routes(batch);
       partitioner_->assign(batch);
     }
     for (std::size_t index = 0; index < batch.size(); ++index) *entry++ = {batch[index].route, stored_records[index]};

@@ -55,7 +55,7 @@ struct Config {
   std::optional<int> partitions;
   std::uint64_t partition_bytes = 0;
   std::optional<int> samples_per_partition;
-  std::uint64_t broadcast_bytes = 0;
+  std::optional<std::uint64_t> broadcast_bytes;
   std::optional<WriterKind> writer;
   int bypass_threshold = 0;
   std::optional<Codec> shuffle_codec;

@@ -13,6 +13,11 @@ namespace faro::detail {
 /// Decides a key's partition. It is XXH3 with seed 0, and never changes between releases.
 [[nodiscard]] inline std::uint64_t partition_hash(std::string_view key) { return XXH3_64bits(key.data(), key.size()); }
 
+/// The partition of a hash. It keeps the order of `bits`, and needs no division.
+[[nodiscard]] inline std::uint32_t scale_hash(std::uint64_t bits, int partitions) {
+  return static_cast<std::uint32_t>(Uint128{bits} * static_cast<std::uint32_t>(partitions) >> 64);
+}
+
 /// Decides a key's slot in a table. It is unrelated to partition_hash(), or the keys of one partition would crowd
 /// into a few slots. The key must be padded.
 [[nodiscard, gnu::always_inline]] inline std::uint64_t table_hash(std::string_view key) {

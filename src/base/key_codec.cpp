@@ -5,22 +5,47 @@
 namespace faro::detail {
 namespace {
 
-// A zero ends the text, so 0 and 1 inside it become 1 1 and 1 2, which keeps their order.
 constexpr std::uint8_t kEnd = 0;
-constexpr std::uint8_t kEscape = 1;
+
+bool needs_escape(char byte) { return static_cast<std::uint8_t>(byte) <= kTextEscape; }
 
 }  // namespace
 
+std::size_t count_escapes(std::string_view text) {
+  return static_cast<std::size_t>(std::ranges::count_if(text, needs_escape));
+}
+
+char* store_ended_text(char* at, std::string_view text) {
+  constexpr std::uint64_t kEachByte = 0x0101010101010101;
+  const char* from = text.data();
+  const char* const end = from + text.size();
+  for (; end - from >= 8; from += 8, at += 8) {
+    const auto word = load<std::uint64_t>(from);
+    if (((word - (kTextEscape + 1) * kEachByte) & ~word & 0x80 * kEachByte) != 0) break;
+    store(at, word);
+  }
+  for (; from != end; ++from) {
+    if (needs_escape(*from)) *at++ = kTextEscape;
+    *at++ = static_cast<char>(*from + needs_escape(*from));
+  }
+  *at = kEnd;
+  return at + 1;
+}
+
+char* copy_unescaped(char* into, std::string_view escaped) {
+  for (std::size_t at = 0; at < escaped.size(); ++at)
+    *into++ = escaped[at] == kTextEscape ? static_cast<char>(escaped[++at] - 1) : escaped[at];
+  return into;
+}
+
 void write_ended_text(ByteWriter& out, std::string_view text) {
   while (true) {
-    const auto* const special =
-        std::find_if(text.begin(), text.end(), [](char byte) { return static_cast<std::uint8_t>(byte) <= kEscape; });
-    const auto plain_size = static_cast<std::size_t>(special - text.begin());
-    out.append(text.substr(0, plain_size));
-    if (special == text.end()) break;
-    out.append_bits(kEscape);
-    out.append_bits(static_cast<std::uint8_t>(*special + 1));
-    text.remove_prefix(plain_size + 1);
+    const std::string_view plain(text.begin(), std::ranges::find_if(text, needs_escape));
+    out.append(plain);
+    if (plain.size() == text.size()) break;
+    out.append_bits(kTextEscape);
+    out.append_bits(static_cast<std::uint8_t>(text[plain.size()] + 1));
+    text.remove_prefix(plain.size() + 1);
   }
   out.append_bits(kEnd);
 }
@@ -30,7 +55,7 @@ void read_ended_text(ByteReader& in, bool inverted, std::string& text) {
   const auto next = [&] { return static_cast<std::uint8_t>(in.take_bits<std::uint8_t>() ^ mask); };
   text.clear();
   for (std::uint8_t byte = next(); byte != kEnd; byte = next()) {
-    text += static_cast<char>(byte == kEscape ? next() - 1 : byte);
+    text += static_cast<char>(byte == kTextEscape ? next() - 1 : byte);
   }
 }
 

@@ -135,10 +135,12 @@ constexpr std::array kSettings = {
              "keys sampled for each partition, to find range bounds; auto is 20 to 100; 2,000 in all at least",
              "spark.sql.execution.rangeExchange.sampleSizePerPartition"},
             [](Config& config, Text text) { config.samples_per_partition = count_or_auto(text); }},
-    Setting{{"join.broadcast_size", "1M",
+    Setting{{"join.broadcast_size", "auto",
              "a side of a join up to this size goes to every task of a far larger one, which is not shuffled",
              "spark.sql.autoBroadcastJoinThreshold"},
-            [](Config& config, Text text) { config.broadcast_bytes = parse_size(text); }},
+            [](Config& config, Text text) {
+              config.broadcast_bytes = text == "auto" ? std::nullopt : std::optional(parse_size(text));
+            }},
     Setting{{"shuffle.writer", "auto", "auto, bypass, serialized or sort; only sort combines on the map side", ""},
             [](Config& config, Text text) {
               config.writer = one_of<std::optional<WriterKind>>(text, {{"auto", {}},

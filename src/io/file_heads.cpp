@@ -58,7 +58,8 @@ std::vector<std::string> names_in(Format format, const NamesLine& line) {
 /// Compares what the files of a source say of their columns.
 class ColumnCheck {
  public:
-  ColumnCheck(const InputPlan& plan, const Format& format) : plan_(plan), format_(format) {}
+  ColumnCheck(const InputPlan& plan, const Format& format, ColumnRule rule)
+      : plan_(plan), format_(format), rule_(rule) {}
 
   /// Returns the header's number in the run.
   std::uint32_t add_header(HeadRun& run, NamesLine header) const {
@@ -92,6 +93,7 @@ class ColumnCheck {
       fail(kBadData, "the headers differ: {} separates those of {}, but {} those of {}", excerpt({&first.separator, 1}),
            plan_.name_of(first.file), excerpt({&other.separator, 1}), plan_.name_of(other.file));
     }
+    if (rule_ == ColumnRule::kAny) return {};
     std::optional<std::vector<std::uint32_t>> order = match_columns(names_in(format_, first), names_in(format_, other));
     if (!order) refuse_difference("the headers differ", first, other);
     return std::ranges::is_sorted(*order) ? std::vector<std::uint32_t>() : std::move(*order);
@@ -121,14 +123,16 @@ class ColumnCheck {
 
   const InputPlan& plan_;
   const Format& format_;
+  const ColumnRule rule_;
 };
 
 /// The first run's map output is the comments of its first file that is not empty.
-TaskOutput read_run(TaskContext& task, const InputPlan& plan, const Format& format, const ShuffleFiles& spool) {
+TaskOutput read_run(TaskContext& task, const InputPlan& plan, const Format& format, ColumnRule rule,
+                    const ShuffleFiles& spool) {
   ByteSpoolWriter spooled(task, spool, Codec::kNone);
   BufferedWriter comments(task, kFrameBytes, [&](std::string_view bytes) { spooled.write(bytes); });
   HeadReader reader(task, plan, format);
-  const ColumnCheck check(plan, format);
+  const ColumnCheck check(plan, format, rule);
   HeadRun run;
   const std::size_t first = static_cast<std::size_t>(task.id.partition) * kFilesPerTask;
   bool wants_comments = first == 0;
@@ -193,7 +197,7 @@ class RunJoiner {
 
 }  // namespace
 
-void read_file_heads(const InputPlan& plan, const Format& format, FileHeads& heads) {
+void read_file_heads(const InputPlan& plan, const Format& format, ColumnRule rule, FileHeads& heads) {
   Runtime& runtime = plan.runtime();
   heads.separator = format.separator;
   if (!is_tabular(format) && !format.header && !has_comments(format) && format.skip_lines == 0) {
@@ -204,12 +208,13 @@ void read_file_heads(const InputPlan& plan, const Format& format, FileHeads& hea
   heads.memory.resize(plan.files().size() * sizeof(FileBody));
   heads.bodies.reserve(plan.files().size());
   auto comments = std::make_shared<SpooledBytes>(runtime);
-  const ColumnCheck check(plan, format);
+  const ColumnCheck check(plan, format, rule);
   RunJoiner joiner(check, heads.bodies);
   const Stage stage{
       .name = "read headers",
       .tasks = static_cast<int>(divide_up(plan.files().size(), kFilesPerTask)),
-      .run = [&plan, format, comments](TaskContext& task) { return read_run(task, plan, format, comments->spool); },
+      .run = [&plan, format, rule,
+              comments](TaskContext& task) { return read_run(task, plan, format, rule, comments->spool); },
       .shuffle = comments->spool.id(),
       .on_report = [&](TaskReport& report) { joiner.add(report.id.partition, std::move(report.output.result)); },
       .saved_as = fmt::format("the headers in shuffle {}", comments->spool.id()),

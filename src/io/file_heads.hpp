@@ -10,6 +10,9 @@
 
 namespace faro::detail {
 
+/// Whether the files of a source must have the same columns, in any order, or may each have their own.
+enum class ColumnRule { kSame, kAny };
+
 struct FileHeads {
   explicit FileHeads(MemoryPool& pool) : memory(pool, "the list of input files") {}
 
@@ -26,7 +29,7 @@ struct FileHeads {
   std::unique_ptr<Lineage> lineage;
 };
 
-/// Collective, inside an action. Throws Error if the files name different columns.
-void read_file_heads(const InputPlan& plan, const Format& format, FileHeads& heads);
+/// Collective, inside an action. Throws Error if the files name different columns, against the rule.
+void read_file_heads(const InputPlan& plan, const Format& format, ColumnRule rule, FileHeads& heads);
 
 }  // namespace faro::detail

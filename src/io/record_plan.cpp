@@ -4,11 +4,11 @@
 
 namespace faro::detail {
 
-void RecordPlan::survey(const InputPaths& inputs) {
+void RecordPlan::survey(const InputPaths& inputs, ColumnRule rule) {
   // The size of a file of fixed records is checked before any is read.
   const bool is_fixed = format_.kind == Format::Kind::kFixed;
   input_.survey(inputs, is_fixed ? InputPlan::Access::kRandom : InputPlan::Access::kSequential);
-  read_file_heads(input_, input_.format(), heads_);
+  read_file_heads(input_, input_.format(), rule, heads_);
   format_.separator = heads_.separator;
   if (is_fixed) check_fixed_sizes();
   if (format_.kind == Format::Kind::kCsv && !input_.runtime().config().dry_run)
@@ -39,6 +39,11 @@ ByteRange RecordPlan::range(int split) const {
 
 std::unique_ptr<RecordScanner> RecordPlan::scan(const TaskResources& task, int split) const {
   return std::make_unique<SplitScanner>(task, scanned(), format_, range(split), &task.metrics);
+}
+
+std::unique_ptr<RecordScanner> RecordPlan::scan_all(const TaskResources& task) const {
+  const std::uint64_t end = input_.split_count() == 0 ? 0 : input_.split(input_.split_count() - 1).end;
+  return std::make_unique<SplitScanner>(task, scanned(), format_, ByteRange{0, end});
 }
 
 std::unique_ptr<RecordScanner> RecordPlan::probe(const TaskResources& task, int split, std::size_t count) const {

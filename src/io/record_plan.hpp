@@ -18,15 +18,20 @@ class RecordPlan {
   /// These three are as InputPlan's.
   RecordPlan(Runtime& runtime, const Format& format)
       : format_(format), input_(runtime, format), heads_(runtime.pool()) {}
-  void survey(const InputPaths& inputs);
+  void survey(const InputPaths& inputs, ColumnRule rule = ColumnRule::kSame);
   void measure() { input_.measure(); }
 
   [[nodiscard]] const InputPlan& input() const { return input_; }
+  /// With the separator that the header shows.
+  [[nodiscard]] const Format& format() const { return format_; }
+  [[nodiscard]] const FileHeads& heads() const { return heads_; }
   /// Returns the number that the records carry.
   [[nodiscard]] std::uint16_t add_schema(Schemas& schemas) const;
 
   /// Counts what it reads in the task's metrics.
   [[nodiscard]] std::unique_ptr<RecordScanner> scan(const TaskResources& task, int split) const;
+  /// Gives all the records, whatever the splits are, and counts nothing.
+  [[nodiscard]] std::unique_ptr<RecordScanner> scan_all(const TaskResources& task) const;
   /// Gives about `count` records, spread over the split.
   [[nodiscard]] std::unique_ptr<RecordScanner> probe(const TaskResources& task, int split, std::size_t count) const;
 
@@ -35,7 +40,6 @@ class RecordPlan {
   [[nodiscard]] ByteRange range(int split) const;
   [[nodiscard]] ScannedFiles scanned() const { return {input_, heads_.bodies, heads_.headers}; }
 
-  /// With the separator that the header shows.
   Format format_;
   InputPlan input_;
   FileHeads heads_;

@@ -47,6 +47,11 @@ StoredBuffer TaskMemory::hand_over(Buffer buffer) {
   return {pool_, buffer.size_, std::move(buffer.mapping_)};
 }
 
+Buffer TaskMemory::allocate_large(std::size_t bytes) {
+  become_exclusive_for(bytes);
+  return allocate(bytes);
+}
+
 Buffer TaskMemory::allocate_for_record(std::size_t bytes) {
   make_way_for_record(bytes);
   return allocate(bytes);

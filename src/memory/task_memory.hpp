@@ -65,6 +65,8 @@ class TaskMemory {
   /// Takes a buffer that is not empty out of the task's share.
   [[nodiscard]] StoredBuffer hand_over(Buffer buffer);
 
+  /// As allocate(), for a size that the data decides. Above an eighth of a share it makes the task exclusive.
+  [[nodiscard]] Buffer allocate_large(std::size_t bytes);
   /// For a buffer that must hold one large record. It leaves room for copies of it, and above an eighth of a share
   /// makes the task exclusive.
   [[nodiscard]] Buffer allocate_for_record(std::size_t bytes);
@@ -85,6 +87,7 @@ class TaskMemory {
   [[nodiscard]] std::size_t share_bytes() const { return pool_.share_bytes(account_); }
   [[nodiscard]] std::size_t fair_share_bytes() const { return pool_.fair_share_bytes(); }
   [[nodiscard]] std::size_t fair_cache_bytes() const { return pool_.fair_cache_bytes(); }
+  [[nodiscard]] std::size_t held_bytes() const { return account_.held_bytes; }
   [[nodiscard]] std::size_t peak_bytes() const { return peak_bytes_; }
 
  private:

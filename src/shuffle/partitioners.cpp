@@ -22,22 +22,17 @@ std::unique_ptr<Partitioner> partitioner_of(Assign assign) {
   return std::make_unique<PartitionerOf<Assign>>(std::move(assign));
 }
 
-/// Keeps the order of `bits`, and needs no division.
-std::uint32_t scale(std::uint64_t bits, int partitions) {
-  return static_cast<std::uint32_t>(Uint128{bits} * static_cast<std::uint32_t>(partitions) >> 64);
-}
-
 }  // namespace
 
 std::unique_ptr<Partitioner> make_hash_partitioner(int partitions) {
   return partitioner_of([partitions](RecordBatch batch) {
-    for (RecordView& record : batch) record.route = scale(partition_hash({record.data, record.route}), partitions);
+    for (RecordView& record : batch) record.route = scale_hash(partition_hash({record.data, record.route}), partitions);
   });
 }
 
 std::unique_ptr<Partitioner> make_uniform_range_partitioner(int partitions) {
   return partitioner_of([partitions](RecordBatch batch) {
-    for (RecordView& record : batch) record.route = scale(prefix64(record.key()), partitions);
+    for (RecordView& record : batch) record.route = scale_hash(prefix64(record.key()), partitions);
   });
 }
 

@@ -15,8 +15,8 @@ namespace {
 /// one scratch file.
 class OverflowingBuffer final : public ReplayBuffer {
  public:
-  explicit OverflowingBuffer(const TaskResources& task)
-      : task_(task), memory_(task.memory.allocate(std::bit_floor(task.memory.fair_share_bytes() / 64))) {}
+  OverflowingBuffer(const TaskResources& task, std::size_t share_parts)
+      : task_(task), memory_(task.memory.allocate(std::bit_floor(task.memory.fair_share_bytes() / share_parts))) {}
 
   void write(RecordBatch batch) override {
     for (; !writer_ && !batch.empty(); batch = batch.subspan(1)) {
@@ -32,50 +32,63 @@ class OverflowingBuffer final : public ReplayBuffer {
   }
 
   void rewind() override {
-    position_ = 0;
     if (writer_) {
       overflow_ = writer_->end_file();
       writer_.reset();
       ++task_.metrics.spills;
       task_.metrics.disk_bytes_spilled += overflow_->size_bytes;
     }
-    reader_.reset();
+    reader_.emplace(*this);
   }
 
-  RecordBatch next() override {
-    task_.throw_if_cancelled();
-    std::size_t count = 0;
-    for (; count < kBatchRecords && position_ < used_; ++count) {
-      const RecordView& record = batch_[count] = load_record(memory_.data() + position_);
-      position_ = static_cast<std::size_t>(record.data + record.size - memory_.data());
-    }
-    if (count != 0 || !overflow_) return {batch_.data(), count};
-    if (!reader_) reader_.emplace(task_.memory, task_.scratch.files(), overflow_->file.path(), overflow_->size_bytes);
-    return reader_->next();
-  }
+  RecordBatch next() override { return reader_->next(); }
+  [[nodiscard]] std::unique_ptr<RecordStream> open() const override { return std::make_unique<Reader>(*this); }
 
   void clear() override {
-    used_ = position_ = 0;
+    used_ = 0;
     reader_.reset();
     writer_.reset();
     overflow_.reset();
   }
 
  private:
+  class Reader final : public RecordStream {
+   public:
+    explicit Reader(const OverflowingBuffer& buffer) : buffer_(buffer) {}
+
+    RecordBatch next() override {
+      const TaskResources& task = buffer_.task_;
+      task.throw_if_cancelled();
+      std::size_t count = 0;
+      for (; count < kBatchRecords && position_ < buffer_.used_; ++count) {
+        const RecordView& record = batch_[count] = load_record(buffer_.memory_.data() + position_);
+        position_ = static_cast<std::size_t>(record.data + record.size - buffer_.memory_.data());
+      }
+      const std::optional<FrameFile>& overflow = buffer_.overflow_;
+      if (count != 0 || !overflow) return {batch_.data(), count};
+      if (!frames_) frames_.emplace(task.memory, task.scratch.files(), overflow->file.path(), overflow->size_bytes);
+      return frames_->next();
+    }
+
+   private:
+    const OverflowingBuffer& buffer_;
+    std::size_t position_ = 0;
+    std::array<RecordView, kBatchRecords> batch_;
+    std::optional<FrameFileReader> frames_;
+  };
+
   const TaskResources& task_;
   Buffer memory_;
   std::size_t used_ = 0;
-  std::size_t position_ = 0;
-  std::array<RecordView, kBatchRecords> batch_{};
   std::optional<FrameWriter> writer_;
   std::optional<FrameFile> overflow_;
-  std::optional<FrameFileReader> reader_;
+  std::optional<Reader> reader_;
 };
 
 }  // namespace
 
-std::unique_ptr<ReplayBuffer> make_replay_buffer(const TaskResources& task) {
-  return std::make_unique<OverflowingBuffer>(task);
+std::unique_ptr<ReplayBuffer> make_replay_buffer(const TaskResources& task, std::size_t share_parts) {
+  return std::make_unique<OverflowingBuffer>(task, share_parts);
 }
 
 }  // namespace faro::detail

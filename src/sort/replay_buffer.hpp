@@ -7,7 +7,7 @@
 
 namespace faro::detail {
 
-/// The routes of its records are not kept.
-[[nodiscard]] std::unique_ptr<ReplayBuffer> make_replay_buffer(const TaskResources& task);
+/// The routes of its records are not kept. It holds them in memory up to `1 / share_parts` of the task's share.
+[[nodiscard]] std::unique_ptr<ReplayBuffer> make_replay_buffer(const TaskResources& task, std::size_t share_parts = 64);
 
 }  // namespace faro::detail

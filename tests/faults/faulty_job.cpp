@@ -7,7 +7,7 @@
 #include <mutex>
 #include <thread>
 
-#include "api/engine.hpp"
+#include "dataset/engine.hpp"
 #include "faro/faro.hpp"
 #include "net/local_transport.hpp"
 

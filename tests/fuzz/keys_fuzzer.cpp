@@ -4,9 +4,9 @@
 #include <string>
 
 #include "faro/error.hpp"
+#include "formats/ordering/key_definition.hpp"
+#include "formats/ordering/text_key.hpp"
 #include "fuzzer.hpp"
-#include "ordering/key_definition.hpp"
-#include "ordering/text_key.hpp"
 
 namespace faro::test {
 namespace {

@@ -14,9 +14,9 @@ namespace {
 namespace fs = std::filesystem;
 
 /// The folders of src/. Each may include those before it.
-constexpr auto kLayers =
-    std::to_array<std::string_view>({"base", "memory", "storage", "net", "sort", "aggregate", "store", "shuffle",
-                                     "cluster", "scheduler", "report", "formats", "io", "api"});
+constexpr auto kLayers = std::to_array<std::string_view>(
+    {"base", "memory", "storage", "net", "sort", "aggregate", "store", "shuffle", "cluster", "scheduler", "report",
+     "columns", "formats", "io", "dataset", "table", "sql", "jobs"});
 
 struct Include {
   /// From the top of the project.
@@ -58,9 +58,9 @@ TEST(Layers, PointOneWay) {
   }
 }
 
-TEST(Layers, OnlyTheApiKnowsOfDatasets) {
+TEST(Layers, NoLayerBelowDatasetsKnowsOfThem) {
   for (const Include& include : includes_under("src")) {
-    if (include.file.starts_with("src/api/")) continue;
+    if (layer_of(include.file.substr(include.file.find('/') + 1)) >= layer_of("dataset")) continue;
     EXPECT_THAT(include.header, testing::Not(testing::AnyOf("faro/faro.hpp", "faro/context.hpp", "faro/dataset.hpp")))
         << include.file;
   }
@@ -72,14 +72,21 @@ TEST(Layers, PublicHeadersIncludeNothingFromSrc) {
   }
 }
 
-TEST(Layers, TheToolAndTheExamplesUseOnlyPublicHeaders) {
-  for (const Include& include : includes_under("apps")) {
-    // These are about the engine's own files and parts.
-    if (include.file == "apps/faro/commands/inspect.cpp" || include.file == "apps/faro/commands/report.cpp" ||
-        include.file.starts_with("apps/bench/"))
-      continue;
+TEST(Layers, TheExamplesUseOnlyPublicHeaders) {
+  for (const Include& include : includes_under("apps/examples"))
     EXPECT_FALSE(include.is_in("src") || include.header.starts_with("faro/detail/"))
         << include.file << ": " << include.header;
+}
+
+TEST(Layers, TheToolLeavesPlansAndStagesToTheLibrary) {
+  for (const Include& include : includes_under("apps/faro")) {
+    // These are about the engine's own files.
+    if (include.file == "apps/faro/commands/inspect.cpp" || include.file == "apps/faro/commands/report.cpp") continue;
+    EXPECT_FALSE(include.header.starts_with("faro/detail/")) << include.file << ": " << include.header;
+    if (!include.is_in("src")) continue;
+    EXPECT_THAT(include.header,
+                testing::MatchesRegex("(base|columns|formats)/.*|jobs/(jobs|record_key).hpp|storage/scratch.hpp"))
+        << include.file;
   }
 }
 

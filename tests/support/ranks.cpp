@@ -5,7 +5,7 @@
 #include <thread>
 #include <vector>
 
-#include "api/engine.hpp"
+#include "dataset/engine.hpp"
 #include "faro/context.hpp"
 #include "net/local_transport.hpp"
 #include "support/temporary_directory.hpp"

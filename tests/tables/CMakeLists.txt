@@ -1,2 +1,1 @@
-target_link_libraries(test_tables PRIVATE faro_commands)
 add_dependencies(test_tables faro_tool)

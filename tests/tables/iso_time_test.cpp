@@ -1,5 +1,6 @@
-#include "tables/iso_time.hpp"
+#include "columns/parse_value.hpp"
 
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include <array>
@@ -10,13 +11,11 @@
 namespace faro::test {
 namespace {
 
-using tool::IsoTime;
+using detail::IsoTime;
 
 std::string reprinted(const std::string& text) {
   const std::optional<IsoTime> time = IsoTime::parse(text);
-  tool::Buffer out;
-  if (time) time->print(out);
-  return std::string(tool::view_of(out));
+  return time ? time->text() : "";
 }
 
 TEST(IsoTimes, PrintAsTheyWereWritten) {
@@ -41,7 +40,8 @@ TEST(IsoTimes, AreInTheOrderOfTheirInstants) {
     std::tm parts{};
     std::array<char, 32> text{};
     const std::size_t size = std::strftime(text.data(), text.size(), "%FT%T", gmtime_r(&local, &parts));
-    return IsoTime::parse(fmt::format("{}{:+03}:00", std::string_view(text.data(), size), hours)).value().bits;
+    return std::bit_cast<detail::Int128>(
+        IsoTime::parse(fmt::format("{}{:+03}:00", std::string_view(text.data(), size), hours)).value());
   };
   for (int round = 0; round < 2000; ++round) {
     const std::time_t instant = 3 * static_cast<std::time_t>(random()) - 6'000'000'000;

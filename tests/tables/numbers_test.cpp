@@ -9,11 +9,12 @@
 #include <string_view>
 #include <vector>
 
-#include "tables/cells.hpp"
-#include "tables/decimal.hpp"
-#include "tables/exact_sum.hpp"
+#include "jobs/decimal.hpp"
+#include "jobs/exact_sum.hpp"
+#include "jobs/written_values.hpp"
+#include "table/operators/derived_row.hpp"
 
-namespace faro::tool {
+namespace faro::detail {
 namespace {
 
 using Exact = boost::multiprecision::int512_t;
@@ -21,16 +22,15 @@ using Random = std::mt19937;
 
 Decimal number(std::string_view text) { return Decimal::parse(text).value(); }
 
-std::string printed(const Decimal& value) {
-  Buffer out;
-  value.print(out);
-  return std::string(view_of(out));
-}
+std::string printed(const Decimal& value) { return value.text(); }
 
 std::string order_of(const Decimal& value) {
-  Buffer out;
-  value.append_order(out);
-  return std::string(view_of(out));
+  Arena arena;
+  Column column = Column::make(kBytesType, 1, arena);
+  DerivedRow row(&column, arena);
+  row.start(0, "");
+  add_order(WrittenValue::of(value), row);
+  return std::string(*column.as<std::string_view>());
 }
 
 std::string sum_of(std::initializer_list<std::string_view> texts) {
@@ -103,13 +103,14 @@ TEST(Decimal, ComparesAndOrdersAndPacksAsExactNumbersDo) {
     ASSERT_EQ(order_of(left) <=> order_of(right), expected <=> 0) << printed(left) << ' ' << printed(right);
     ASSERT_TRUE(std::is_eq(number(printed(left)) <=> left)) << printed(left);
 
-    Buffer packed;
-    pack_number(left, packed);
-    pack_number(std::nullopt, packed);
-    std::string_view bytes = view_of(packed);
-    ASSERT_EQ(printed(take_number(bytes).value()), printed(left));
-    ASSERT_FALSE(take_number(bytes));
-    ASSERT_EQ(bytes, "");
+    StringWriter packed;
+    WrittenValue::of(left).append_to(packed);
+    WrittenValue::of(std::nullopt).append_to(packed);
+    const std::string padded = std::string(packed.view()) + std::string(kRecordPadding, ' ');
+    const char* at = padded.data();
+    ASSERT_EQ(printed(load_cell<WrittenValue>(at).number()), printed(left));
+    ASSERT_FALSE(load_cell<WrittenValue>(at).is_number());
+    ASSERT_EQ(at, padded.data() + packed.size());
   }
 }
 
@@ -157,30 +158,27 @@ TEST(ExactSum, RoundsAlikeInAnyOrderAndGrouping) {
   }
 }
 
-TEST(ShortNumbers, AreExactlyThoseOfUpToEightDigitsAndAddUpAsOthersDo) {
+TEST(WholeNumbers, AreExactlyThoseOfDigitsAndAddUpAsOthersDo) {
   Random random(1);
   ExactSum quick;
   ExactSum general;
   for (int round = 0; round < 20000; ++round) {
     std::string text = between(random, 0, 2) == 0 ? "-" : "";
-    const int digits = between(random, 0, 9);
+    const int digits = between(random, 0, 12);
     for (int digit = 0; digit < digits; ++digit) text += static_cast<char>('0' + between(random, 0, 9));
     if (!text.empty() && round % 2 == 0) text[random() % text.size()] = static_cast<char>(random());
     const std::string_view rest = std::string_view(text).substr(text.starts_with('-') ? 1 : 0);
 
-    Buffer packed;
-    const bool is_short =
-        !rest.empty() && rest.size() <= 8 && rest.find_first_not_of("0123456789") == std::string::npos;
-    ASSERT_EQ(pack_short_number(text, packed), is_short) << text;
-    if (!is_short) continue;
-    std::string_view bytes = view_of(packed);
-    EXPECT_EQ(printed(take_number(bytes).value()), printed(number(text)));
-    bytes = view_of(packed);
-    quick.add(take_short_number(bytes));
+    const bool is_whole = !rest.empty() && rest.find_first_not_of("0123456789") == std::string::npos;
+    const std::optional<std::int64_t> whole = parse_integer(text);
+    ASSERT_EQ(whole.has_value(), is_whole) << text;
+    if (!is_whole) continue;
+    EXPECT_EQ(std::to_string(*whole), printed(number(text)));
+    quick.add(*whole);
     general.add(number(text));
   }
   EXPECT_EQ(printed(quick.total().value()), printed(general.total().value()));
 }
 
 }  // namespace
-}  // namespace faro::tool
+}  // namespace faro::detail

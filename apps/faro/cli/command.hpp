@@ -9,9 +9,13 @@
 #include <utility>
 #include <vector>
 
+#include "base/wording.hpp"
 #include "faro/error.hpp"
 
 namespace faro::tool {
+
+using detail::excerpt;
+using detail::suggestion;
 
 constexpr int kDifferenceStatus = 1;
 

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <charconv>
 
-#include "cli/suggestion.hpp"
+#include "base/wording.hpp"
 #include "faro/settings.hpp"
 
 namespace faro::tool {

@@ -4,9 +4,11 @@
 #include <filesystem>
 #include <limits>
 
+#include "base/ascii.hpp"
 #include "cli/command_line.hpp"
 #include "faro/context.hpp"
 #include "faro/run.hpp"
+#include "storage/scratch.hpp"
 
 namespace faro::tool {
 namespace {
@@ -16,6 +18,13 @@ Compression parse_compression(std::string_view name) {
   if (name == "zstd") return Compression::kZstd;
   if (name != "none") refuse("'{}' is none of gzip, zstd and none", name);
   return Compression::kNone;
+}
+
+TableFormat parse_table_format(std::string_view name) {
+  if (name == "csv") return TableFormat::kCsv;
+  if (name == "tsv") return TableFormat::kTsv;
+  if (name != "jsonl") refuse("'{}' is none of csv, tsv and jsonl", name);
+  return TableFormat::kJsonl;
 }
 
 /// Empty if it was not set.
@@ -35,9 +44,7 @@ bool is_earlier_result_in(const std::string& output, const std::string& director
   const bool is_finished = fs::is_regular_file(output, unknown) || fs::exists(fs::path(output) / "_SUCCESS", unknown);
   if (!is_finished || !fs::is_directory(directory, unknown)) return false;
   // This leaves out `.` and `..` too.
-  const auto is_hidden = [](const fs::path& name) {
-    return name.native().starts_with('.') || name.native().starts_with('_');
-  };
+  const auto is_hidden = [](const fs::path& name) { return detail::is_hidden_name(name.native()); };
   const fs::path inner = fs::relative(output, directory, unknown);
   if (inner.empty() || std::any_of(inner.begin(), inner.end(), is_hidden)) return false;
   const auto is_other_input = [&](const fs::path& entry) {
@@ -53,7 +60,7 @@ Options DataCommand::options() {
   for (Option& option : common) {
     if (option.listing == Option::Listing::kOwn) option.listing = Option::Listing::kCommon;
   }
-  return noting_job(own_options()) + common;
+  return noting_job(own_options() + (takes_clauses() ? clause_options() : Options{})) + common;
 }
 
 Options DataCommand::noting_job(Options options) {
@@ -78,16 +85,38 @@ Options DataCommand::output_options() {
   };
   return {{'o', "output", "PATH", "one file, or with a trailing / a directory of parts (default: standard output)",
            noted([this](std::string_view path) {
-             if (output_ && *output_ != path) refuse("two different outputs are given");
-             output_ = path;
+             if (std::exchange(has_output_, true) && output() != path) refuse("two different outputs are given");
+             job_options_.path = path;
            })},
           {0, "parts", "N", "the number of part files (default: by size)", noted([this](std::string_view count) {
-             write_options_.parts = static_cast<int>(parse_number(count, 1, std::numeric_limits<int>::max()));
+             job_options_.write.parts = static_cast<int>(parse_number(count, 1, std::numeric_limits<int>::max()));
            })},
           {0, "overwrite", "", "replace the parts of a directory that has content",
-           noted([this](std::string_view) { write_options_.overwrite = true; })},
+           noted([this](std::string_view) { job_options_.write.overwrite = true; })},
           {0, "compress", "CODEC", "gzip, zstd or none (default: as a file's name says, with .gz or .zst)",
-           noted([this](std::string_view name) { write_options_.compression = parse_compression(name); })}};
+           noted([this](std::string_view name) { job_options_.write.compression = parse_compression(name); })}};
+}
+
+Options DataCommand::clause_options() {
+  const auto sets_once = [](std::optional<std::string>& clause) {
+    return [&clause](std::string_view text) {
+      if (clause || detail::trimmed(text).empty()) refuse("it must be given once, and not be empty");
+      clause = text;
+    };
+  };
+  return {{0, "where", "CONDITION", "read only the records that meet this condition, in SQL",
+           sets_once(job_options_.where)},
+          {0, "select", "LIST", "write these columns of the result, in SQL", sets_once(job_options_.select)},
+          {0, "limit", "N", "write only the first N of the result",
+           [this](std::string_view count) {
+             job_options_.limit = parse_number(count, 0, std::numeric_limits<std::int64_t>::max());
+           }},
+          format_option()};
+}
+
+Option DataCommand::format_option() {
+  return {0, "to", "FORMAT", "write the result as csv, tsv or jsonl",
+          [this](std::string_view name) { job_options_.write.format = parse_table_format(name); }};
 }
 
 Options DataCommand::engine_options() {
@@ -161,18 +190,32 @@ void DataCommand::warn_on_one_rank(const Context& context, const std::optional<s
 Input DataCommand::open_input(const Context& context, const std::vector<std::string>& operands,
                               const FormatOptions& options, FormatOptions::Plain plain,
                               const std::vector<std::string>& fields, BadRecords bad_records) {
-  return {context, inputs(operands), name_of_inputs(operands), options, plain, fields, bad_records};
+  return open_input(context, inputs(operands), name_of_inputs(operands), options, plain, fields, bad_records);
+}
+
+Input DataCommand::open_input(const Context& context, const Paths& paths, std::string name,
+                              const FormatOptions& options, FormatOptions::Plain plain, std::vector<std::string> fields,
+                              BadRecords bad_records) {
+  // SQL asks for fields by name, so the files' names give the format.
+  if (uses_columns()) fields.emplace_back("any name");
+  return {context,
+          paths,
+          std::move(name),
+          options,
+          job_options_.numbers_columns() ? FormatOptions::Plain::kTable : plain,
+          fields,
+          bad_records};
 }
 
 std::vector<std::string> DataCommand::inputs(const std::vector<std::string>& operands) const {
   // A checkpoint's receipt knows that the same command has written the output, and then the job does nothing.
   const bool has_checkpoint = !value_in(settings_, "checkpoint").empty();
   for (const std::string& operand : operands) {
-    if (!output_ || has_checkpoint || !is_earlier_result_in(*output_, operand)) continue;
+    if (!has_output_ || has_checkpoint || !is_earlier_result_in(output(), operand)) continue;
     refuse(
         "the output {} is inside the input directory {}, so what it holds now would be read as input: remove it, put "
         "it elsewhere, or start its name with _",
-        *output_, operand);
+        output(), operand);
   }
   return operands.empty() ? std::vector<std::string>{"-"} : operands;
 }

@@ -26,18 +26,25 @@ class DataCommand : public Command {
   [[nodiscard]] virtual Options own_options() { return {}; }
   /// Whether it has -o and the options that go with that.
   [[nodiscard]] virtual bool writes_result() const { return true; }
+  /// Whether it has --where, --select, --limit and --to.
+  [[nodiscard]] virtual bool takes_clauses() const { return false; }
   /// Whether it writes the comments that lead its input, so that users should hear of those that it leaves out.
   [[nodiscard]] virtual bool writes_comments() const { return false; }
   /// Whether its tasks start programs that the user names, which may not bear running twice at once.
   [[nodiscard]] virtual bool runs_user_code() const { return false; }
   /// For the setting `checkpoint.revision`. It goes up when a release changes the job's stages, or what they store.
-  [[nodiscard]] virtual int plan_revision() const { return 0; }
+  [[nodiscard]] virtual int plan_revision() const { return takes_clauses() ? 2 : 0; }
   /// On every rank.
   virtual void run_job(Context& context, const std::vector<std::string>& operands) = 0;
 
   [[nodiscard]] const Settings& settings() const { return settings_; }
-  [[nodiscard]] std::string output() const { return output_.value_or("-"); }
-  [[nodiscard]] const WriteOptions& write_options() const { return write_options_; }
+  [[nodiscard]] const std::string& output() const { return job_options_.path; }
+  [[nodiscard]] const TableWriteOptions& write_options() const { return job_options_.write; }
+  [[nodiscard]] const detail::JobOptions& job_options() const { return job_options_; }
+  /// `--to`.
+  [[nodiscard]] Option format_option();
+  /// Whether --where or --select is given, or anything else that looks at a record's columns.
+  [[nodiscard]] bool uses_columns() const { return job_options_.where || job_options_.writes_columns(); }
   [[nodiscard]] bool has_output_options() const { return has_output_options_; }
 
   /// Makes the exit status 1. Unless `message` is empty, it is printed once.
@@ -56,11 +63,16 @@ class DataCommand : public Command {
   [[nodiscard]] Input open_input(const Context& context, const std::vector<std::string>& operands,
                                  const FormatOptions& options, FormatOptions::Plain plain,
                                  const std::vector<std::string>& fields, BadRecords bad_records);
+  [[nodiscard]] Input open_input(const Context& context, const Paths& paths, std::string name,
+                                 const FormatOptions& options, FormatOptions::Plain plain,
+                                 std::vector<std::string> fields, BadRecords bad_records);
+
   /// The operands, or standard input if there are none.
   [[nodiscard]] std::vector<std::string> inputs(const std::vector<std::string>& operands) const;
 
  private:
   [[nodiscard]] Options output_options();
+  [[nodiscard]] Options clause_options();
   [[nodiscard]] Options engine_options();
   /// Makes the options part of what a checkpoint knows the job by.
   [[nodiscard]] Options noting_job(Options options);
@@ -69,8 +81,8 @@ class DataCommand : public Command {
   Settings settings_;
   /// The options that shape the result, a line each.
   std::string job_;
-  std::optional<std::string> output_;
-  WriteOptions write_options_{.is_last_use = true};
+  bool has_output_ = false;
+  detail::JobOptions job_options_{.write = {{.is_last_use = true}}};
   bool has_output_options_ = false;
   std::optional<std::string> difference_;
   mutable std::atomic<bool> has_warned_ = false;

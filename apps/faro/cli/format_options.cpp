@@ -13,6 +13,11 @@ constexpr std::uint64_t kMostCount = std::numeric_limits<int>::max();
 
 }  // namespace
 
+Option skip_bad_option(BadRecords& bad_records) {
+  return {0, "skip-bad", "", "drop and count whole records that are malformed, lack a field, or have text for a number",
+          [&bad_records](std::string_view) { bad_records.are_skipped = true; }};
+}
+
 Options FormatOptions::options() {
   return {{'t', "field-separator", "SEP", "split fields at this byte; '\\t' is a tab",
            [this](std::string_view text) {
@@ -93,6 +98,19 @@ void FormatOptions::check_compatible() const {
   exclude(is_fixed && !comments_.empty(), "--comment");
   exclude(value_rules_.has_decimal_comma, "--decimal-comma");
   exclude(is_fixed && skip_lines_ != 0, "--skip-lines");
+}
+
+ReadOptions FormatOptions::read_options() const {
+  return {kind_,
+          separator_,
+          header_,
+          escape_,
+          comments_,
+          skip_lines_,
+          splits_at_blanks_,
+          zero_terminated_ ? '\0' : '\n',
+          value_rules_.nulls,
+          value_rules_.has_decimal_comma};
 }
 
 Format FormatOptions::format(Plain plain) const {

@@ -7,10 +7,18 @@
 #include <vector>
 
 #include "cli/command.hpp"
-#include "cli/value_rules.hpp"
 #include "faro/format.hpp"
+#include "faro/table_options.hpp"
+#include "formats/text/bad_records.hpp"
+#include "formats/text/value_rules.hpp"
 
 namespace faro::tool {
+
+using detail::BadRecords;
+using detail::ValueRules;
+
+/// `--skip-bad`. It changes `bad_records`, which must outlive it.
+[[nodiscard]] Option skip_bad_option(BadRecords& bad_records);
 
 /// The options that say how files divide into records and fields. Ask it nothing until all have been applied.
 class FormatOptions {
@@ -37,6 +45,9 @@ class FormatOptions {
 
   /// Throws Error if the options contradict each other. With a header or comments, lines are a table.
   [[nodiscard]] Format format(Plain plain) const;
+  /// For a query, whose inputs may each have another format.
+  [[nodiscard]] ReadOptions read_options() const;
+
   [[nodiscard]] const ValueRules& value_rules() const { return value_rules_; }
 
   /// What `-t` gave.

@@ -112,13 +112,16 @@ void Input::add_range(std::string_view range, std::vector<Field>& fields) {
   for (std::size_t number = first; number <= last; ++number) fields.push_back(field(std::to_string(number)));
 }
 
+bool Input::has_record(const std::function<bool(const Record&)>& holds) const {
+  return records_.any_of([holds, bad_records = bad_records_](const Record& record) {
+    bool is_found = false;
+    return bad_records.accepts(record, [&] { is_found = holds(record); }) && is_found;
+  });
+}
+
 /// Without a header, only the first record says where an open range ends.
 void Input::require_no_wider(std::string_view range, std::size_t fields) {
-  const bool has_wider = records_.any_of([fields, bad_records = bad_records_](const Record& record) {
-    bool is_wider = false;
-    return bad_records.accepts(record, [&] { is_wider = record.field_count() > fields; }) && is_wider;
-  });
-  if (has_wider)
+  if (has_record([fields](const Record& record) { return record.field_count() > fields; }))
     refuse("the range {} has no one end, since some records of {} have more fields than the first: give its last field",
            range, name_);
 }
@@ -126,26 +129,19 @@ void Input::require_no_wider(std::string_view range, std::size_t fields) {
 /// A misspelt path would otherwise be null in every record.
 void Input::require_in_some_record(const Field& field) {
   if (columns().first_lines().empty() || std::ranges::count(found_paths_, field.label()) != 0) return;
-  const bool is_found = records_.any_of([field, bad_records = bad_records_](const Record& record) {
-    bool has_field = false;
-    return bad_records.accepts(record, [&] { has_field = record.find(field).has_value(); }) && has_field;
-  });
-  if (!is_found)
+  if (!has_record([field](const Record& record) { return record.find(field).has_value(); }))
     refuse("no record of {} has the field {}: the first is {}", name_, field.label(),
            excerpt(columns().first_lines().front()));
   found_paths_.push_back(field.label());
 }
 
-Dataset<Record> Input::well_formed() const {
-  if (!has_syntax()) return records_;
-  return records_.filter([bad_records = bad_records_](const Record& record) {
-    return bad_records.accepts(record, [&] { static_cast<void>(record.field_count()); });
-  });
+RecordKey Input::key(std::string_view list, const detail::Warn& warn) {
+  std::vector<Field> named = fields(list);
+  if (kind_ != Format::Kind::kFixed) return {std::move(named), format(), value_rules(), warn};
+  if (list != "1") refuse("a record of --fixed has only the field 1, which is its KEY");
+  return RecordKey::first_bytes(options_.fixed_key_bytes());
 }
 
-std::string name_of_inputs(const std::vector<std::string>& paths) {
-  const std::string first = paths.empty() || paths.front() == "-" ? "standard input" : paths.front();
-  return paths.size() > 1 ? first + " and the other inputs" : first;
-}
+std::string name_of_inputs(const std::vector<std::string>& paths) { return detail::InputPaths{paths}.name(); }
 
 }  // namespace faro::tool

@@ -5,11 +5,14 @@
 #include <string_view>
 #include <vector>
 
-#include "cli/bad_records.hpp"
 #include "cli/format_options.hpp"
 #include "faro/context.hpp"
+#include "formats/text/bad_records.hpp"
+#include "jobs/jobs.hpp"
 
 namespace faro::tool {
+
+using detail::RecordKey;
 
 /// The records that a command reads, and the fields that its options name in them. Making one is collective, and so is
 /// every call that is not const. For the thread that runs the command.
@@ -39,14 +42,18 @@ class Input {
   /// column's name is that column, whatever else it could mean.
   [[nodiscard]] std::vector<Field> fields(std::string_view list);
 
-  /// For a command that reads no field. A title would otherwise pass for a header.
-  [[nodiscard]] Dataset<Record> well_formed() const;
+  /// The key of the fields in such a list. The one field of a `--fixed` record is its KEY.
+  [[nodiscard]] RecordKey key(std::string_view list, const detail::Warn& warn);
+
+  [[nodiscard]] detail::JobSource source() const { return {records_, name_, value_rules(), bad_records_}; }
   /// Whether a record can be malformed though no field of it is read.
   [[nodiscard]] bool has_syntax() const { return kind_ == Format::Kind::kCsv || kind_ == Format::Kind::kJsonl; }
 
  private:
   [[nodiscard]] bool is_column(std::string_view text);
   void add_range(std::string_view range, std::vector<Field>& fields);
+  /// Whether `holds` for some record that is not skipped.
+  [[nodiscard]] bool has_record(const std::function<bool(const Record&)>& holds) const;
   void require_no_wider(std::string_view range, std::size_t fields);
   void require_in_some_record(const Field& field);
 
@@ -58,6 +65,28 @@ class Input {
   std::optional<Columns> columns_;
   std::vector<std::string> found_paths_;
 };
+
+/// `--match-missing`. Where fields have names or quotes, an empty one is a missing value, which equals no other.
+class MissingKeys {
+ public:
+  /// It changes this object, which must outlive it.
+  [[nodiscard]] Option option() {
+    return {0, "match-missing", "", "empty and null keys equal each other, also in CSV, JSONL and under a header",
+            [this](std::string_view) { match_ = true; }};
+  }
+
+  [[nodiscard]] bool are_unequal(const Input& input) const {
+    return !match_ && (input.has_syntax() || input.options().has_names() || !input.value_rules().nulls.empty());
+  }
+
+ private:
+  bool match_ = false;
+};
+
+/// For an option that takes `F[,F]...`, and may be repeated.
+inline void add_fields(std::optional<std::string>& list, std::string_view more) {
+  list = (list ? *list + ',' : "") + std::string(more);
+}
 
 /// For a message.
 [[nodiscard]] std::string name_of_inputs(const std::vector<std::string>& paths);

@@ -7,8 +7,8 @@
 #include <utility>
 
 #include "cli/data_command.hpp"
+#include "cli/ordered_input.hpp"
 #include "commands/commands.hpp"
-#include "ordering/ordered_input.hpp"
 
 namespace faro::tool {
 namespace {

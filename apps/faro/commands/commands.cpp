@@ -4,9 +4,9 @@
 #include <cstdio>
 #include <exception>
 
+#include "base/wording.hpp"
 #include "cli/command_line.hpp"
 #include "cli/help.hpp"
-#include "cli/suggestion.hpp"
 #include "faro/run.hpp"
 #include "faro/version.hpp"
 
@@ -66,9 +66,9 @@ int dispatch_and_flush(std::vector<std::string> arguments) {
 
 std::vector<CommandSpec> all_commands() {
   return {
-      sort_command(),    wordcount_command(), group_command(),  join_command(),     distinct_command(),
-      shuffle_command(), partition_command(), stream_command(), check_command(),    gen_command(),
-      inspect_command(), bench_command(),     report_command(), settings_command(),
+      sql_command(),      sort_command(),    wordcount_command(), group_command(),  join_command(),
+      distinct_command(), shuffle_command(), partition_command(), stream_command(), check_command(),
+      gen_command(),      inspect_command(), bench_command(),     report_command(), settings_command(),
   };
 }
 

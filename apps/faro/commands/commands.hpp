@@ -7,6 +7,7 @@
 
 namespace faro::tool {
 
+[[nodiscard]] CommandSpec sql_command();
 [[nodiscard]] CommandSpec sort_command();
 [[nodiscard]] CommandSpec wordcount_command();
 [[nodiscard]] CommandSpec group_command();

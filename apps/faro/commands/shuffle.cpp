@@ -19,18 +19,19 @@ class ShuffleCommand final : public DataCommand {
       seed_ = parse_number(text, 0, std::numeric_limits<std::uint64_t>::max());
     };
     return Options{{0, "seed", "N", "decides the order (default: a new one in each run)", set_seed}} +
-           format_.options() + bad_records_.options();
+           format_.options() + Options{skip_bad_option(bad_records_)};
   }
 
+  [[nodiscard]] bool takes_clauses() const override { return true; }
   [[nodiscard]] bool writes_comments() const override { return true; }
 
   void run_job(Context& context, const std::vector<std::string>& operands) override {
     const Input input = open_input(context, operands, format_, FormatOptions::Plain::kLines, {}, bad_records_);
     if (input.kind() == Format::Kind::kLines && format_.separator())
       refuse("shuffle reads no fields, so -t has no use");
-    if (bad_records_.are_skipped() && !input.has_syntax()) refuse("--skip-bad has a use only with --csv or --jsonl");
-    const Dataset<Record> records = input.well_formed();
-    (seed_ ? records.shuffle(*seed_) : records.shuffle()).write_records(output(), write_options());
+    if (bad_records_.are_skipped && !input.has_syntax() && !uses_columns())
+      refuse("--skip-bad has a use only with --csv or --jsonl");
+    run_shuffle(input.source(), seed_, job_options());
   }
 
   std::optional<std::uint64_t> seed_;

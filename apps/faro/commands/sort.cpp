@@ -2,8 +2,8 @@
 
 #include "cli/command_line.hpp"
 #include "cli/data_command.hpp"
+#include "cli/ordered_input.hpp"
 #include "commands/commands.hpp"
-#include "ordering/ordered_input.hpp"
 
 namespace faro::tool {
 namespace {
@@ -36,6 +36,7 @@ class SortCommand final : public DataCommand {
                refused_option(0, "compress-program", "PROGRAM", kSelfTuning)};
   }
 
+  [[nodiscard]] bool takes_clauses() const override { return true; }
   [[nodiscard]] bool writes_comments() const override { return !check_; }
 
   void choose(Check check) {
@@ -48,9 +49,13 @@ class SortCommand final : public DataCommand {
     if (check_ && operands.size() > 1) refuse("-c takes one input; `faro check` takes several");
     if (check_ && has_output_options()) refuse("-c writes nothing, so it is incompatible with -o and its options");
 
-    const OrderedInput input(context, list_ ? Paths::listed_in(*list_) : Paths(inputs(operands)),
-                             list_ ? "the files in " + *list_ : name_of_inputs(operands), rules_);
-    if (!check_) return input.sorted().write_records(output(), write_options());
+    if (check_ && (uses_columns() || job_options().limit)) refuse("-c takes no --where, --select, --limit or --to");
+    const detail::InputPaths named{list_ ? std::vector<std::string>() : inputs(operands), list_.value_or("")};
+    Input records = open_input(context, list_ ? Paths::listed_in(*list_) : Paths(named.paths), named.name(),
+                               rules_.format, FormatOptions::Plain::kBytes, rules_.order.fields(), rules_.bad_records);
+    if (!check_)
+      return run_sort(records.source(), rules_.order.record_order(records), rules_.order.is_unique(), job_options());
+    const OrderedInput input(std::move(records), rules_);
     if (const std::optional<std::string> disorder = input.first_disorder()) {
       report_difference(check_ == Check::kQuiet ? "" : *disorder);
     }

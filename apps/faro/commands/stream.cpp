@@ -25,14 +25,18 @@ class StreamCommand final : public DataCommand {
     };
     return {{0, "mapper", "CMD", "turns a piece of the input into KEY TAB VALUE lines", sets(mapper_)},
             {0, "combiner", "CMD", "shrinks one mapper's lines, which it reads sorted by key", sets(combiner_)},
-            {0, "reducer", "CMD", "turns all the lines of some keys, sorted by key, into output", sets(reducer_)}};
+            {0, "reducer", "CMD",
+             "turns all the lines of some keys, sorted by key, into output (default: none, and no shuffle)",
+             sets(reducer_)}};
   }
 
   [[nodiscard]] bool runs_user_code() const override { return true; }
 
   void run_job(Context& context, const std::vector<std::string>& operands) override {
-    if (mapper_.empty() || reducer_.empty()) refuse("stream needs --mapper and --reducer; `cat` changes nothing");
+    if (mapper_.empty()) refuse("stream needs --mapper; `cat` changes nothing");
+    if (reducer_.empty() && !combiner_.empty()) refuse("--combiner needs --reducer");
     Dataset<std::string> lines = context.read_lines(inputs(operands)).pipe(mapper_);
+    if (reducer_.empty()) return lines.write_lines(output(), write_options());
     if (!combiner_.empty()) {
       lines = lines.sort_within_partitions([](std::string_view line) { return key_of(line); }).pipe(combiner_);
     }

@@ -1,10 +1,12 @@
 // The lazy graph, as far as it is compiled once. Every rank builds the same one, so no code is ever sent.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
 #include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -15,6 +17,7 @@
 namespace faro::detail {
 
 class Engine;
+class Origin;
 class Schemas;
 class TaskContext;
 
@@ -35,6 +38,8 @@ struct Task {
   std::uint64_t position = 0;
   /// Where that record lies, if it comes straight from a file. Keys are often views into it.
   PaddedRange input{};
+  /// Knows the file and line of the records that are passing in a batch, if they come straight from a file.
+  const Origin* origin = nullptr;
   /// Null unless the task takes a sample, which only a node that `can_probe` is asked for.
   Probe* probe = nullptr;
   /// Without it, sparse positions ascend but may depend on the plan. It needs Node::stabilize_positions().
@@ -56,7 +61,9 @@ struct Layout {
   std::uint64_t records = 0;
   /// Each key is in the partition that its hash gives.
   bool hashed = false;
-  /// How many sorts of joins run inside one task, for want of a shuffle between them.
+  /// A loop of joins that never shuffled would nest one more sort in every task with each turn.
+  static constexpr int kMostLocalSorts = 2;
+  /// How many sorts and large tables a task holds at once, for want of a shuffle between them.
   int local_sorts = 0;
   /// Of the first file that the records came from, or zero.
   std::uint16_t schema = 0;
@@ -140,17 +147,28 @@ class Node : public std::enable_shared_from_this<Node> {
   Layout layout_;
 };
 
-/// Encodes the records of a typed node.
+/// Encodes the records of a node.
 class Feed {
  public:
   explicit Feed(NodePtr node) : node_(std::move(node)) {}
   virtual ~Feed() = default;
 
   [[nodiscard]] const NodePtr& node() const { return node_; }
-  virtual void write(Task& task, int partition, RecordWriter& out) const = 0;
+  virtual void write(Task& task, int partition, RecordSink& sink) const = 0;
 
  private:
   NodePtr node_;
+};
+
+/// A feed that encodes one record at a time.
+class RecordFeed : public Feed {
+ public:
+  using Feed::Feed;
+
+  void write(Task& task, int partition, RecordSink& sink) const final;
+
+ private:
+  virtual void encode(Task& task, int partition, RecordWriter& out) const = 0;
 };
 
 using FeedPtr = std::shared_ptr<const Feed>;
@@ -186,6 +204,8 @@ struct ShuffleSpec {
   std::shared_ptr<const Aggregator> aggregator = nullptr;
   /// What the feed depends on besides its type, for when the ranks compare graphs.
   std::uint64_t arguments = 0;
+  /// Of its map stage, for people.
+  std::string name = "map";
 };
 
 [[nodiscard]] ExchangePtr make_shuffle(FeedPtr feed, ShuffleSpec spec);
@@ -197,17 +217,23 @@ struct ShuffleSpec {
 enum class Unpin { kUnlessAddressed, kAlways };
 
 /// Stores the records, in their partitions, and numbers them.
-[[nodiscard]] ExchangePtr make_cache(FeedPtr feed, Unpin unpin);
+[[nodiscard]] ExchangePtr make_cache(FeedPtr feed, Unpin unpin, std::string name = "spool");
 
-/// Sorts each partition where it lies.
-[[nodiscard]] ExchangePtr make_local_sort(FeedPtr feed);
+/// Sorts or combines each partition where it lies, as the reader of such a shuffle would.
+[[nodiscard]] ExchangePtr make_local_reduction(FeedPtr feed, const ShuffleSpec& spec = {.sorted = true});
 
 /// Brings the equal keys of two feeds together.
 class CoGroup : public Node {
  public:
   using Node::Node;
-  /// One side of a partition, in key order.
+  /// One side of a partition. It is in key order, unless the spec is for a hash join and the side is shuffled.
   [[nodiscard]] virtual std::unique_ptr<RecordStream> open(Task& task, int partition, std::size_t side) const = 0;
+
+  // After prepare().
+  /// The partition of the side's own node that a task reads, if the side was not shuffled.
+  [[nodiscard]] virtual std::optional<int> partition_in_place(int partition, std::size_t side) const = 0;
+  /// The one that was broadcast, or else the one that has less of the partition.
+  [[nodiscard]] virtual std::size_t smaller_side(int partition) const = 0;
 };
 
 /// Whether a side's records of one key may be divided among tasks, each of which gets all of the other side's.
@@ -216,8 +242,19 @@ struct Divisible {
   bool right = false;
 };
 
-[[nodiscard]] std::shared_ptr<CoGroup> make_cogroup(FeedPtr left, FeedPtr right, int partitions,
-                                                    Divisible divisible = {});
+struct CoGroupSpec {
+  /// Zero lets the size decide.
+  int partitions = 0;
+  Divisible divisible = {};
+  /// The reader holds the smaller side in a table, so neither side is sorted, and a larger one may be broadcast.
+  bool is_hash_join = false;
+  /// All keys are equal, so a side that may be broadcast is, whatever its size.
+  bool has_one_key = false;
+  /// Of each side's map stage.
+  std::array<std::string, 2> names = {"map", "map"};
+};
+
+[[nodiscard]] std::shared_ptr<CoGroup> make_cogroup(FeedPtr left, FeedPtr right, CoGroupSpec spec);
 
 /// The records from `first` up to `end` of a range or of a rank's vector. `position` is that of the first.
 struct Slice {
@@ -242,7 +279,6 @@ inline void reserve_copies(const Task& task, std::size_t bytes) {
   if (bytes > kSmallCopyBytes) [[unlikely]]
     reserve_large_copies(task, bytes);
 }
-void write_feed(const Feed& feed, Task& task, int partition, RecordSink& sink);
 [[nodiscard]] const Schemas* schemas_of(const Engine& engine);
 [[nodiscard]] int rank_count(const Engine& engine);
 /// Random, and the same on every rank.

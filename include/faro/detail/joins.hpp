@@ -173,7 +173,7 @@ auto join(const ProducerPtr<std::pair<K, V>>& left, const ProducerPtr<std::pair<
   // A task that has only some of a side cannot tell that the other's record has no match.
   constexpr Divisible kDivisible{!LeftMayBeMissing, !RightMayBeMissing};
   return narrow<Row>(
-      make_cogroup(pair_feed(left), pair_feed(right), partitions, kDivisible), {.keys = true},
+      make_cogroup(pair_feed(left), pair_feed(right), {partitions, kDivisible}), {.keys = true},
       [is_missing = std::move(is_missing)](const CoGroup& node, Task& task, int partition, Sink<Row> sink) {
         join_partition<K, Left, Right>(node, task, partition, is_missing, sink);
       });

@@ -100,6 +100,15 @@ KeyBits<K> ordered_bits(K number) {
   return number < 0 ? ~bits : bits | kSignBit<K>;
 }
 
+/// A zero ends a text, so 0 and 1 inside it become 1 1 and 1 2, which keeps their order.
+constexpr std::uint8_t kTextEscape = 1;
+
+/// How many bytes of `text` take two in a key.
+[[nodiscard]] std::size_t count_escapes(std::string_view text);
+/// Returns the end of the key. It takes the text's size, its escapes, and one byte more.
+char* store_ended_text(char* at, std::string_view text);
+/// `escaped` is a key without its last zero. Returns the end of the copy.
+char* copy_unescaped(char* into, std::string_view escaped);
 void write_ended_text(ByteWriter& out, std::string_view text);
 void read_ended_text(ByteReader& in, bool inverted, std::string& text);
 

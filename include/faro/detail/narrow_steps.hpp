@@ -47,7 +47,7 @@ ProducerPtr<U> map_partitions(const ProducerPtr<T>& node, Function function) {
                    [function = std::move(function), values = value_feed<T>(node)](const Producer<T>&, Task& task,
                                                                                   int partition, Sink<U> sink) {
                      const std::unique_ptr<ReplayBuffer> buffer = make_replay_buffer(task);
-                     write_feed(*values, task, partition, *buffer);
+                     values->write(task, partition, *buffer);
                      buffer->rewind();
                      RecordCursor cursor(*buffer);
                      Values<T> records(cursor, task.schemas);

@@ -160,17 +160,17 @@ struct PartEncoder : TakesParts {
 /// `MakeEncoder` gives each task a function that is called as encode(record, task, out), or for a pair as
 /// encode(key, value, task, out).
 template <class T, class MakeEncoder>
-class TypedFeed final : public Feed {
+class TypedFeed final : public RecordFeed {
  public:
   TypedFeed(const ProducerPtr<T>& node, MakeEncoder make_encoder)
-      : Feed(node), producer_(*node), make_encoder_(std::move(make_encoder)) {}
-
-  void write(Task& task, int partition, RecordWriter& out) const override {
-    auto encode = make_encoder_();
-    producer_.compute(task, partition, sink_for(encode, task, out));
-  }
+      : RecordFeed(node), producer_(*node), make_encoder_(std::move(make_encoder)) {}
 
  private:
+  void encode(Task& task, int partition, RecordWriter& out) const override {
+    auto encoder = make_encoder_();
+    producer_.compute(task, partition, sink_for(encoder, task, out));
+  }
+
   template <class Encode>
   static auto sink_for(Encode& encode, Task& task, RecordWriter& out) {
     if constexpr (std::is_invocable_v<Encode&, Ref<T>, Task&, RecordWriter&>) {

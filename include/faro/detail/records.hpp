@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <memory>
 #include <span>
 #include <string_view>
 #include <type_traits>
@@ -78,6 +79,8 @@ class ReplayBuffer : public RecordSink, public RecordStream {
   /// Ends writing, and makes next() start from the first record.
   virtual void rewind() = 0;
   virtual void clear() = 0;
+  /// After rewind(): another reader, from the first record. It must not outlive the records.
+  [[nodiscard]] virtual std::unique_ptr<RecordStream> open() const = 0;
 };
 
 /// Gathers encoded records into batches. Append a record's bytes, then end it. Its buffer is padded.
@@ -172,6 +175,10 @@ class Aggregator {
   virtual void create_combiner(char* combiner, std::string_view value) const = 0;
   virtual void merge_value(char* combiner, std::string_view value) const = 0;
   virtual void merge_combiners(char* combiner, const char* other) const = 0;
+  /// A table does not keep its records' routes. This gives them back, for a hash partitioner.
+  virtual void restore_routes(RecordBatch batch) const {
+    for (RecordView& record : batch) record.route = record.key_size;
+  }
   /// Merges each record's value or combiner, in order. A final class overrides it alike, and so spares a call for each.
   virtual void merge_all(std::span<const Match> matches) const { merge_each(*this, matches); }
 

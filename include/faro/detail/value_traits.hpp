@@ -112,7 +112,9 @@ constexpr bool cast_zeros_to() {
 /// private. Clang also rules out bit-fields, and the built-in type behind std::complex.
 template <class T>
 concept SurelyNoPointers = kHasNoPointers<T> || sizeof(T) < sizeof(void*) || BoostPrimitive<T> ||
-                           (is_library_type<T>() && requires(const T& number) { number.imag(); }) || requires {
+                           (
+                               is_library_type<T>() && requires(const T& number) { number.imag(); }) ||
+                           requires {
   typename std::bool_constant<cast_zeros_to<T>()>;
 };
 

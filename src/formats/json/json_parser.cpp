@@ -53,23 +53,7 @@ class JsonParser final : public FieldParser {
     return value.text;
   }
 
-  [[nodiscard]] FieldType type(std::string_view raw) const override {
-    switch (raw.front()) {
-      case '"':
-        return FieldType::kString;
-      case '[':
-        return FieldType::kArray;
-      case '{':
-        return FieldType::kObject;
-      case 'n':
-        return FieldType::kNull;
-      case 't':
-      case 'f':
-        return FieldType::kBoolean;
-      default:
-        return FieldType::kNumber;
-    }
-  }
+  [[nodiscard]] FieldType type(std::string_view raw) const override { return json_type(raw); }
 
  private:
   struct Respelt {

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "base/ascii.hpp"
 #include "base/errors.hpp"
 #include "faro/detail/bytes.hpp"
 #include "faro/record.hpp"
@@ -27,8 +28,6 @@ constexpr std::array<std::uint32_t, 256> kHexValues = [] {
   for (std::uint32_t value = 0; value < 6; ++value) values['a' + value] = values['A' + value] = 10 + value;
   return values;
 }();
-
-bool is_digit(char byte) { return byte >= '0' && byte <= '9'; }
 
 /// The first quote, backslash or control character, found eight bytes at a time.
 const char* find_string_stop(const char* at, const char* end) {
@@ -168,6 +167,30 @@ void JsonScanner::refuse(std::string_view expected) const {
 
 void JsonScanner::refuse_depth() {
   throw BadRecord(fmt::format("the JSON is nested past the greatest depth, of {} levels", Format::kDeepestJson));
+}
+
+void require_json_object(JsonScanner& json, std::string_view line) {
+  if (json.peek() == '{') return;
+  json.take_value();
+  throw BadRecord(fmt::format("the line {} is no JSON object, so it has no columns", excerpt(line)));
+}
+
+FieldType json_type(std::string_view value) {
+  switch (value.front()) {
+    case '"':
+      return FieldType::kString;
+    case '[':
+      return FieldType::kArray;
+    case '{':
+      return FieldType::kObject;
+    case 'n':
+      return FieldType::kNull;
+    case 't':
+    case 'f':
+      return FieldType::kBoolean;
+    default:
+      return FieldType::kNumber;
+  }
 }
 
 char* decode_json_string(std::string_view quoted, char* into) {

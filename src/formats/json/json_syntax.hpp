@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "faro/field.hpp"
 #include "faro/format.hpp"
 
 namespace faro::detail {
@@ -79,10 +80,20 @@ class JsonScanner {
   int depth_ = 0;
 };
 
+/// Throws BadRecord unless an object comes next in `line`, which the scanner is at the start of.
+void require_json_object(JsonScanner& json, std::string_view line);
+
 // These take values that have been checked.
+
+[[nodiscard]] FieldType json_type(std::string_view value);
 
 /// Decodes a string, given with its quotes. The result is shorter than that. Returns its end.
 char* decode_json_string(std::string_view quoted, char* into);
 [[nodiscard]] std::string decode_json_string(std::string_view quoted);
+/// A view of `quoted`, or of `room` if it has escapes.
+[[nodiscard]] inline std::string_view json_string_value(std::string_view quoted, std::string& room) {
+  if (quoted.find('\\') == std::string_view::npos) return quoted.substr(1, quoted.size() - 2);
+  return room = decode_json_string(quoted);
+}
 
 }  // namespace faro::detail

@@ -4,6 +4,7 @@
 #include <limits>
 #include <utility>
 
+#include "base/ascii.hpp"
 #include "base/errors.hpp"
 #include "formats/text/field_parser.hpp"
 #include "formats/text/text_rules.hpp"
@@ -11,16 +12,10 @@
 namespace faro::detail {
 namespace {
 
-std::string_view trimmed(std::string_view name) {
-  name.remove_prefix(std::min(name.find_first_not_of(" \t"), name.size()));
-  return name.substr(0, name.find_last_not_of(" \t") + 1);
-}
-
 bool match_exactly(std::string_view left, std::string_view right) { return left == right; }
 
 bool match_loosely(std::string_view left, std::string_view right) {
-  const auto lower = [](char byte) { return byte >= 'A' && byte <= 'Z' ? static_cast<char>(byte - 'A' + 'a') : byte; };
-  return std::ranges::equal(trimmed(left), trimmed(right), {}, lower, lower);
+  return equals_in_any_case(trimmed(left), trimmed(right));
 }
 
 std::string listed(const std::vector<std::string>& names) {

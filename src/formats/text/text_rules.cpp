@@ -30,22 +30,6 @@ void check_format(const Format& format) {
           "the prefix of a comment lies within one line");
 }
 
-std::string excerpt(std::string_view text) {
-  std::size_t size = std::min<std::size_t>(text.size(), 60);
-  const auto continues_character = [](char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80; };
-  while (size != 0 && size < text.size() && continues_character(text[size])) --size;
-  std::string shown = "'";
-  for (const char byte : text.substr(0, size)) {
-    const auto code = static_cast<unsigned char>(byte);
-    if (code >= ' ' && code != 0x7F) {
-      shown += byte;
-    } else {
-      shown += byte == '\t' ? "\\t" : byte == '\n' ? "\\n" : byte == '\r' ? "\\r" : fmt::format("\\x{:02x}", code);
-    }
-  }
-  return shown + (size < text.size() ? "...'" : "'");
-}
-
 std::string separator_hint(const Format& format, std::string_view line) {
   if (line.starts_with("{\"")) return "; if it is JSON, give --jsonl";
   for (const char separator : kCommonSeparators) {

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/wording.hpp"
 #include "faro/format.hpp"
 
 namespace faro::detail {
@@ -24,8 +25,11 @@ void check_format(const Format& format);
 /// The bare lines of a format's files.
 [[nodiscard]] inline Format lines_of(const Format& format) { return {.terminator = format.terminator}; }
 
+/// Whether a CR at the end of a line is no part of its text.
+[[nodiscard]] inline bool drops_cr(const Format& format) { return format.terminator == '\n' && is_tabular(format); }
+
 [[nodiscard]] inline std::string_view without_cr(const Format& format, std::string_view line) {
-  if (line.ends_with('\r') && format.terminator == '\n' && is_tabular(format)) line.remove_suffix(1);
+  if (line.ends_with('\r') && drops_cr(format)) line.remove_suffix(1);
   return line;
 }
 
@@ -60,9 +64,6 @@ enum class LineKind {
   }
   return kind;
 }
-
-/// For a message: the start of a user's text, in quotes, with control characters spelt out.
-[[nodiscard]] std::string excerpt(std::string_view text);
 
 /// For a message about a line that has only one field: the option that would split it, after "; ". May be empty.
 [[nodiscard]] std::string separator_hint(const Format& format, std::string_view line);

@@ -1,0 +1,106 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "faro/dataset.hpp"
+#include "faro/detail/table_rows.hpp"
+#include "faro/table_options.hpp"
+
+namespace faro {
+
+struct ColumnInfo {
+  std::string name;
+  /// As SQL spells it, such as `bigint` or `text[]`.
+  std::string type;
+
+  friend bool operator==(const ColumnInfo&, const ColumnInfo&) = default;
+};
+
+enum class JoinKind { kInner, kLeft, kRight, kFull, kSemi, kAnti };
+
+class GroupedTable;
+
+/// Rows of named, typed columns. It is a plan, which runs only at an action, and anew at each. Every rank must make the
+/// same calls in the same order. The strings that its functions take are SQL, and a fault in one throws Error at once.
+class Table {
+ public:
+  /// Made by faro.
+  explicit Table(std::shared_ptr<const detail::TableState> state) : state_(std::move(state)) {}
+
+  /// A dataset of tuples, with a name for each element. An element is a bool, a number, a std::string, or an optional
+  /// of one.
+  template <class Row>
+  [[nodiscard]] static Table from(const Dataset<Row>& rows, const std::vector<std::string>& names) {
+    const auto [engine, node] = detail::DatasetAccess::parts_of(rows);
+    return Table(detail::table_of_cells(engine, detail::to_cells<Row>(node), detail::cell_kinds<Row>(), names));
+  }
+
+  /// The reverse of from(). Each column is cast to its element's type. A null needs an optional.
+  template <class Row>
+  [[nodiscard]] Dataset<Row> to_dataset() const {
+    auto [engine, cells] = detail::cells_of_table(*state_, detail::cell_kinds<Row>());
+    return detail::DatasetAccess::make(std::move(engine), detail::from_cells<Row>(std::move(cells)));
+  }
+
+  [[nodiscard]] std::vector<ColumnInfo> schema() const;
+  /// The optimized plan, with its shuffles, and what is pushed into each scan.
+  [[nodiscard]] std::string explain() const;
+
+  [[nodiscard]] Table where(const std::string& condition) const;
+  /// Such as `id, price * 1.25 AS gross`.
+  [[nodiscard]] Table select(const std::string& list) const;
+  /// Such as `price DESC, id`.
+  [[nodiscard]] Table sort(const std::string& keys) const;
+  [[nodiscard]] Table limit(std::uint64_t rows) const;
+  /// Each different row once, or with `keys` the first row that has each of their values.
+  [[nodiscard]] Table distinct(const std::string& keys = "") const;
+  [[nodiscard]] GroupedTable group_by(const std::string& keys) const;
+  /// `on` lists columns that both have, or is a condition, in which the tables are called `l` and `r`.
+  [[nodiscard]] Table join(const Table& other, const std::string& on, JoinKind kind = JoinKind::kInner) const;
+
+  // These are actions.
+  [[nodiscard]] std::uint64_t count() const;
+  /// To one file, to `-` for standard output, or to a directory of parts if the path ends in `/`.
+  void write(const std::string& path, const TableWriteOptions& options = {}) const;
+  /// The first rows, aligned under the names, for a terminal.
+  [[nodiscard]] std::string preview(std::size_t rows = 40) const;
+
+ private:
+  friend class GroupedTable;
+  friend struct detail::TableAccess;
+
+  std::shared_ptr<const detail::TableState> state_;
+};
+
+/// What `Table::group_by` returns.
+class GroupedTable {
+ public:
+  /// The keys, and then `aggregates`, such as `count(*) AS n, sum(price)`.
+  [[nodiscard]] Table agg(const std::string& aggregates) const;
+
+ private:
+  friend class Table;
+
+  GroupedTable(Table table, std::string keys) : table_(std::move(table)), keys_(std::move(keys)) {}
+
+  Table table_;
+  std::string keys_;
+};
+
+struct SqlOptions {
+  /// Names for the query to use. Each stands for a file, a directory or a glob, or for a table.
+  std::vector<std::pair<std::string, std::variant<std::string, Table>>> tables{};
+  /// `$1`, `$2` and so on. Each is a value, as if it stood in quotes.
+  std::vector<std::string> parameters{};
+  ReadOptions read{};
+  /// What COPY starts from.
+  TableWriteOptions copy{};
+  /// COPY writes nothing. Its query is a result instead, so that it can be explained.
+  bool returns_copies = false;
+};
+
+}  // namespace faro

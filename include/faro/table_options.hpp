@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "faro/format.hpp"
+#include "faro/options.hpp"
+
+namespace faro {
+
+/// How files are read as a table. An input's format follows from its name, and where that says nothing, from `kind`.
+struct ReadOptions {
+  /// Without it, a `separator` or `splits_at_blanks` makes such an input a table, and else it is CSV.
+  std::optional<Format::Kind> kind{};
+  /// A file that is named for CSV uses it unless its header shows another.
+  std::optional<char> separator{};
+  /// Without it, CSV and tables have a header. Otherwise their columns are `column1` and so on.
+  std::optional<bool> header{};
+
+  // These are as Format's.
+  std::optional<char> escape{};
+  std::vector<std::string> comments{};
+  std::size_t skip_lines = 0;
+  bool splits_at_blanks = false;
+  char terminator = '\n';
+
+  /// More spellings of a missing value.
+  std::vector<std::string> nulls{};
+  bool has_decimal_comma = false;
+  /// A malformed record is dropped and counted, as is one that has a field which is not of its given type.
+  bool skips_bad_records = false;
+  /// Columns of text inputs, and the SQL type that each is read as, such as {"zip", "text"}.
+  std::vector<std::pair<std::string, std::string>> types{};
+};
+
+enum class TableFormat {
+  /// By the name of one file. For a directory, that of the table's first input. Otherwise CSV.
+  kAuto,
+  kCsv,
+  kTsv,
+  kJsonl,
+};
+
+struct TableWriteOptions : WriteOptions {
+  TableFormat format = TableFormat::kAuto;
+};
+
+}  // namespace faro

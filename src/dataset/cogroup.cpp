@@ -1,0 +1,267 @@
+#include <algorithm>
+#include <array>
+#include <optional>
+#include <utility>
+
+#include "dataset/shuffle.hpp"
+#include "net/message.hpp"
+
+namespace faro::detail {
+namespace {
+
+/// What a hash join's table has for each record, besides its bytes.
+constexpr std::uint64_t kTableBytesPerRecord = 40;
+/// A broadcast table may take the first of these parts of a task's memory. Below the second, it hardly counts.
+constexpr std::uint64_t kSharePerBroadcastByte = 5;
+constexpr std::uint64_t kSharePerSmallTableByte = 32;
+/// Each task of the large side sorts all of the small one, so its own partition must be this many times as large.
+constexpr std::uint64_t kLeastBroadcastRatio = 8;
+/// A partition is skewed at this many times the usual size.
+constexpr std::uint64_t kSkewRatio = 3;
+
+/// What one task reads: a partition, of which one side may be cut down to some of its maps.
+struct JoinPiece {
+  int partition = 0;
+  bool is_whole = true;
+  std::size_t divided_side = 0;
+  IdRange maps;
+  /// How many tasks share the partition.
+  std::uint64_t of = 1;
+
+  template <class Archive>
+  void serialize(Archive& archive, unsigned) {
+    archive& partition& is_whole& divided_side& maps& of;
+  }
+};
+
+class CoGroupNode final : public CoGroup {
+ public:
+  CoGroupNode(FeedPtr left, FeedPtr right, CoGroupSpec spec)
+      : CoGroup({left->node(), right->node()}, {.arguments = static_cast<std::uint64_t>(spec.partitions)}),
+        spec_(std::move(spec)),
+        sides_{Side{std::move(left), spec_.divisible.left}, Side{std::move(right), spec_.divisible.right}} {}
+
+  std::unique_ptr<RecordStream> open(Task& task, int task_number, std::size_t index) const override {
+    const Side& side = sides_.at(index);
+    const JoinPiece piece = piece_of(task_number);
+    if (side.is_broadcast) return side.shuffle->open(task.context, {0, side.layout().count()});
+    if (side.shuffle) {
+      const bool is_divided = !piece.is_whole && piece.divided_side == index;
+      return side.shuffle->open(task.context, IdRange::only(piece.partition),
+                                is_divided ? std::optional(piece.maps) : std::nullopt);
+    }
+    return std::make_unique<ReducedStream>(
+        task.context, Reduction{nullptr, Order::kKey}, spill_codec_,
+        [&](RecordSink& sorter) { side.feed->write(task, piece.partition, sorter); });
+  }
+
+  [[nodiscard]] std::optional<int> partition_in_place(int task_number, std::size_t side) const override {
+    return sides_.at(side).shuffle ? std::nullopt : std::optional(task_number);
+  }
+
+  [[nodiscard]] std::size_t smaller_side(int task_number) const override {
+    if (sides_[0].is_broadcast || sides_[1].is_broadcast) return sides_[0].is_broadcast ? 0 : 1;
+    const JoinPiece piece = piece_of(task_number);
+    const auto bytes_of = [&](std::size_t side) {
+      return sides_.at(side).layout().at(piece.partition).size_bytes / (side == piece.divided_side ? piece.of : 1);
+    };
+    return bytes_of(0) < bytes_of(1) ? 0 : 1;
+  }
+
+  void release_before(int end_task) override {
+    const bool is_cut = end_task < std::ssize(pieces_);
+    const int end = is_cut ? pieces_[static_cast<std::size_t>(end_task)].partition : end_task;
+    for (Side& side : sides_) {
+      if (side.shuffle && (!side.is_broadcast || end == kEveryPartition)) side.shuffle->release_before(end);
+    }
+  }
+
+ private:
+  /// A side is either shuffled, or sorted where it lies.
+  struct Side {
+    FeedPtr feed;
+    bool is_divisible = false;
+    std::unique_ptr<Shuffle> shuffle = nullptr;
+    bool is_broadcast = false;
+
+    [[nodiscard]] const Layout& layout() const { return shuffle ? shuffle->layout() : feed->node()->layout(); }
+    [[nodiscard]] bool can_stay() const { return layout().local_sorts < Layout::kMostLocalSorts; }
+    [[nodiscard]] bool is_placed() const { return layout().hashed && can_stay(); }
+    [[nodiscard]] std::uint64_t table_bytes() const {
+      return layout().size_bytes() + kTableBytesPerRecord * layout().records;
+    }
+  };
+
+  [[nodiscard]] JoinPiece piece_of(int task_number) const {
+    return pieces_.empty() ? JoinPiece{task_number} : pieces_[static_cast<std::size_t>(task_number)];
+  }
+
+  Layout materialize(Engine& engine, int multiple) override {
+    Runtime& runtime = engine.runtime();
+    std::uint64_t size_bytes = 0;
+    pieces_.clear();
+    for (Side& side : sides_) {
+      side = {side.feed, side.is_divisible};
+      size_bytes += side.feed->node()->prepare(engine).size_bytes();
+    }
+    spill_codec_ = runtime.sizing().spill_codec(size_bytes);
+    const int partitions = choose_partitions(plan_partition_count(runtime, size_bytes, multiple));
+    const auto place = [&](std::size_t index, bool may_stay) {
+      Side& side = sides_.at(index);
+      if (may_stay && side.is_placed() && side.layout().count() == partitions) return;
+      side.shuffle = std::make_unique<Shuffle>(
+          engine, ShuffleSpec{.partitions = partitions, .sorted = !spec_.is_hash_join, .name = spec_.names.at(index)});
+      side.shuffle->run(side.feed, 1);
+    };
+
+    // The smaller side goes first, since its true size may spare the other its shuffle.
+    const std::size_t first = first_side(runtime);
+    Side& small = sides_.at(first);
+    Side& large = sides_.at(1 - first);
+    const bool adapts = spec_.partitions == 0 && !runtime.config().partitions;
+    place(first, !spec_.is_hash_join || !adapts ||
+                     runtime.plan_number("a small side", suits_broadcast(runtime, small, large) ? 1 : 0) == 0);
+    small.is_broadcast =
+        spec_.has_one_key
+            ? large.is_divisible
+            : adapts && runtime.plan_number("a broadcast",
+                                            small.shuffle && suits_broadcast(runtime, small, large) ? 1 : 0) != 0;
+    if (!small.is_broadcast) place(1 - first, true);
+
+    Layout layout = small.is_broadcast ? large.layout() : combined_layout();
+    if (adapts && small.shuffle && large.shuffle) split_skewed(runtime, layout);
+    if (small.is_broadcast) layout.hashed = false;
+    layout.schema = sides_[0].layout().schema;
+    layout.local_sorts = count_local_sorts(runtime, small);
+    let_go_of_shuffled_feeds(engine);
+    return layout;
+  }
+
+  /// Collective. The side that might be broadcast, if either is.
+  [[nodiscard]] std::size_t first_side(Runtime& runtime) const {
+    if (spec_.has_one_key && !sides_[1].is_divisible) return 1;
+    const std::size_t smaller = sides_[0].layout().size_bytes() < sides_[1].layout().size_bytes() ? 0 : 1;
+    return spec_.is_hash_join ? runtime.plan_number("the smaller side", smaller) : smaller;
+  }
+
+  [[nodiscard]] int count_local_sorts(const Runtime& runtime, const Side& small) const {
+    const bool is_light = spec_.is_hash_join && small.is_broadcast &&
+                          small.table_bytes() < runtime.cluster().share_bytes() / kSharePerSmallTableByte;
+    int count = 0;
+    for (const Side& side : sides_) count += side.shuffle ? 0 : (is_light ? 0 : 1) + side.layout().local_sorts;
+    return count;
+  }
+
+  /// The larger side that is in place sets the count, unless that would leave partitions far too large.
+  [[nodiscard]] int choose_partitions(int by_size) const {
+    if (spec_.has_one_key) return 1;
+    if (spec_.partitions != 0) return spec_.partitions;
+    constexpr int kTolerance = 8;
+    const Side* kept = nullptr;
+    for (const Side& side : sides_) {
+      if (!side.is_placed() || side.layout().count() < by_size / kTolerance) continue;
+      if (kept == nullptr || side.layout().size_bytes() > kept->layout().size_bytes()) kept = &side;
+    }
+    return kept != nullptr ? kept->layout().count() : by_size;
+  }
+
+  [[nodiscard]] bool suits_broadcast(const Runtime& runtime, const Side& small, const Side& large) const {
+    const std::uint64_t small_bytes = small.layout().size_bytes();
+    const std::uint64_t large_bytes = large.layout().size_bytes();
+    const auto tasks = static_cast<std::uint64_t>(large.layout().count());
+    const std::optional<std::uint64_t> set_limit = runtime.config().broadcast_bytes;
+    if (!large.is_divisible || !large.can_stay() || large.is_placed() || set_limit == 0) return false;
+    if (spec_.is_hash_join) {
+      // Every task builds the table, which must cost less than to shuffle the large side.
+      return tasks * small_bytes <= large_bytes &&
+             (set_limit ? small_bytes <= *set_limit
+                        : small.table_bytes() <= runtime.cluster().share_bytes() / kSharePerBroadcastByte);
+    }
+    const std::uint64_t limit = set_limit.value_or(kMiB);
+    return small_bytes <= limit && large_bytes >= kLeastBroadcastRatio * std::max(limit, tasks * small_bytes);
+  }
+
+  [[nodiscard]] Layout combined_layout() const {
+    const Layout& left = sides_[0].layout();
+    const Layout& right = sides_[1].layout();
+    auto partitions = std::make_shared<std::vector<Partition>>(*left.partitions);
+    for (int index = 0; Partition & partition : *partitions) {
+      const Partition& other = right.at(index++);
+      if (other.size_bytes > partition.size_bytes || partition.placement.rank == Placement::kAnyRank) {
+        partition.placement = other.placement;
+      }
+      partition.size_bytes += other.size_bytes;
+    }
+    return {.partitions = std::move(partitions), .records = std::max(left.records, right.records), .hashed = true};
+  }
+
+  /// Collective. Gives a partition with a hot key to several tasks, by ranges of its larger side's maps.
+  void split_skewed(Runtime& runtime, Layout& layout) {
+    std::vector<std::uint64_t> sizes;
+    for (const Partition& partition : *layout.partitions) sizes.push_back(partition.size_bytes);
+    const auto middle = sizes.begin() + (std::ssize(sizes) - 1) / 2;
+    std::nth_element(sizes.begin(), middle, sizes.end());
+    const std::uint64_t usual_bytes = std::max(*middle, runtime.config().partition_bytes / 4);
+    if (runtime.plan_number("skew", std::ranges::max(sizes) > kSkewRatio * usual_bytes ? 1 : 0) == 0) return;
+
+    pieces_ = decode<std::vector<JoinPiece>>(
+        runtime.plan("the pieces of a join", [&] { return encode(cut_pieces(runtime, usual_bytes)); }));
+    auto partitions = std::make_shared<std::vector<Partition>>();
+    for (int last = -1; const JoinPiece& piece : pieces_) {
+      partitions->push_back({layout.at(piece.partition).size_bytes / piece.of,
+                             {},
+                             std::exchange(last, piece.partition) == piece.partition});
+    }
+    layout.hashed = std::ssize(pieces_) == layout.count();
+    layout.partitions = std::move(partitions);
+  }
+
+  [[nodiscard]] std::vector<JoinPiece> cut_pieces(const Runtime& runtime, std::uint64_t usual_bytes) const {
+    std::vector<JoinPiece> pieces;
+    for (int partition = 0; partition < sides_[0].layout().count(); ++partition) {
+      const auto bytes_of = [&](std::size_t side) { return sides_.at(side).layout().at(partition).size_bytes; };
+      const std::size_t side = bytes_of(0) >= bytes_of(1) ? 0 : 1;
+      if (!sides_.at(side).is_divisible || bytes_of(side) <= kSkewRatio * usual_bytes) {
+        pieces.push_back({partition});
+        continue;
+      }
+      // Every piece reads all of the other side, so it is no smaller than that.
+      const std::vector<IdRange> runs = runtime.shuffles().access().tracker.split_by_maps(
+          sides_.at(side).shuffle->id(), partition, std::max(usual_bytes, bytes_of(1 - side)));
+      for (const IdRange& maps : runs) pieces.push_back({partition, false, side, maps, runs.size()});
+    }
+    return pieces;
+  }
+
+  void drop_lineages() override {
+    for (Side& side : sides_) {
+      if (side.shuffle) side.shuffle->drop_lineage();
+    }
+  }
+
+  void let_go_of_shuffled_feeds(Engine& engine) {
+    std::uint64_t storage = 0;
+    std::vector<NodePtr> kept;
+    for (Side& side : sides_) {
+      if (side.shuffle) side.feed.reset();
+      if (side.feed) kept.push_back(side.feed->node());
+      storage = mix(storage, side.shuffle ? static_cast<std::uint64_t>(side.shuffle->id()) : ~std::uint64_t{0});
+    }
+    mark_stored(engine, storage, std::move(kept));
+  }
+
+  const CoGroupSpec spec_;
+  std::array<Side, 2> sides_;
+  /// Empty where each task reads the partition of its number.
+  std::vector<JoinPiece> pieces_;
+  Codec spill_codec_ = Codec::kNone;
+};
+
+}  // namespace
+
+std::shared_ptr<CoGroup> make_cogroup(FeedPtr left, FeedPtr right, CoGroupSpec spec) {
+  check_partition_count(spec.partitions);
+  return std::make_shared<CoGroupNode>(std::move(left), std::move(right), std::move(spec));
+}
+
+}  // namespace faro::detail

@@ -1,0 +1,208 @@
+#include <set>
+
+#include "jobs/job_input.hpp"
+#include "jobs/join_header.hpp"
+#include "jobs/join_lines.hpp"
+#include "table/expressions/functions.hpp"
+
+namespace faro::detail {
+namespace {
+
+using JoinKind = step::Join::Kind;
+
+/// Rows, and the values by which they match.
+struct KeyedRows {
+  Plan plan;
+  Exprs keys;
+};
+
+Exprs equalities(const KeyedRows& left, const KeyedRows& right, const char* comparison = "=") {
+  Exprs conditions;
+  for (const Expr& key : left.keys) conditions.push_back(call(comparison, {key, right.keys[conditions.size()]}));
+  return conditions;
+}
+
+/// Plans one job. For the thread that runs it.
+class JoinPlanner {
+ public:
+  JoinPlanner(const JoinJob& job, const JobOptions& options) : job_(job), options_(options) {
+    for (const JoinJob::Input& given : job.inputs) {
+      columns_.push_back(inputs_.emplace_back(given.source, options).columns());
+      sides_.emplace_back(given.key, columns_.back(), job.format, job.fill, job.warn);
+    }
+    JobInput::filter(inputs_, options);
+  }
+
+  void run() {
+    if (job_.kind != JoinJob::Kind::kPairs) return write_own_records();
+    if (options_.writes_columns()) return write_typed_pairs();
+    const JoinLines lines(job_, sides_);
+    const bool is_one_shuffle = inputs_.size() > 2 && !options_.limit;
+    inputs_.front().write_lines(
+        is_one_shuffle ? gathered_records() : limited(joined_rests(), options_), {job_.format},
+        joined_header(job_.format, sides_, columns_), options_,
+        std::bind_front(is_one_shuffle ? &JoinLines::print_combinations : &JoinLines::print_rows, &lines));
+  }
+
+ private:
+  /// The last key is the bytes. Any before it is null where those match nothing. The rest is the plan's last column.
+  [[nodiscard]] KeyedRows read(std::size_t input, bool has_rest) const {
+    const Exprs columns = {new_raw_column("key"), new_column("has_key", kBooleanType), new_raw_column("rest")};
+    const Plan plan =
+        inputs_[input].read(inputs_[input].plan(), columns,
+                            [&side = sides_[input], has_rest, checks = job_.missing_keys_are_unequal](
+                                const Record& record, DerivedRow& row) {
+                              const std::string_view key = side.key().add_to(row, record);
+                              checks&& side.key().count_missing(key) != 0 ? row.add_null() : row.add_boolean(true);
+                              has_rest ? side.add_rest(record, row) : static_cast<void>(row.add_view({}));
+                            });
+    return {plan, job_.missing_keys_are_unequal ? Exprs{columns[1], columns[0]} : Exprs{columns[0]}};
+  }
+
+  /// Joins one input after another. The result's keys are those of whichever input a row has.
+  [[nodiscard]] KeyedRows join_all(const std::vector<KeyedRows>& sides, const char* comparison) const {
+    KeyedRows all = sides.front();
+    for (std::size_t input = 1; input < sides.size(); ++input) {
+      const bool keeps_left = job_.inputs.front().keeps_unmatched;
+      const bool keeps_right = job_.inputs[input].keeps_unmatched;
+      const Exprs conditions = equalities(all, sides[input], comparison);
+      if (keeps_right && !keeps_left) {
+        all = {make_join(JoinKind::kLeft, sides[input].plan, all.plan, conditions), sides[input].keys};
+        continue;
+      }
+      all.plan = make_join(keeps_right  ? JoinKind::kFull
+                           : keeps_left ? JoinKind::kLeft
+                                        : JoinKind::kInner,
+                           all.plan, sides[input].plan, conditions);
+      if (!keeps_right) continue;
+      const Exprs merged = JoinKeys(*all.plan).merged();
+      all.keys.clear();
+      for (const Expr& key : merged) all.keys.push_back(new_column("key", key->type));
+      all.plan = make_project(all.plan, all.plan->columns + all.keys, all.plan->columns + merged);
+    }
+    return all;
+  }
+
+  [[nodiscard]] Plan joined_rests() const {
+    std::vector<KeyedRows> sides;
+    Exprs rests;
+    Exprs positions;
+    for (std::size_t input = 0; input < inputs_.size(); ++input) {
+      rests.push_back(sides.emplace_back(read(input, true)).plan->columns.back());
+      positions.push_back(inputs_[input].position());
+    }
+    const KeyedRows joined = join_all(sides, "=");
+    // A rest may now be null, so it is raw no more.
+    Exprs columns = {new_column("key", kBytesType)};
+    for (std::size_t input = 0; input < inputs_.size(); ++input) columns.push_back(new_column("rest", kBytesType));
+    Plan rows = make_project(joined.plan, columns + positions, Exprs{joined.keys.back()} + rests + positions);
+    if (job_.is_sorted)
+      rows = make_plan(step::Sort{ascending(Exprs{order_of(sides_.front().key(), columns.front())} + positions),
+                                  step::Sort::Ties::kTogether},
+                       {rows});
+    return make_project(rows, columns);
+  }
+
+  /// All the records in one shuffle, in the order of their keys.
+  [[nodiscard]] Plan gathered_records() const {
+    std::vector<Plan> parts;
+    for (std::size_t input = 0; input < inputs_.size(); ++input) {
+      const KeyedRows rows = read(input, true);
+      parts.push_back(make_project(rows.plan, {rows.keys.back(), integer_constant(input), rows.plan->columns.back()}));
+    }
+    const Plan all = make_union(std::move(parts), "join");
+    return make_plan(step::Sort{{{order_of(sides_.front().key(), all->columns.front())}}, step::Sort::Ties::kTogether},
+                     {all});
+  }
+
+  /// Only keys and positions are shuffled.
+  [[nodiscard]] Plan own_records(std::size_t input, bool is_second_read) const {
+    KeyedRows own = read(input, false);
+    KeyedRows other = read(1 - input, false);
+    for (KeyedRows* side : {&own, &other})
+      side->plan = is_second_read ? make_plan(step::Reread{}, {side->plan}) : side->plan;
+    const JoinKind kind = job_.kind == JoinJob::Kind::kMatched ? JoinKind::kSemi : JoinKind::kAnti;
+    const Plan chosen =
+        make_project(make_join(kind, own.plan, other.plan, equalities(own, other)), {inputs_[input].position()});
+    return inputs_[input].pick(chosen, chosen->columns.front());
+  }
+
+  void write_own_records() const {
+    const bool has_both = job_.inputs[0].keeps_unmatched && job_.inputs[1].keeps_unmatched;
+    if (!has_both) {
+      const std::size_t input = job_.inputs[1].keeps_unmatched ? 1 : 0;
+      const Plan rows = own_records(input, false);
+      return inputs_[input].write_records(job_.is_sorted ? inputs_[input].sorted_by(rows, sides_[input].key()) : rows,
+                                          options_);
+    }
+    if (options_.writes_columns())
+      fail(kBadUsage, "-v 1 and -v 2 together give two kinds of row, which have no columns in common");
+    std::vector<Plan> parts;
+    for (std::size_t input = 0; input < 2; ++input) {
+      const Plan rows = inputs_[input].with_key(own_records(input, input == 1), sides_[input].key());
+      parts.push_back(make_project(rows, {inputs_[input].record(), rows->columns.back()}));
+    }
+    Plan all = make_union(std::move(parts), "join");
+    if (job_.is_sorted) all = make_plan(step::Sort{{{order_of(sides_.front().key(), all->columns.back())}}}, {all});
+    inputs_.front().write_records(make_project(all, {inputs_.front().record()}, {all->columns.front()}), options_);
+  }
+
+  /// Each key has one type in all the inputs. Where they differ in kind, that is text.
+  [[nodiscard]] std::vector<KeyedRows> typed_sides() const {
+    std::vector<KeyedRows> sides;
+    for (const JobInput& input : inputs_) sides.push_back({input.plan()});
+    for (std::size_t field = 0; field < job_.inputs.front().key.fields().size(); ++field) {
+      std::optional<DataType> type = kNullType;
+      for (std::size_t input = 0; input < sides.size(); ++input) {
+        const Expr& key =
+            sides[input].keys.emplace_back(inputs_[input].value_of(job_.inputs[input].key.fields()[field]));
+        if (type) type = common_type(*type, key->type);
+      }
+      for (KeyedRows& side : sides) side.keys.back() = cast(side.keys.back(), type.value_or(kTextType));
+    }
+    for (KeyedRows& side : sides) {
+      const Exprs values = std::exchange(side.keys, {});
+      std::ranges::transform(values, std::back_inserter(side.keys), new_column_for);
+      side.plan = make_project(side.plan, side.plan->columns + side.keys, side.plan->columns + values);
+    }
+    return sides;
+  }
+
+  /// The key, and then the other columns of each input. A name's later uses get a number.
+  void write_typed_pairs() const {
+    const KeyedRows joined = join_all(typed_sides(), job_.missing_keys_are_unequal ? "=" : "IS NOT DISTINCT FROM");
+    Relation result{
+        job_.is_sorted ? sorted_by_columns(joined.plan, joined.keys) : joined.plan, {}, inputs_.front().table().format};
+    std::set<std::string> taken;
+    const auto add = [&](const std::string& name, const Expr& column) {
+      std::string unique = name;
+      for (int number = 2; !taken.insert(unique).second; ++number) unique = fmt::format("{}_{}", name, number);
+      result.columns.push_back({unique, column});
+    };
+    for (std::size_t input = 0; input < inputs_.size(); ++input) {
+      Exprs keys;
+      for (const Field& field : job_.inputs[input].key.fields()) {
+        const Expr& key = keys.emplace_back(inputs_[input].value_of(field));
+        if (input == 0) add(key->is_column() ? key->name : inputs_[input].name_of(field), joined.keys[keys.size() - 1]);
+      }
+      for (const NamedColumn& named : inputs_[input].table().columns) {
+        if (named.visibility == NamedColumn::Visibility::kShown && !contains(keys, named.column))
+          add(named.name, named.column);
+      }
+    }
+    if (!job_.fill.empty()) fail(kBadUsage, "-e fills no typed column: write coalesce() in --select");
+    inputs_.front().write_columns(result, options_);
+  }
+
+  const JoinJob& job_;
+  const JobOptions& options_;
+  std::vector<JobInput> inputs_;
+  std::vector<Columns> columns_;
+  std::deque<JoinedInput> sides_;
+};
+
+}  // namespace
+
+void run_join(const JoinJob& job, const JobOptions& options) { JoinPlanner(job, options).run(); }
+
+}  // namespace faro::detail

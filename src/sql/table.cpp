@@ -1,0 +1,104 @@
+// The public Table. Each of its steps is a part of a SELECT.
+#include "faro/table.hpp"
+
+#include "faro/context.hpp"
+#include "sql/session.hpp"
+#include "table/actions.hpp"
+#include "table/plan/rewrites.hpp"
+
+namespace faro {
+namespace {
+
+using detail::QueryText;
+using detail::Relation;
+using detail::Session;
+
+Table table_of(std::shared_ptr<detail::Engine> engine, Relation relation) {
+  return Table(std::make_shared<const detail::TableState>(detail::TableState{std::move(engine), std::move(relation)}));
+}
+
+Table selected(const detail::TableState& input, const QueryText& text) {
+  return table_of(input.engine, Session(input.engine, {}).select(input.relation, text));
+}
+
+}  // namespace
+
+const std::shared_ptr<detail::Engine>& detail::TableAccess::engine_of(const Context& context) {
+  return context.engine_;
+}
+const detail::InputPaths& detail::TableAccess::paths_of(const Paths& paths) { return paths.paths_; }
+
+Table Context::read_table(const Paths& paths, const ReadOptions& options) const {
+  const detail::FixedTypes types = detail::parse_types(options);
+  Relation relation = detail::TableFiles(*engine_, paths.paths_, options, types).relation({});
+  detail::require_columns(types, relation.names());
+  return table_of(engine_, std::move(relation));
+}
+
+void Context::sql(const std::string& script, const SqlOptions& options,
+                  const std::function<void(const Table&)>& take_result) const {
+  Session(engine_, options).run(script, [&](const Relation& result) { take_result(table_of(engine_, result)); });
+}
+
+Table Context::sql(const std::string& script, const SqlOptions& options) const {
+  Table last = table_of(engine_, {detail::make_plan(detail::step::Values{})});
+  sql(script, options, [&](const Table& result) { last = result; });
+  return last;
+}
+
+std::vector<ColumnInfo> Table::schema() const {
+  std::vector<ColumnInfo> columns;
+  for (const detail::NamedColumn& column : state_->relation.shown().columns)
+    columns.push_back({column.name, column.column->type.name()});
+  return columns;
+}
+
+std::string Table::explain() const { return detail::explain(detail::optimize(state_->relation.shown().plan)); }
+
+Table Table::where(const std::string& condition) const {
+  Relation kept = state_->relation;
+  Session(state_->engine, {}).where_each(std::array{&kept}, QueryText(condition, "SELECT WHERE "));
+  return table_of(state_->engine, std::move(kept));
+}
+
+Table Table::select(const std::string& list) const { return selected(*state_, QueryText(list, "SELECT ")); }
+
+Table Table::sort(const std::string& keys) const { return selected(*state_, QueryText(keys, "SELECT * ORDER BY ")); }
+
+Table Table::limit(std::uint64_t rows) const {
+  const detail::step::Limit limit{std::min(rows, detail::step::Limit::kAll)};
+  return table_of(state_->engine, state_->relation.on(detail::make_plan(limit, {state_->relation.plan})));
+}
+
+Table Table::distinct(const std::string& keys) const {
+  return selected(
+      *state_, keys.empty() ? QueryText("*", "SELECT DISTINCT ") : QueryText(keys + "\n) *", "SELECT DISTINCT ON ("));
+}
+
+GroupedTable Table::group_by(const std::string& keys) const { return {*this, keys}; }
+
+Table GroupedTable::agg(const std::string& aggregates) const {
+  if (keys_.empty()) return table_.select(aggregates);
+  // The keys may have aliases, so they are named by their numbers.
+  std::string numbers;
+  for (std::size_t key = table_.select(keys_).schema().size(); key != 0; --key)
+    numbers.insert(0, fmt::format("{}{}", key == 1 ? "" : ", ", key));
+  return table_.select(fmt::format("{}\n, {}\nGROUP BY {}", keys_, aggregates, numbers));
+}
+
+Table Table::join(const Table& other, const std::string& on, JoinKind kind) const {
+  detail::require_argument(state_->engine == other.state_->engine, "two tables that meet come from one Context");
+  return table_of(state_->engine, Session(state_->engine, {}).join(state_->relation, other.state_->relation, on, kind));
+}
+
+std::uint64_t Table::count() const { return detail::count_rows(*state_->engine, state_->relation.plan); }
+
+void Table::write(const std::string& path, const TableWriteOptions& options) const {
+  detail::write_table(*state_->engine, state_->relation, path, options);
+}
+
+std::string Table::preview(std::size_t rows) const {
+  return detail::preview_table(*state_->engine, state_->relation, rows);
+}
+
+}  // namespace faro

@@ -1,0 +1,27 @@
+// Each rewrite gives a plan with the same rows, and has a file of its own.
+#pragma once
+
+#include "table/plan/plan.hpp"
+
+namespace faro::detail {
+
+/// Moves each condition as near to the scans as it can go, and into the joins that it links.
+[[nodiscard]] Plan push_filters(const Plan& plan);
+/// Puts each run of inner joins in the order that keeps its results smallest.
+[[nodiscard]] Plan order_joins(const Plan& plan);
+/// Drops a sort whose order nothing uses, or that its input already has.
+[[nodiscard]] Plan remove_sorts(const Plan& plan);
+/// Tells sorts and windows how few of their rows are needed, and gives a limit an order to follow.
+[[nodiscard]] Plan push_limits(const Plan& plan);
+/// Computes aggregates of the distinct values of one expression in two steps, so that a large group is spread over
+/// tasks.
+[[nodiscard]] Plan split_distinct(const Plan& plan);
+/// Leaves each step only the columns that are used. The result has exactly `wanted`. No rewrite may follow it.
+[[nodiscard]] Plan prune_columns(const Plan& plan, const Exprs& wanted);
+
+/// All of them, in order.
+[[nodiscard]] inline Plan optimize(const Plan& plan) {
+  return prune_columns(push_limits(remove_sorts(split_distinct(order_joins(push_filters(plan))))), plan->columns);
+}
+
+}  // namespace faro::detail
