@@ -1,5 +1,5 @@
-// Runs docs/cookbook.md. In a `console` block, a line that starts with "$ " is a command, and the lines up to the next
-// one are its output. All run in one directory, in order.
+// Runs the examples in the docs. In a `console` block, a line that starts with "$ " is a command, which goes on over
+// lines that start with "> ". The lines up to the next command are its output. A page runs in one directory, in order.
 #include <gtest/gtest.h>
 
 #include <fstream>
@@ -11,35 +11,44 @@
 namespace faro::test {
 namespace {
 
-struct Lineage {
+struct PageExample {
   std::string command;
   std::string output;
 };
 
-std::vector<Lineage> read_lineages() {
-  std::ifstream page(FARO_SOURCE_DIRECTORY "/docs/cookbook.md");
-  std::vector<Lineage> lineages;
+std::vector<PageExample> read_page_examples(const std::string& name) {
+  std::ifstream page(FARO_SOURCE_DIRECTORY "/" + name);
+  std::vector<PageExample> examples;
   bool in_block = false;
   for (std::string line; std::getline(page, line);) {
     if (line.starts_with("```")) {
       in_block = line == "```console";
     } else if (in_block && line.starts_with("$ ")) {
-      lineages.push_back({line.substr(2), ""});
+      examples.push_back({line.substr(2), ""});
     } else if (in_block) {
-      lineages.at(lineages.size() - 1).output += line + '\n';
+      PageExample& example = examples.at(examples.size() - 1);
+      if (line.starts_with("> ") && example.output.empty()) {
+        example.command += '\n' + line.substr(2);
+      } else {
+        example.output += line + '\n';
+      }
     }
   }
-  return lineages;
+  return examples;
 }
 
-TEST(Cookbook, EveryCommandPrintsWhatThePageShows) {
+void run_page_examples(const std::string& name) {
   const TemporaryDirectory directory;
-  const std::vector<Lineage> lineages = read_lineages();
-  ASSERT_FALSE(lineages.empty());
-  for (const Lineage& lineage : lineages) {
-    EXPECT_EQ(shell_output(directory, "exec 2>&1; " + lineage.command), lineage.output) << lineage.command;
+  const std::vector<PageExample> examples = read_page_examples(name);
+  ASSERT_FALSE(examples.empty());
+  for (const PageExample& example : examples) {
+    EXPECT_EQ(shell_output(directory, "exec 2>&1; " + example.command), example.output) << example.command;
   }
 }
+
+TEST(Cookbook, EveryCommandPrintsWhatThePageShows) { run_page_examples("docs/cookbook.md"); }
+
+TEST(SqlPage, EveryCommandPrintsWhatThePageShows) { run_page_examples("docs/sql.md"); }
 
 }  // namespace
 }  // namespace faro::test
