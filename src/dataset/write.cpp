@@ -5,6 +5,7 @@
 #include "base/checksum.hpp"
 #include "dataset/engine.hpp"
 #include "dataset/formatted_source.hpp"
+#include "dataset/pipeline.hpp"
 #include "faro/detail/actions.hpp"
 #include "io/output.hpp"
 #include "io/output_names.hpp"
@@ -62,6 +63,11 @@ std::optional<std::uint64_t> known_size(Engine& engine, Node& result) {
   return std::nullopt;
 }
 
+std::string stage_name_of(const Node& prepared) {
+  const auto* const named = dynamic_cast<const Pipeline*>(&prepared);
+  return named != nullptr ? named->pipeline() + " > write" : "write";
+}
+
 WriteOptions with_extension(WriteOptions options, const std::string& derived) {
   if (options.extension.empty()) options.extension = derived;
   return options;
@@ -105,7 +111,7 @@ void write(Engine& engine, Movable data, const std::string& path, const WriteOpt
            engine.schemas().comments(options.comments_of ? RecordAccess::schema_id(*options.comments_of)
                                      : like_source       ? layout.schema
                                                          : 0),
-           framing.header, check_inputs, release_before},
+           framing.header, check_inputs, release_before, stage_name_of(*data.node)},
           named.extension);
     } catch (...) {
       // The files that have gone would otherwise pass for damage.

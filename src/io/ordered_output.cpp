@@ -124,7 +124,7 @@ void write_in_order(const ShuffleFiles& waiting, const OutputSource& source, Com
     total_bytes += size;
     if (is_limited) require_relayable(total_bytes);
   };
-  Stage stage{.name = "write",
+  Stage stage{.name = source.stage_name,
               .tasks = tasks,
               .run = spool_partition,
               .shuffle = waiting.id(),

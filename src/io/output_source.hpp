@@ -30,6 +30,7 @@ struct OutputSource {
   std::function<void()> check_inputs;
   /// If it is set, tasks may call it to say that the partitions before `end` have been written.
   std::function<void(int end)> release_before;
+  std::string stage_name = "write";
 
   /// Gives `drain` the range's bytes, compressed, a piece at a time.
   void write_range(TaskContext& task, const OutputRange& range, Compression compression,

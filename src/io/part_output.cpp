@@ -81,7 +81,7 @@ void write_parts(Runtime& runtime, const OutputSource& source, const PartOutput&
     names[static_cast<std::size_t>(report.id.partition)] = decode<StagedPart>(report.output.result).name;
   };
   Stage stage{
-      .name = "write",
+      .name = source.stage_name,
       .tasks = output.parts,
       .run = write_part,
       .place = [&](int part) { return source.partitions == 0 ? Placement{} : source.place(first_partition(part)); },

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "columns/cell.hpp"
+#include "faro/record.hpp"
 #include "formats/text/value_rules.hpp"
 #include "jobs/decimal.hpp"
 #include "table/aggregates/aggregate_function.hpp"

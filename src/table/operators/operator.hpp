@@ -2,6 +2,7 @@
 // checkpointed and reported as theirs are.
 #pragma once
 
+#include "dataset/pipeline.hpp"
 #include "faro/detail/graph.hpp"
 #include "scheduler/stage.hpp"
 #include "table/plan/plan.hpp"
@@ -11,14 +12,12 @@ namespace faro::detail {
 using OperatorPtr = std::shared_ptr<Operator>;
 
 /// Pushes the batches of a partition into a sink, so the operators between two shuffles run as one pass.
-class Operator : public Node {
+class Operator : public Node, public Pipeline {
  public:
   Operator(std::vector<NodePtr> parents, Traits traits) : Node(std::move(parents), traits) {}
 
   /// On a task thread, after prepare().
   virtual void compute(Task& task, int partition, const BatchSink& sink) const = 0;
-  /// After prepare(): the operators that compute() runs, for the name of a stage.
-  [[nodiscard]] virtual std::string pipeline() const = 0;
 };
 
 /// The operator of one step of a plan. Its batches have the plan's columns.
