@@ -1,5 +1,6 @@
 #include "table/operators/window_frames.hpp"
 
+#include <cmath>
 #include <deque>
 
 namespace faro::detail {
@@ -98,7 +99,8 @@ class HeapCharge {
 
   void cover(std::size_t bytes) {
     constexpr std::size_t kStepBytes = 64 * kKiB;
-    while (charges_.size() * kStepBytes < bytes) charges_.push_back(memory_.reserve(kStepBytes));
+    // What a narrow frame holds is too little to count.
+    while ((charges_.size() + 1) * kStepBytes < bytes) charges_.push_back(memory_.reserve(kStepBytes));
   }
 
  private:
@@ -106,139 +108,150 @@ class HeapCharge {
   std::vector<Buffer> charges_;
 };
 
-/// An aggregate of the rows that have entered the frame, and have not left it.
-class FrameAggregate : public WindowComputer {
+/// The aggregate of some rows is a fold's state, or for min and max the best cell, which is empty while there is none.
+class Summarizer {
  public:
-  FrameAggregate(const WindowCall& call, const ReplayBuffer& records, const RowLayout& layout, std::size_t field)
-      : call_(call), values_(records, layout, field) {}
+  explicit Summarizer(const WindowCall& call)
+      : call_(call), fold_(call.fold.get()), state_bytes_(fold_ != nullptr ? fold_->state_size() : 0) {}
 
-  void compute(const WindowPlace& place, const RecordView& /*current*/, ByteWriter& out) final {
-    const auto [first, end] = rows_in(call_.frame, place);
-    if (first >= end_) {
-      clear();
-      first_ = end_ = first;
-    }
-    for (; first_ < first; ++first_) remove(first_);
-    for (; end_ < end; ++end_) add(end_, call_.argument ? values_.cell_at(end_) : std::string_view());
-    finish(out);
+  [[nodiscard]] bool is_fold() const { return fold_ != nullptr; }
+  void clear(std::string& summary) const { summary.assign(state_bytes_, '\0'); }
+
+  /// For min and max: whether `summary` adds nothing to `other`.
+  [[nodiscard]] bool is_beaten(std::string_view summary, std::string_view other) const {
+    return summary.empty() || (!other.empty() && (other > summary) == (call_.kind == WindowCall::Kind::kMax));
   }
 
- protected:
-  [[nodiscard]] const WindowCall& call() const { return call_; }
-  [[nodiscard]] bool slides() const { return call_.frame.start != -Frame::kUnbounded; }
+  void add(std::string& summary, std::string_view cell) const {
+    if (is_fold()) return fold_->update_one(summary.data(), cell.data());
+    if (!is_null_cell(cell.data())) merge(summary, cell);
+  }
+
+  void merge(std::string& summary, std::string_view other) const {
+    if (is_fold()) return fold_->merge(summary.data(), other.data());
+    if (is_beaten(summary, other)) summary = other;
+  }
+
+  void finish(const std::string& summary, ByteWriter& out) const {
+    if (is_fold()) return fold_->finish(summary.data(), out);
+    summary.empty() ? append_null_cell(out, call_.result->type) : out.append(summary);
+  }
 
  private:
-  virtual void clear() = 0;
-  virtual void add(std::int64_t row, std::string_view cell) = 0;
-  virtual void remove(std::int64_t row) = 0;
-  virtual void finish(ByteWriter& out) = 0;
-
   const WindowCall& call_;
-  FieldCursor values_;
-  std::int64_t first_ = 0;
-  std::int64_t end_ = 0;
+  const Fold* const fold_;
+  const std::size_t state_bytes_;
 };
 
-/// A fold cannot take a row back. So a frame that slides keeps a state for each row, in two runs: the newer rows' own,
-/// and for each older row that of all the older ones from it on. When the older are gone, the newer become them.
-class FoldingFrame final : public FrameAggregate {
+/// An aggregate of the rows in a frame. A summary cannot take a row back, so a frame that slides is cut into a head,
+/// whole blocks, and a tail that new rows join. The tail and each block have one summary. The head has one for each
+/// row, of the head's rows from that one on. When those have all left the frame, the oldest block is read again as the
+/// head. A block has the square root of the partition's rows, so that is about how many summaries are held.
+class FrameAggregate final : public WindowComputer {
  public:
-  FoldingFrame(const WindowCall& call, const ReplayBuffer& records, const RowLayout& layout, std::size_t field,
-               TaskMemory& memory)
-      : FrameAggregate(call, records, layout, field),
-        fold_(*call.fold),
-        size_(fold_.state_size()),
-        charge_(memory),
-        total_(size_) {}
+  FrameAggregate(const WindowCall& call, const ReplayBuffer& records, const RowLayout& layout, std::size_t field,
+                 TaskMemory& memory)
+      : call_(call), summarizer_(call), entering_(records, layout, field), charge_(memory) {
+    if (call.frame.start != -Frame::kUnbounded) leaving_.emplace(records, layout, field);
+  }
+
+  void compute(const WindowPlace& place, const RecordView& /*current*/, ByteWriter& out) override {
+    const auto [first, end] = rows_in(call_.frame, place);
+    if (first >= end_) start_at(first, place.partition_end - place.partition_begin);
+    while (head_end_ < first) read_head(first);
+    while (head_first_ < head_size_ && head_[head_first_].row < first) ++head_first_;
+    while (end_ < end) extend();
+
+    if (head_first_ == head_size_ && blocks_.empty()) return summarizer_.finish(tail_, out);
+    whole_ = tail_;
+    if (!blocks_.empty()) summarizer_.merge(whole_, all_blocks_);
+    if (head_first_ < head_size_) summarizer_.merge(whole_, head_[head_first_].summary);
+    summarizer_.finish(whole_, out);
+  }
 
  private:
-  void clear() override {
-    older_.clear();
-    newer_.clear();
-    std::ranges::fill(total_, 0);
-  }
-
-  void add(std::int64_t /*row*/, std::string_view cell) override {
-    fold_.update_one(total_.data(), cell.data());
-    if (!slides()) return;
-    // A vector that grows holds its old storage beside the new.
-    if (newer_.size() + size_ > newer_.capacity()) charge_.cover(older_.capacity() + 3 * (newer_.size() + size_));
-    newer_.resize(newer_.size() + size_);
-    fold_.update_one(&newer_[newer_.size() - size_], cell.data());
-  }
-
-  void remove(std::int64_t /*row*/) override {
-    if (older_start_ >= older_.size()) {
-      std::swap(older_, newer_);
-      for (std::size_t at = older_.size() - size_; at != 0; at -= size_) fold_.merge(&older_[at - size_], &older_[at]);
-      older_start_ = 0;
-      newer_.clear();
-      std::ranges::fill(total_, 0);
-    }
-    older_start_ += size_;
-  }
-
-  void finish(ByteWriter& out) override {
-    if (older_start_ >= older_.size()) return fold_.finish(total_.data(), out);
-    both_ = total_;
-    fold_.merge(both_.data(), &older_[older_start_]);
-    fold_.finish(both_.data(), out);
-  }
-
-  const Fold& fold_;
-  const std::size_t size_;
-  HeapCharge charge_;
-  std::vector<char> older_;
-  std::size_t older_start_ = 0;
-  std::vector<char> newer_;
-  /// Of all the newer rows.
-  std::vector<char> total_;
-  std::vector<char> both_;
-};
-
-/// It keeps the values that no later one beats, best first.
-class ExtremeFrame final : public FrameAggregate {
- public:
-  ExtremeFrame(const WindowCall& call, const ReplayBuffer& records, const RowLayout& layout, std::size_t field,
-               TaskMemory& memory)
-      : FrameAggregate(call, records, layout, field), charge_(memory) {}
-
- private:
-  struct Candidate {
-    std::int64_t row;
-    std::string cell;
+  struct Suffix {
+    std::int64_t row = 0;
+    std::string summary;
   };
 
-  static std::size_t heap_bytes(std::string_view cell) { return 2 * sizeof(Candidate) + cell.size(); }
-
-  void clear() override {
-    candidates_.clear();
-    bytes_ = 0;
+  void start_at(std::int64_t row, std::int64_t partition_rows) {
+    block_rows_ = 1 + static_cast<std::int64_t>(std::sqrt(static_cast<double>(partition_rows)));
+    head_end_ = end_ = row;
+    head_first_ = head_size_ = 0;
+    while (!blocks_.empty()) drop_block();
+    summarizer_.clear(all_blocks_);
+    summarizer_.clear(tail_);
   }
 
-  void add(std::int64_t row, std::string_view cell) override {
-    if (is_null_cell(cell.data())) return;
-    const bool is_max = call().kind == WindowCall::Kind::kMax;
-    for (; !candidates_.empty() && (cell > candidates_.back().cell) == is_max; candidates_.pop_back())
-      bytes_ -= heap_bytes(candidates_.back().cell);
-    if (!slides() && !candidates_.empty()) return;
-    charge_.cover(bytes_ += heap_bytes(cell));
-    candidates_.push_back({row, std::string(cell)});
+  void add_row(std::string& summary, FieldCursor& cursor, std::int64_t row) {
+    const std::string_view cell = call_.argument ? cursor.cell_at(row) : std::string_view();
+    // The tail, the blocks' total and the result may each hold a copy, beside the one that it replaces.
+    longest_cell_ = std::max(longest_cell_, cell.size());
+    charge_.cover(held_bytes_ + 6 * longest_cell_);
+    summarizer_.add(summary, cell);
   }
 
-  void remove(std::int64_t row) override {
-    if (candidates_.empty() || candidates_.front().row != row) return;
-    bytes_ -= heap_bytes(candidates_.front().cell);
-    candidates_.pop_front();
+  void extend() {
+    add_row(tail_, entering_, end_++);
+    if (!leaving_ || end_ - head_end_ != (std::ssize(blocks_) + 1) * block_rows_) return;
+    summarizer_.merge(all_blocks_, tail_);
+    held_bytes_ += 2 * sizeof(Suffix) + blocks_.emplace_back(tail_).capacity();
+    summarizer_.clear(tail_);
   }
 
-  void finish(ByteWriter& out) override {
-    candidates_.empty() ? append_null_cell(out, call().result->type) : out.append(candidates_.front().cell);
+  void drop_block() {
+    held_bytes_ -= 2 * sizeof(Suffix) + blocks_.front().capacity();
+    blocks_.pop_front();
   }
 
+  /// Makes a head of the oldest block, or else of the tail, without the rows before `first`.
+  void read_head(std::int64_t first) {
+    head_end_ = std::min(head_end_ + block_rows_, end_);
+    blocks_.empty() ? summarizer_.clear(tail_) : drop_block();
+    summarizer_.clear(all_blocks_);
+    for (const std::string& block : blocks_) summarizer_.merge(all_blocks_, block);
+
+    head_first_ = head_size_ = 0;
+    for (std::int64_t row = first; row < head_end_; ++row) {
+      summarizer_.clear(whole_);
+      add_row(whole_, *leaving_, row);
+      // Min and max keep only the rows that no later one beats, each of which is then the best from there on.
+      while (!summarizer_.is_fold() && head_size_ != 0 && summarizer_.is_beaten(head_[head_size_ - 1].summary, whole_))
+        --head_size_;
+      if (head_size_ == head_.size()) held_bytes_ += 3 * sizeof(Suffix) + head_.emplace_back().summary.capacity();
+      Suffix& suffix = head_[head_size_++];
+      held_bytes_ -= suffix.summary.capacity();
+      suffix.row = row;
+      suffix.summary = whole_;
+      held_bytes_ += suffix.summary.capacity();
+    }
+    for (std::size_t later = head_size_; summarizer_.is_fold() && later > 1; --later)
+      summarizer_.merge(head_[later - 2].summary, head_[later - 1].summary);
+  }
+
+  const WindowCall& call_;
+  const Summarizer summarizer_;
+  FieldCursor entering_;
+  /// Only a frame that slides has it.
+  std::optional<FieldCursor> leaving_;
   HeapCharge charge_;
-  std::deque<Candidate> candidates_;
-  std::size_t bytes_ = 0;
+  /// Of `head_` and `blocks_`.
+  std::size_t held_bytes_ = 0;
+  std::size_t longest_cell_ = 0;
+
+  std::int64_t block_rows_ = 1;
+  /// The rows at which the blocks start, and the tail ends.
+  std::int64_t head_end_ = 0;
+  std::int64_t end_ = 0;
+  /// Those from `head_first_` up to `head_size_` are in the frame. The others are kept for their storage.
+  std::vector<Suffix> head_;
+  std::size_t head_first_ = 0;
+  std::size_t head_size_ = 0;
+  std::deque<std::string> blocks_;
+  std::string all_blocks_;
+  std::string tail_;
+  std::string whole_;
 };
 
 }  // namespace
@@ -247,8 +260,7 @@ std::unique_ptr<WindowComputer> make_window_computer(const WindowCall& call, con
                                                      const ReplayBuffer* records, TaskMemory& memory) {
   using enum WindowCall::Kind;
   if (call.kind == kValue) return std::make_unique<FrameValue>(call, *records, layout, field);
-  if (call.kind == kFold) return std::make_unique<FoldingFrame>(call, *records, layout, field, memory);
-  if (call.kind > kFold) return std::make_unique<ExtremeFrame>(call, *records, layout, field, memory);
+  if (call.kind >= kFold) return std::make_unique<FrameAggregate>(call, *records, layout, field, memory);
   return std::make_unique<Ranking>(call);
 }
 
