@@ -78,9 +78,12 @@ Relation Binder::bind_from_item(const SyntaxNode& item, const Scope* outer) {
   if (item.node_case == PG_QUERY__NODE__NODE_RANGE_VAR) return bind_table(*item.range_var);
   if (item.node_case == PG_QUERY__NODE__NODE_RANGE_SUBSELECT) {
     const PgQuery__RangeSubselect& subquery = *item.range_subselect;
-    if (subquery.lateral != 0)
-      fail(kBadUsage, "LATERAL is not supported: write a join, or a subquery in the select list");
-    return with_alias(bind_query(*subquery.subquery->select_stmt, outer), subquery.alias, "");
+    const PgQuery__SelectStmt& select = *subquery.subquery->select_stmt;
+    if (subquery.lateral != 0) {
+      text_.refuse(select.n_target_list != 0 ? place_of(*select.target_list[0]) : -1,
+                   "LATERAL is not supported: write a join, or a subquery in the select list");
+    }
+    return with_alias(bind_query(select, outer), subquery.alias, "");
   }
   if (item.node_case == PG_QUERY__NODE__NODE_RANGE_FUNCTION) {
     text_.refuse(place_of(*item.range_function->functions[0]->list->items[0]),

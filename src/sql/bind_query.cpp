@@ -124,7 +124,8 @@ Relation Binder::bind_set_operation(const PgQuery__SelectStmt& query, const Scop
 Relation Binder::with_limit(Relation relation, const PgQuery__SelectStmt& query) {
   if (query.limit_count == nullptr && query.limit_offset == nullptr) return relation;
   if (query.limit_option == PG_QUERY__LIMIT_OPTION__LIMIT_OPTION_WITH_TIES)
-    fail(kBadUsage, "WITH TIES is not supported: filter on rank() in a subquery");
+    text_.refuse(query.limit_count != nullptr ? place_of(*query.limit_count) : -1,
+                 "WITH TIES is not supported: filter on rank() in a subquery");
   const auto number = [&](const SyntaxNode* node, const char* clause, std::uint64_t usual) {
     const Expr value = node != nullptr ? bind_constant(*this, *node, clause) : null_constant();
     if (!value->is_null() && integer_of(value).value_or(-1) < 0)

@@ -48,7 +48,7 @@ class SelectBinder {
 
     Exprs values;
     for (const Item& item : items_) values.push_back(current(item.value, item.place));
-    for (SortKey& key : order) key.value = current(key.value);
+    for (SortKey& key : order) key.value = current(key.value, place_of_key(order, key));
     if (!distinct_on.empty()) plan_ = make_top_rows(plan_, current(distinct_on), order, {1});
     if (!distinct.empty() && distinct_on.empty()) add_distinct(values, order);
     if (!order.empty()) plan_ = make_plan(step::Sort{order}, {plan_});
@@ -71,6 +71,9 @@ class SelectBinder {
   };
 
   [[nodiscard]] SyntaxNodes targets() const { return {select_.target_list, select_.n_target_list}; }
+  [[nodiscard]] int place_of_key(const SortKeys& order, const SortKey& key) const {
+    return place_of(*select_.sort_clause[&key - order.data()]->sort_by->node);
+  }
   [[nodiscard]] ExpressionBinder binder_for(const Clause& clause) { return {binder_, scope_, clause}; }
 
   void bind_items() {
@@ -239,7 +242,9 @@ class SelectBinder {
         return index < values.size() ? plan_->columns[index] : nullptr;
       });
       if (!kept.covers(key.value))
-        fail(kBadUsage, "with DISTINCT, ORDER BY can use only what is selected, and {} is not", describe(written));
+        text_.refuse(
+            place_of_key(order, key),
+            fmt::format("with DISTINCT, ORDER BY can use only what is selected, and {} is not", describe(written)));
     }
     values = plan_->columns;
   }

@@ -52,6 +52,16 @@ bool Mender::starts_from_item() const {
          is_among(kind_at(-1), {PG_QUERY__TOKEN__FROM, PG_QUERY__TOKEN__JOIN, kComma, kOpenBracket});
 }
 
+bool Mender::ends_nameless_subquery() const {
+  const Level& level = levels_.back();
+  return level.is_from_item && level.has_select && levels_[levels_.size() - 2].has_select &&
+         (ends_select_list(kind_at(1)) ||
+          is_among(kind_at(1),
+                   {PG_QUERY__TOKEN__NUL, kSemicolon, kComma, kCloseBracket, PG_QUERY__TOKEN__JOIN,
+                    PG_QUERY__TOKEN__INNER_P, PG_QUERY__TOKEN__LEFT, PG_QUERY__TOKEN__RIGHT, PG_QUERY__TOKEN__FULL,
+                    PG_QUERY__TOKEN__CROSS, PG_QUERY__TOKEN__NATURAL, PG_QUERY__TOKEN__ON, PG_QUERY__TOKEN__USING}));
+}
+
 std::string Mender::mend_token() {
   const PgQuery__Token kind = kind_at(0);
   const bool is_plain_string = kind == PG_QUERY__TOKEN__SCONST && text().starts_with('\'');
@@ -61,6 +71,11 @@ std::string Mender::mend_token() {
   if (is_plain_string && (starts_from_item() || is_among(kind_at(-1), {PG_QUERY__TOKEN__TABLE, PG_QUERY__TOKEN__COPY})))
     return stand_in(QueryText::kPathMark, unquoted(text()));
   if (kind == kCloseBracket && levels_.back().closes_twice) return "))";
+  if (kind == kCloseBracket && ends_nameless_subquery()) return ") " + stand_in(QueryText::kNameMark, "subquery");
+  // PostgreSQL's float has 64 bits.
+  const bool names_type =
+      kind_at(-1) == PG_QUERY__TOKEN__TYPECAST || (kind_at(-1) == PG_QUERY__TOKEN__AS && !levels_.back().has_select);
+  if (kind == PG_QUERY__TOKEN__FLOAT_P && names_type && kind_at(1) != kOpenBracket) return "real";
   if (text() == "//") {
     // As an operator of its own, it would bind more loosely than a sum.
     query_.whole_divisions_.insert(tokens_[next_].place);
@@ -127,6 +142,7 @@ void Mender::follow_structure() {
   if (opens_level(kind) || kind == PG_QUERY__TOKEN__CASE) {
     // A pair of brackets stands for several levels of the tree.
     levels_.push_back({.is_in_from = starts_from_item(),
+                       .is_from_item = starts_from_item(),
                        .closes_twice = std::exchange(opens_try_cast_, false),
                        .outer_depth = depth + 3});
   } else if ((closes_level(kind) || (kind == PG_QUERY__TOKEN__END_P && kind_at(-1) != PG_QUERY__TOKEN__AS &&

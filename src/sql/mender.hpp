@@ -31,6 +31,7 @@ class Mender {
   struct Level {
     bool has_select = false;
     bool is_in_from = false;
+    bool is_from_item = false;
     /// TRY_CAST has become two calls.
     bool closes_twice = false;
     /// How deep its tree may be so far: for its joins and set operations, and for the current expression.
@@ -46,6 +47,8 @@ class Mender {
     return kind_at(-1) == PG_QUERY__TOKEN__NUL || kind_at(-1) == kSemicolon;
   }
   [[nodiscard]] bool starts_from_item() const;
+  /// At a closing bracket: whether it ends a subquery in FROM that lacks the alias which the parser demands.
+  [[nodiscard]] bool ends_nameless_subquery() const;
 
   [[nodiscard]] std::string mend_token();
   [[nodiscard]] std::string mend_name();

@@ -79,8 +79,13 @@ void QueryText::parse(const std::string& mended) {
   if (const PgQueryError* const error = parsed.result.error) {
     const std::string_view fault = without_quotation(error->message);
     const std::size_t offset = offset_of(*error, mended);
-    if (offset >= mended.size() - 1) refuse_at_offset(text_.size(), fmt::format("{}: the query ends too soon", fault));
     const std::size_t token = token_at(static_cast<int>(offset));
+    // The parser takes GROUP BY ALL for the start of a list, and fails at what follows it.
+    for (std::size_t near = std::max<std::size_t>(token, 2) - 1; near <= token; ++near) {
+      if (tokens_[near - 1].kind == PG_QUERY__TOKEN__BY && tokens_[near].kind == PG_QUERY__TOKEN__ALL)
+        refuse_at_offset(tokens_[near].begin, "there is no BY ALL: list the columns, or their numbers");
+    }
+    if (offset >= mended.size() - 1) refuse_at_offset(text_.size(), fmt::format("{}: the query ends too soon", fault));
     refuse_at_offset(tokens_[token].begin,
                      fmt::format("{} at {}{}", fault, excerpt(text_of(tokens_[token])), syntax_hint(token)));
   }
@@ -106,8 +111,6 @@ std::string QueryText::syntax_hint(std::size_t token) const {
     }
   }
   const PgQuery__Token before = token != 0 ? tokens_[token - 1].kind : PG_QUERY__TOKEN__NUL;
-  if (before == PG_QUERY__TOKEN__BY && tokens_[token].kind == PG_QUERY__TOKEN__ALL)
-    return "; there is no BY ALL: list the columns, or their numbers";
   if (before == PG_QUERY__TOKEN__NUL && tokens_[token].kind == PG_QUERY__TOKEN__FROM) return "; start with SELECT *";
   const bool is_keyword = tokens_[token].is_word && tokens_[token].kind != PG_QUERY__TOKEN__IDENT;
   return is_keyword ? "; if it is a name, put it in double quotes" : "";

@@ -14,6 +14,8 @@ using Ties = AggregateCall::Ties;
 struct Binding {
   const AggregateRequest& request;
   Invocation given;
+  /// Whether the collector uses the number of its values.
+  bool needs_count = false;
 
   [[nodiscard]] Expr result(DataType type) const { return new_column(request.describe(), std::move(type)); }
   [[nodiscard]] const Expr& value() const { return given.arguments.front(); }
@@ -131,6 +133,7 @@ AggregateCall bind_percentile(Binding& call, double fraction, bool interpolates)
   if (interpolates && !keeps_type) call.given.expect(0, kDoubleType);
   const bool is_descending = !call.request.order.empty() && call.request.order.front().is_descending;
   AggregateCall bound = call.collect(value->type, percentile_collector(value->type, fraction, interpolates), {value});
+  call.needs_count = true;
   if (is_descending) bound.order = {{value, true}};
   return bound;
 }
@@ -206,8 +209,8 @@ const AggregateFunction* find_aggregate(std::string_view name) {
 AggregateCall of_distinct_values(AggregateCall call, const Binding& binding) {
   if (call.reads_only_first) return call;
   if (call.make_collector) {
-    if (call.ties == Ties::kByValue && binding.request.name.find_first_of("mpq") == 0)
-      fail(kBadUsage, "{} takes no DISTINCT: select the distinct values in a subquery", binding.request.name);
+    // A percentile's place follows from the number of different values, which the operator then counts.
+    if (binding.needs_count) call.of_distinct = std::make_shared<const AggregateCall>(call);
     call.make_collector = once_each(std::move(call.make_collector));
     return call;
   }

@@ -73,6 +73,11 @@ struct ExactTotal {
     double wrapped = 0;
     if constexpr (kIsWide)
       wrapped = std::ldexp(static_cast<double>(state.wraps.get()), 128) * exact_to_double(1, scale);
+    if (averages && scale != 0 && wrapped == 0) {
+      // One division rounds once.
+      const auto divisor = static_cast<long double>(power_of_ten(scale)) * static_cast<long double>(state.count.get());
+      return append_cell(out, static_cast<double>(static_cast<long double>(sum) / divisor));
+    }
     if (averages)
       return append_cell(out, (exact_to_double(sum, scale) + wrapped) / static_cast<double>(state.count.get()));
     if (wrapped != 0 || sum >= power_of_ten(DataType::kMostDigits) || sum <= -power_of_ten(DataType::kMostDigits)) {

@@ -101,7 +101,8 @@ Expr bind_time_arithmetic(Invocation& call) {
   };
   const auto is_interval = [&](std::size_t argument) { return call.type(argument).id == TypeId::kInterval; };
   const bool commutes = call.name == "+" || call.name == "*";
-  if (commutes && !is_point(0) && (is_point(1) || !is_interval(0))) std::swap(call.arguments[0], call.arguments[1]);
+  if (commutes && !is_point(0) && (is_point(1) || (is_interval(1) && !is_interval(0))))
+    std::swap(call.arguments[0], call.arguments[1]);
 
   if (call.name != "+" && call.name != "-") {
     if (!is_interval(0)) call.refuse_types();

@@ -21,6 +21,8 @@ struct GroupFormat {
 
   struct Collected {
     const AggregateCall* call;
+    /// It only counts the different values, for the next one, which must know their number before it sees them.
+    bool counts_for_next;
     /// Of the fold that counts its values.
     std::size_t count_offset;
     RowFormat format;
@@ -57,14 +59,17 @@ struct GroupFormat {
       result_columns.push_back(call.result);
     }
     for (const AggregateCall& call : aggregate.calls) {
-      if (!call.fold) add_collector(call, group, is_input_ordered);
+      if (call.fold) continue;
+      if (call.of_distinct && !call.of_distinct->fold) add_collector(call, true, group, is_input_ordered);
+      add_collector(call, false, group, is_input_ordered);
+      result_columns.push_back(call.result);
     }
     result = {group.layout.fields, keys, keys, keys};
     for (const Expr& column : std::span(result_columns).subspan(keys))
       result.fields.push_back({column->type, kKeyCell});
   }
 
-  void add_collector(const AggregateCall& call, RowFormat format, bool is_input_ordered) {
+  void add_collector(const AggregateCall& call, bool counts_for_next, RowFormat format, bool is_input_ordered) {
     base.add(call.filter, kKeyCell);
     format.add(integer_constant(static_cast<Int128>(collected.size()) + 1), kKeyCell);
     for (const SortKey& key : call.order) format.add(key.value, key.format());
@@ -74,8 +79,7 @@ struct GroupFormat {
     }
     format.add(call.argument, kKeyCell);
     format.end_key();
-    collected.push_back({&call, aggregator->add(true_count_fold()), std::move(format)});
-    result_columns.push_back(call.result);
+    collected.push_back({&call, counts_for_next, aggregator->add(true_count_fold()), std::move(format)});
   }
 };
 
@@ -127,6 +131,10 @@ class GroupFinisher {
     const char* at = key.data() + group_bytes_;
     const auto collector = static_cast<std::size_t>(load_cell<std::int64_t>(at) - 1);
     move_to(collector);
+    if (format_.collected[collector].counts_for_next) {
+      ++counts_[collector + 1];
+      return;
+    }
     const RowLayout& layout = format_.collected[collector].format.layout;
     at = layout.skip(format_.keys + 1, layout.fields.size() - 1, at);
     collectors_[collector]->add({at, key.end()}, load<std::uint64_t>(record.value().data()), out_);
@@ -144,15 +152,17 @@ class GroupFinisher {
     group_bytes_ = key.size();
     out_.append(key);
     for (const auto& [fold, offset] : format_.folded) fold->finish(combiner + offset, out_);
-    for (std::size_t index = 0; index < counts_.size(); ++index)
-      counts_[index] = load<std::uint64_t>(combiner + format_.collected[index].count_offset);
+    for (std::size_t index = 0; index < counts_.size(); ++index) {
+      const bool is_counted_later = index != 0 && format_.collected[index - 1].counts_for_next;
+      counts_[index] = is_counted_later ? 0 : load<std::uint64_t>(combiner + format_.collected[index].count_offset);
+    }
     started_ = 0;
   }
 
   /// Finishes the collectors before this one, and starts it if it is one.
   void move_to(std::size_t collector) {
     for (; started_ <= collector; ++started_) {
-      if (started_ != 0) collectors_[started_ - 1]->finish(out_);
+      if (started_ != 0 && !format_.collected[started_ - 1].counts_for_next) collectors_[started_ - 1]->finish(out_);
       if (started_ < collectors_.size()) collectors_[started_]->start(counts_[started_]);
     }
   }

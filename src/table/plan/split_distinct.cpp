@@ -9,7 +9,7 @@ Plan split_distinct(const Plan& plan) {
   if (aggregate == nullptr || aggregate->calls.empty()) return rewritten;
   const AggregateCall& first = aggregate->calls.front();
   const auto is_like_first = [&](const AggregateCall& call) {
-    return call.of_distinct && is_same(call.argument, first.argument) &&
+    return call.of_distinct && call.of_distinct->fold && is_same(call.argument, first.argument) &&
            is_same(call.filter, is_not_null(call.argument));
   };
   if (!std::ranges::all_of(aggregate->calls, is_like_first)) return rewritten;
