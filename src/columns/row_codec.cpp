@@ -1,5 +1,7 @@
 #include "columns/row_codec.hpp"
 
+#include <optional>
+
 #include "base/errors.hpp"
 #include "cluster/cluster.hpp"
 
@@ -16,6 +18,22 @@ Column raw_column(const DataType& type, std::span<const RecordView> records, std
   return column;
 }
 
+/// The record of a row whose fields are all raw and lie side by side, and so need no copy.
+std::optional<RecordView> record_in_place(const RowLayout& layout, const Batch& fields, std::size_t row) {
+  RecordView record{};
+  for (std::size_t index = 0;; ++index) {
+    if (index == layout.hashed_fields) record.route = record.size;
+    if (index == layout.key_fields) record.key_size = record.size;
+    if (index == layout.first_value_field) record.value_offset = record.size;
+    if (index == layout.fields.size()) return record;
+    if (!layout.fields[index].is_raw) return std::nullopt;
+    const std::string_view bytes = fields.columns[index].as<std::string_view>()[row];
+    if (index == 0) record.data = bytes.data();
+    if (bytes.data() != record.data + record.size) return std::nullopt;
+    record.size += static_cast<std::uint32_t>(bytes.size());
+  }
+}
+
 }  // namespace
 
 void RowEncoder::write(const Batch& fields, RecordSink& sink) {
@@ -24,9 +42,11 @@ void RowEncoder::write(const Batch& fields, RecordSink& sink) {
     std::span<std::size_t> sizes(all_sizes.data(), std::min(kBatchRecords, fields.rows - first));
     measure(fields, first, sizes);
     while (!sizes.empty()) {
-      const std::size_t count = place(sizes);
-      store(fields, first, count);
-      sink.write({records_.data(), count});
+      const bool is_long = sizes.front() > kRowBufferBytes && sizes.front() <= 3 * Cluster::kLongestRecordBytes;
+      std::optional<RecordView> whole = is_long ? record_in_place(layout_, fields, first) : std::nullopt;
+      const std::size_t count = whole ? 1 : place(sizes);
+      if (!whole) store(fields, first, count);
+      sink.write({whole ? &*whole : records_.data(), count});
       first += count;
       sizes = sizes.subspan(count);
     }

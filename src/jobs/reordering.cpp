@@ -7,16 +7,21 @@ namespace faro::detail {
 namespace {
 
 /// Adds the columns that put records in `order`, and returns their keys.
-SortKeys read_order(const JobInput& input, const RecordOrder& order, Plan& rows) {
+SortKeys read_order(const JobInput& input, const RecordOrder& order, const JobOptions& options, Plan& rows) {
   const bool ends_with_record = order.last_resort == RecordOrder::LastResort::kAscending;
   SortKeys keys;
   if (!order.keys.empty() || !ends_with_record) {
     keys.push_back({new_raw_column("key")});
-    rows = input.read(rows, values_of(keys), [order](const Record& record, DerivedRow& row) {
-      KeyWriter key(row.room_for(0), {});
-      order.write_lead(record, key);
-      row.add_written();
-    });
+    rows = input.read(rows, values_of(keys),
+                      [order, keeps_record = !options.writes_columns()](const Record& record, DerivedRow& row) {
+                        const auto write = [&](ByteWriter& room) {
+                          KeyWriter key(room, {});
+                          order.write_lead(record, key);
+                        };
+                        if (keeps_record) return row.add_key_before_record(write);
+                        write(row.room_for(0));
+                        row.add_written();
+                      });
   } else if (!order.counts_every_byte) {
     rows = input.read(rows, {}, [order](const Record& record, DerivedRow&) { order.check(record); });
   }
@@ -30,7 +35,7 @@ void run_sort(const JobSource& source, const RecordOrder& order, bool is_unique,
   const JobInput input = JobInput::filtered(source, options);
   Plan rows = input.plan();
   const step::Sort sort{
-      .keys = read_order(input, order, rows),
+      .keys = read_order(input, order, options, rows),
       .ties = is_unique ? step::Sort::Ties::kFirstOnly : step::Sort::Ties::kStable,
       .ignores_last_cr = order.last_resort == RecordOrder::LastResort::kAscending && drops_cr(input.format())};
   input.write_records(make_plan(sort, {rows}), options);

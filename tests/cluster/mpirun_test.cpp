@@ -133,6 +133,7 @@ TEST_F(UnderMpirun, TheCapHoldsForTheCommandsThatCopyALongRecordMost) {
     EXPECT_EQ(run("wc -l <out"), lines) << command;
   };
   expect_lines("join keys keys", "2\n");
+  expect_lines("join --semi keys keys", "2\n");
   expect_lines("join values values", "4\n");
   expect_lines("group --jsonl -g .k --agg count json", "2\n");
   expect_lines("group --jsonl -g .k --agg last:.k shorter", "2\n");
@@ -141,8 +142,7 @@ TEST_F(UnderMpirun, TheCapHoldsForTheCommandsThatCopyALongRecordMost) {
 TEST_F(UnderMpirun, ALongKeyThatIsAlsoInTheValueIsRefusedWithACapThatWillDo) {
   run(R"(printf '%08380000d\t1\n' 0 >long
       printf '{"k":"%04100000d","v":"%04200000d"}\n' 0 0 >json)");
-  for (const std::string command :
-       {"group -g 1 --agg last:1 long", "join --semi long long", "join --jsonl -j .k json json"}) {
+  for (const std::string command : {"group -g 1 --agg last:1 long", "join --jsonl -j .k json json"}) {
     const auto run_at = [&](int cap_mib) {
       ShellResult result =
           shell(directory,

@@ -52,6 +52,7 @@ TEST_F(Cap, HoldsWithKeysOfNearlyAnEighthOfIt) {
   run("for key in a b c; do head -c 7000000 /dev/zero | tr '\\0' $key; echo '\t1'; done >long");
   expect_within_cap("group -g 1,2 --agg count --sorted long long", "sed 's/$/\t2/' long");
   expect_within_cap("join --sorted long long", "sed 's/$/\t1/' long");
+  expect_within_cap("sort -f long", "cat long");
 }
 
 TEST_F(Cap, HoldsWithSuchAKeyAmongManyRowsAndTinyBlocks) {
@@ -86,20 +87,22 @@ TEST_F(Cap, AKeyThatEscapingWouldDoubleIsRefusedWithinIt) {
   expect_within_cap("group -g 1 --agg count long", "cat long");
   run("tail -c 4000000 long >shorter");
   expect_within_cap("distinct -k 1,2 shorter", "cat shorter");
+  expect_within_cap("group -g 1,2 --agg count shorter", "sed 's/$/\t1/' shorter");
+  expect_within_cap("sort -k1,1 -k2,2 shorter", "cat shorter");
 }
 
 TEST_F(Cap, SuchAKeyThatIsAlsoAValueIsRefusedWithACapThatWillDo) {
   run("head -c 8380000 /dev/zero | tr '\\0' a >long; echo '\t1' >>long");
-  for (const std::string command : {"faro group -g 1 --agg last:1 long", "faro join --semi long long"}) {
-    const ShellResult refused = shell(directory_, command + " --memory 64M");
-    EXPECT_EQ(refused.status, 2);
-    const std::size_t advice = refused.err.find("try --memory ");
-    ASSERT_NE(advice, std::string::npos) << refused.err;
-    const int cap_mib = std::stoi(refused.err.substr(advice + 13));
-    const ShellResult done = shell(directory_, command + " --memory " + std::to_string(cap_mib) + "M >out");
-    EXPECT_EQ(done.status, 0) << done.err;
-    EXPECT_LE(done.peak_mib, cap_mib);
-  }
+  expect_within_cap("join --semi long long", "cat long");
+  const std::string command = "faro group -g 1 --agg last:1 long";
+  const ShellResult refused = shell(directory_, command + " --memory 64M");
+  EXPECT_EQ(refused.status, 2);
+  const std::size_t advice = refused.err.find("try --memory ");
+  ASSERT_NE(advice, std::string::npos) << refused.err;
+  const int cap_mib = std::stoi(refused.err.substr(advice + 13));
+  const ShellResult done = shell(directory_, command + " --memory " + std::to_string(cap_mib) + "M >out");
+  EXPECT_EQ(done.status, 0) << done.err;
+  EXPECT_LE(done.peak_mib, cap_mib);
 }
 
 }  // namespace

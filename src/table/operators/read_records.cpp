@@ -20,7 +20,8 @@ class ReadOperator final : public NarrowOperator {
       for (std::size_t next = 0; next < batch.rows;) {
         arena.reset();
         const Batch derived = make_columns(batch.rows, arena);
-        const Rows good = read_some(batch.columns[record_column], next, record, derived, arena);
+        DerivedRow row(const_cast<Column*>(derived.columns.data()), arena, &task.context.memory);
+        const Rows good = read_some(batch.columns[record_column], next, record, row, arena);
         const Batch rows = picker.pick(side_by_side(batch, derived, arena));
         if (!good.empty()) sink(good.size() == batch.rows ? rows : take(rows, good, arena));
       }
@@ -40,11 +41,10 @@ class ReadOperator final : public NarrowOperator {
   }
 
   /// Reads records from `next` on, until they end or have filled a batch. Returns the rows of those that are good.
-  [[nodiscard]] Rows read_some(const Column& records, std::size_t& next, Record& record, const Batch& derived,
+  [[nodiscard]] Rows read_some(const Column& records, std::size_t& next, Record& record, DerivedRow& row,
                                Arena& arena) const {
     auto* const good = arena.allocate<std::uint32_t>(records.size);
     std::size_t count = 0;
-    DerivedRow row(const_cast<Column*>(derived.columns.data()), arena);
     for (const std::size_t full_bytes = arena.used_bytes() + kBatchBytes;
          next < records.size && arena.used_bytes() < full_bytes; ++next) {
       const std::string_view bytes = records.as<std::string_view>()[next];
@@ -56,6 +56,9 @@ class ReadOperator final : public NarrowOperator {
       } catch (const BadRecord& error) {
         read_.bad_records.reject_naming_place(record, error);
       }
+      if (row.moved_record().empty()) continue;
+      records.as<std::string_view>()[next++] = row.moved_record();
+      break;
     }
     return {good, count};
   }
