@@ -37,17 +37,22 @@ class JoinPlanner {
     if (job_.kind != JoinJob::Kind::kPairs) return write_own_records();
     if (options_.writes_columns()) return write_typed_pairs();
     const JoinLines lines(job_, sides_);
-    const bool is_one_shuffle = inputs_.size() > 2 && !options_.limit;
     inputs_.front().write_lines(
-        is_one_shuffle ? gathered_records() : limited(joined_rests(), options_), {job_.format},
+        is_one_shuffle() ? gathered_records() : limited(joined_rests(), options_), {job_.format},
         joined_header(job_.format, sides_, columns_), options_,
-        std::bind_front(is_one_shuffle ? &JoinLines::print_combinations : &JoinLines::print_rows, &lines));
+        std::bind_front(is_one_shuffle() ? &JoinLines::print_combinations : &JoinLines::print_rows, &lines));
   }
 
  private:
+  /// Whether the records of all the inputs are shuffled together. A limit needs rows to count, which only joins give.
+  [[nodiscard]] bool is_one_shuffle() const { return inputs_.size() > 2 && !options_.limit; }
+
   /// The last key is the bytes. Any before it is null where those match nothing. The rest is the plan's last column.
   [[nodiscard]] KeyedRows read(std::size_t input, bool has_rest) const {
-    const Exprs columns = {new_raw_column("key"), new_column("has_key", kBooleanType), new_raw_column("rest")};
+    // A raw column has no null, and an outer join makes nulls of the rests that it hands to the next.
+    const bool may_be_null = inputs_.size() > 2 && !is_one_shuffle();
+    const Exprs columns = {new_raw_column("key"), new_column("has_key", kBooleanType),
+                           may_be_null ? new_column("rest", kBytesType) : new_raw_column("rest")};
     const Plan plan =
         inputs_[input].read(inputs_[input].plan(), columns,
                             [&side = sides_[input], has_rest, checks = job_.missing_keys_are_unequal](
@@ -189,6 +194,12 @@ class JoinPlanner {
         if (named.visibility == NamedColumn::Visibility::kShown && !contains(keys, named.column))
           add(named.name, named.column);
       }
+      if (!sides_[input].is_empty() || job_.format.kind == Format::Kind::kJsonl) continue;
+      // An empty input keeps its place, as the one column that would follow its key.
+      const Exprs& others = result.plan->columns;
+      const Expr place = new_column(fmt::format("column{}", keys.size() + 1), kTextType);
+      result.plan = make_project(result.plan, others + Exprs{place}, others + Exprs{cast(null_constant(), kTextType)});
+      add(place->name, place);
     }
     if (!job_.fill.empty()) fail(kBadUsage, "-e fills no typed column: write coalesce() in --select");
     inputs_.front().write_columns(result, options_);

@@ -136,7 +136,7 @@ TEST_F(Join, JoinsHeadersAndJson) {
   directory_.write("b", "y,x,m\n\"r\",\"p,q\",\"u\nv\"\n");
   EXPECT_EQ(run("faro join --csv -j x,y -a 1 -e 'no,ne' --sorted a b"),
             "x,y,n,m\n\"p,q\",r,1,\"u\nv\"\ns,t,2,\"no,ne\"\n");
-  EXPECT_EQ(run("faro join --csv -j x -a 2 /dev/null b"), "x,y,m\n\"p,q\",\"r\",\"u\nv\"\n");
+  EXPECT_EQ(run("faro join --csv -j x -a 2 /dev/null b"), "x,,y,m\n\"p,q\",,\"r\",\"u\nv\"\n");
   EXPECT_EQ(
       run(R"(faro join --jsonl -1 .a -2 .b -a 2 --sorted <(echo '{"a":1.0}') <(echo '{"b":"1"}'; echo '{"b":1}'))"),
       R"({"left":{"a":1.0},"right":{"b":1}}
