@@ -61,6 +61,10 @@ class Table {
   [[nodiscard]] GroupedTable group_by(const std::string& keys) const;
   /// `on` lists columns that both have, or is a condition, in which the tables are called `l` and `r`.
   [[nodiscard]] Table join(const Table& other, const std::string& on, JoinKind kind = JoinKind::kInner) const;
+  /// The rows in a random order. A seed gives the same one at any number of ranks.
+  [[nodiscard]] Table shuffle(std::uint64_t seed) const;
+  /// Rows that are equal in `keys` go to the same one of `parts` partitions. With 0, there is one for each rank.
+  [[nodiscard]] Table partition_by(const std::string& keys, int parts = 0) const;
 
   // These are actions.
   [[nodiscard]] std::uint64_t count() const;
@@ -101,6 +105,8 @@ struct SqlOptions {
   TableWriteOptions copy{};
   /// COPY writes nothing. Its query is a result instead, so that it can be explained.
   bool returns_copies = false;
+  /// A script that has a second result is refused, as when results go to one file.
+  bool allows_one_result = false;
 };
 
 }  // namespace faro

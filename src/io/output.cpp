@@ -20,7 +20,38 @@ constexpr const char* kStateNote = " is";
 constexpr std::string_view kCommitting = "committing";
 constexpr std::string_view kCommitted = "committed";
 
+using Type = FileStatus::Type;
+
+/// Refuses a bad name or bad options. Returns what is there now, and whether the output has parts.
+std::pair<Type, bool> examine(Runtime& runtime, const std::string& path, const WriteOptions& options) {
+  if (path.empty()) fail(kBadUsage, "the output has no name");
+  if (options.parts < 0 || options.parts > kMaxPartitions) {
+    fail(kBadUsage, "the number of parts must be from 1 to {}", kMaxPartitions);
+  }
+  runtime.config().require_no_run_file(path, "output");
+  require_writable_name(path, options);
+  const Type type = descriptor_named_by(path) ? Type::kStream : runtime.files().fresh_status(path).type;
+  const bool has_parts = path.ends_with('/') || type == Type::kDirectory;
+  if (!has_parts && options.parts > 1)
+    fail(kBadUsage, "{} parts need a directory: end the output's name with /", options.parts);
+  return {type, has_parts};
+}
+
 }  // namespace
+
+void try_output(Runtime& runtime, const std::string& path, const WriteOptions& options) {
+  const auto [type, has_parts] = examine(runtime, path, options);
+  // Only the write can tell what a checkpoint knows of its output.
+  if (runtime.has_checkpoint()) return;
+  if (has_parts) {
+    const DirectoryTarget directory(
+        runtime.files(), path,
+        {.overwrite = options.overwrite, .is_dry = runtime.config().dry_run, .extension = options.extension});
+  } else if (path != FileSystem::kStandardStream && (type == Type::kMissing || type == Type::kRegular)) {
+    // A pipe is left alone, since its reader would take the closing for the end.
+    const FileTarget file(runtime.files(), path);
+  }
+}
 
 Output::Output(Runtime& runtime, Receipts& receipts, std::string path, WriteOptions options)
     : runtime_(runtime),
@@ -41,19 +72,8 @@ Output::Output(Runtime& runtime, Receipts& receipts, std::string path, WriteOpti
 }
 
 Output::Claim Output::claim() {
-  if (path_.empty()) fail(kBadUsage, "the output has no name");
-  if (options_.parts < 0 || options_.parts > kMaxPartitions) {
-    fail(kBadUsage, "the number of parts must be from 1 to {}", kMaxPartitions);
-  }
-  runtime_.config().require_no_run_file(path_, "output");
-  require_writable_name(path_, options_);
+  const auto [type, has_parts] = examine(runtime_, path_, options_);
   FileSystem& files = runtime_.files();
-  using Type = FileStatus::Type;
-  const Type type = descriptor_named_by(path_) ? Type::kStream : files.fresh_status(path_).type;
-  const bool has_parts = path_.ends_with('/') || type == Type::kDirectory;
-  if (!has_parts && options_.parts > 1)
-    fail(kBadUsage, "{} parts need a directory: end the output's name with /", options_.parts);
-
   Claim claim{.syncs = runtime_.config().sync_output || runtime_.has_checkpoint()};
   DirectoryTarget::Options directory{
       .overwrite = options_.overwrite, .is_dry = runtime_.config().dry_run, .extension = options_.extension};

@@ -10,6 +10,10 @@
 
 namespace faro::detail {
 
+/// On the driver, for a job that reads its input before its write begins. Claims the target and lets it go, which
+/// refuses a bad one, and gives back the parts that a killed run was replacing.
+void try_output(Runtime& runtime, const std::string& path, const WriteOptions& options);
+
 /// Writes a result. The calls are collective, inside one action.
 ///
 /// A directory's parts are written in parallel. One file is written by the driver alone, in order, since several

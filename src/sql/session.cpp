@@ -82,6 +82,18 @@ void apply_copy_option(const std::string& name, const std::string& value, TableW
   }
 }
 
+void require_one_result(const QueryText& text) {
+  bool has_result = false;
+  for (const PgQuery__RawStmt* statement : text.statements()) {
+    const auto kind = statement->stmt->node_case;
+    if (kind != PG_QUERY__NODE__NODE_SELECT_STMT && kind != PG_QUERY__NODE__NODE_EXPLAIN_STMT) continue;
+    if (std::exchange(has_result, true)) {
+      text.refuse(statement->stmt_location + 1,
+                  "this is a second result, and the output holds only one: write COPY (query) TO 'path'");
+    }
+  }
+}
+
 /// Whether one path, or the part of it before any wildcard, lies in the other.
 bool may_overlap(const std::string& one, const std::string& other) {
   const auto start_of = [](const std::string& path) {
@@ -127,6 +139,7 @@ void Session::run(const std::string& script, const std::function<void(const Rela
   if (text.parameters() < options_.parameters.size())
     fail(kBadUsage, "{} given, but the query has no ${}", counted(options_.parameters.size(), "parameter"),
          options_.parameters.size());
+  if (options_.allows_one_result) require_one_result(text);
   take_result_ = &take_result;
   for (const PgQuery__RawStmt* statement : text.statements()) {
     Binder binder(text, *this, options_.parameters);

@@ -1,9 +1,12 @@
 // The public Table. Each of its steps is a part of a SELECT.
 #include "faro/table.hpp"
 
+#include "dataset/engine.hpp"
 #include "faro/context.hpp"
 #include "sql/session.hpp"
 #include "table/actions.hpp"
+#include "table/expressions/functions.hpp"
+#include "table/plan/placement.hpp"
 #include "table/plan/rewrites.hpp"
 
 namespace faro {
@@ -89,6 +92,26 @@ Table GroupedTable::agg(const std::string& aggregates) const {
 Table Table::join(const Table& other, const std::string& on, JoinKind kind) const {
   detail::require_argument(state_->engine == other.state_->engine, "two tables that meet come from one Context");
   return table_of(state_->engine, Session(state_->engine, {}).join(state_->relation, other.state_->relation, on, kind));
+}
+
+Table Table::shuffle(std::uint64_t seed) const {
+  using namespace detail;
+  const Relation shown = state_->relation.shown();
+  // A row's place follows from its number, so the rows need an order that no choice of ranks changes.
+  const Plan ordered =
+      shown.plan->is_ordered ? shown.plan : make_plan(step::Sort{ascending(shown.values())}, {shown.plan});
+  const Expr number = new_column("number", kBigintType);
+  return table_of(state_->engine, shown.on(make_shuffled(make_plan(step::Number{{number}}, {ordered}), number, seed)));
+}
+
+Table Table::partition_by(const std::string& keys, int parts) const {
+  using namespace detail;
+  require_argument(parts >= 0, "the number of parts is not negative");
+  if (parts == 0) parts = state_->engine->runtime().size();
+  Relation hashed = Session(state_->engine, {}).select(state_->relation, QueryText(keys + "\n), *", "SELECT hash("));
+  const Expr part = call("%", {hashed.columns.front().column, integer_constant(parts)});
+  hashed.columns.erase(hashed.columns.begin());
+  return table_of(state_->engine, hashed.on(make_plan(step::Repartition{part, parts}, {hashed.plan})));
 }
 
 std::uint64_t Table::count() const { return detail::count_rows(*state_->engine, state_->relation.plan); }

@@ -26,7 +26,7 @@ TEST(Bench, TimesAndVerifiesEveryWorkloadAndLeavesNothing) {
     workloads.push_back(result["workload"]);
     EXPECT_EQ(result["verified"], true);
     EXPECT_GE(result["input_bytes"], 200 * 1024);
-    EXPECT_THAT(result["phases"].dump(), testing::ContainsRegex("map.*write.*commit"));
+    EXPECT_THAT(result["phases"].dump(), testing::ContainsRegex("(map|scan).*write.*commit"));
   }
   EXPECT_THAT(workloads, ElementsAre("sort", "wordcount", "group", "join"));
 }

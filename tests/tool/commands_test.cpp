@@ -116,7 +116,7 @@ TEST_F(Stream, ShowsAFailuresCommandHostInputAndWords) {
   expect_refusal(directory_, "ranks 2 faro stream --mapper 'echo no $((6 * 7)) >&2; exit 3' --reducer cat in -o out",
                  {"`echo no $((6 * 7)) >&2; exit 3` exited with status 3", "on in", "said: no 42", host});
   expect_refusal(directory_, "faro stream --mapper cat --reducer 'kill -9 $$' in -o out", {"signal 9", "on partition"});
-  expect_refusal(directory_, "faro stream --mapper cat in", {"--reducer"});
+  expect_refusal(directory_, "faro stream --reducer cat in", {"--mapper"});
   EXPECT_EQ(run("ls"), "in\n");
 }
 

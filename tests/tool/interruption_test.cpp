@@ -78,15 +78,24 @@ TEST(Leftovers, OfACommitThatWasCutShortGiveBackTheOldParts) {
   EXPECT_EQ(shell_output(directory, kHeldJob + line), "1\na\nb\n");
 }
 
-/// The fixture is what that command left when it was killed just before its commit.
+/// The fixture is what that command left when its write failed. Its input's identity has been taken out of the journal,
+/// since unpacking changes that.
 TEST(StoredFormats, ACheckpointOfVersion1IsResumed) {
+  const TemporaryDirectory directory;
+  const std::string line = "tar -xzf " FARO_SOURCE_DIRECTORY R"(/tests/faults/checkpoint-v1-wordcount.tar.gz
+    mkdir blocked; faro wordcount in.gz --checkpoint saved -o blocked/out --metrics metrics.json
+    cmp <(sort -n blocked/out) <(seq -f $'%g\t1' 300); grep -m 1 -o '"resumed_tasks": *[0-9]*' metrics.json | tr -dc 0-9)";
+  EXPECT_EQ(shell_output(directory, line), "4") << "every task that it had saved";
+}
+
+/// The fixture is what that command left when it was killed just before its commit.
+TEST(StoredFormats, ACheckpointOfAnEarlierPlanIsDroppedWithAWarning) {
   const TemporaryDirectory directory;
   const std::string line = "tar -xzf " FARO_SOURCE_DIRECTORY R"(/tests/faults/checkpoint-v1.tar.gz
     touch -d @1700000000 in.csv.gz; mkdir blocked
-    faro sort --csv -k n:n in.csv.gz --comment '#' --checkpoint saved -o blocked/out --metrics metrics.json
-    cmp blocked/out <(echo '# numbers'; echo n; seq 300); grep -m 1 -o '"resumed_tasks": *[0-9]*' metrics.json | tr -dc 0-9)";
-  EXPECT_EQ(shell_output(directory, line), "4")
-      << "every task that it had saved, but for the one that reads the header";
+    faro sort --csv -k n:n in.csv.gz --comment '#' --checkpoint saved -o blocked/out 2>&1
+    cmp blocked/out <(echo '# numbers'; echo n; seq 300))";
+  EXPECT_THAT(shell_output(directory, line), HasSubstr("starts afresh"));
 }
 
 }  // namespace

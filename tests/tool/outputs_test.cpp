@@ -164,6 +164,16 @@ TEST_F(Outputs, ANameOfAnotherFormatIsRefusedBeforeTheWork) {
   EXPECT_EQ(run("faro sort in -o A.GZ; zcat A.GZ; ls -A"), "a\nb\nA.GZ\nin\n");
 }
 
+TEST_F(Outputs, ABadOneIsRefusedBeforeAnyInputIsRead) {
+  run("mkdir full; touch full/file");
+  for (const char* job :
+       {"sort absent", "group --agg count absent", "join in absent", "sql \"select * from 'absent'\""}) {
+    expect_refusal(directory, fmt::format("faro {} -o full", job), {"full", "not empty"});
+    expect_refusal(directory, fmt::format("faro {} -o nowhere/out", job), {"nowhere"});
+  }
+  expect_refusal(directory, "ranks 2 faro shuffle absent --parts 2 -o out", {"need a directory"});
+}
+
 TEST_F(Outputs, PartsAreNamedForTheirFormatAndReplaceAnyOthers) {
   EXPECT_EQ(run(R"(echo '{"k":1}' > j; write() { faro shuffle "$@" -o out/ --parts 1 --overwrite; ls out | grep part; }
     write in; write --csv in; write --jsonl j --compress zstd; write --csv in --compress gzip; write in)"),

@@ -48,10 +48,10 @@ TEST_F(DryRun, PrintsThePlanOnceAndLeavesNothing) {
                                           "input    1.2 MiB in 1 file\n"
                                           "scratch  scratch: [^\n]* free on [^\n]*\n"
                                           "room     up to about 2.5 MiB needed, and [^\n]* free in all[^\n]*\n"
-                                          "tasks    4 in the first stage, map\n"
+                                          "tasks    4 in the first stage, scan in > sort\n"
                                           "writer   bypass, into 5 reduce tasks; not compressed\n"));
   EXPECT_THAT(plan_of(0, "wordcount in --keep-scratch -o old"), HasSubstr("writer   sort, into"));
-  EXPECT_THAT(plan_of(0, "sort --csv -k price:n in.csv"), HasSubstr("in the first stage, map"));
+  EXPECT_THAT(plan_of(0, "sort --csv -k price:n in.csv"), HasSubstr("in the first stage, scan in.csv > sort"));
   EXPECT_THAT(plan_of(0, "sort in.gz"), HasSubstr("in the first stage, decode"));
   EXPECT_THAT(plan_of(0, "stream in --mapper 'touch ran' --reducer cat"), HasSubstr("writer"));
   EXPECT_THAT(run("cat small | (faro sort --dry-run -T scratch; cat)"),

@@ -6,8 +6,11 @@
 
 #include "base/ascii.hpp"
 #include "cli/command_line.hpp"
+#include "dataset/engine.hpp"
 #include "faro/context.hpp"
 #include "faro/run.hpp"
+#include "io/output.hpp"
+#include "io/output_names.hpp"
 #include "storage/scratch.hpp"
 
 namespace faro::tool {
@@ -152,16 +155,18 @@ Options DataCommand::engine_options() {
 int DataCommand::run(std::vector<std::string> operands) {
   std::string job = name() + job_;
   for (const std::string& operand : operands) job += '\n' + operand;
-  settings_.set("checkpoint.version", job);
+  settings_.set("checkpoint.version", job + load_job(operands));
   if (plan_revision() != 0) settings_.set("checkpoint.revision", std::to_string(plan_revision()));
   // The library takes every function for the user's, and a command's are faro's own.
   const std::string_view speculation = value_in(settings_, "task.speculation");
   if (!runs_user_code() && (speculation.empty() || speculation == "auto")) settings_.set("task.speculation=all");
-  return faro::run_single_write(settings_, output(), [&](Context& context) {
+  const auto run_and_tell = [&](Context& context) {
     run_job(context, operands);
     if (context.rank() == 0) print_outcome(context);
     return difference_ ? kDifferenceStatus : 0;
-  });
+  };
+  return has_one_write() ? faro::run_single_write(settings_, output(), run_and_tell)
+                         : faro::run(settings_, run_and_tell);
 }
 
 void DataCommand::print_outcome(const Context& context) const {
@@ -198,13 +203,16 @@ Input DataCommand::open_input(const Context& context, const Paths& paths, std::s
                               BadRecords bad_records) {
   // SQL asks for fields by name, so the files' names give the format.
   if (uses_columns()) fields.emplace_back("any name");
-  return {context,
-          paths,
-          std::move(name),
-          options,
-          job_options_.numbers_columns() ? FormatOptions::Plain::kTable : plain,
-          fields,
-          bad_records};
+  Input input(context, paths, std::move(name), options,
+              job_options_.numbers_columns() ? FormatOptions::Plain::kTable : plain, fields, bad_records);
+  if (takes_clauses()) try_output(context, job_options_.writes_columns() ? "" : detail::extension_for(input.kind()));
+  return input;
+}
+
+void DataCommand::try_output(const Context& context, std::string extension) const {
+  WriteOptions options = static_cast<const WriteOptions&>(write_options());
+  options.extension = std::move(extension);
+  if (context.rank() == 0) detail::try_output(detail::engine_of(context).runtime(), output(), options);
 }
 
 std::vector<std::string> DataCommand::inputs(const std::vector<std::string>& operands) const {

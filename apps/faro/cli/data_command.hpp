@@ -34,6 +34,10 @@ class DataCommand : public Command {
   [[nodiscard]] virtual bool runs_user_code() const { return false; }
   /// For the setting `checkpoint.revision`. It goes up when a release changes the job's stages, or what they store.
   [[nodiscard]] virtual int plan_revision() const { return takes_clauses() ? 2 : 0; }
+  /// Before the job starts. Returns any text besides the command line that a checkpoint must know the job by.
+  [[nodiscard]] virtual std::string load_job(const std::vector<std::string>& /*operands*/) { return ""; }
+  /// After load_job(): whether the job writes nothing but its output.
+  [[nodiscard]] virtual bool has_one_write() const { return true; }
   /// On every rank.
   virtual void run_job(Context& context, const std::vector<std::string>& operands) = 0;
 
@@ -58,6 +62,9 @@ class DataCommand : public Command {
   }
   /// For what every rank has found.
   void warn_on_one_rank(const Context& context, const std::optional<std::string>& message) const;
+
+  /// Refuses a bad output before any input is read. `extension` is that of the result's format, if it is known.
+  void try_output(const Context& context, std::string extension = "") const;
 
   /// Of inputs(operands).
   [[nodiscard]] Input open_input(const Context& context, const std::vector<std::string>& operands,

@@ -3,6 +3,8 @@
 #include <fstream>
 #include <sstream>
 
+#include "base/ascii.hpp"
+#include "base/checksum.hpp"
 #include "cli/command_line.hpp"
 #include "cli/data_command.hpp"
 #include "commands/commands.hpp"
@@ -46,14 +48,26 @@ class SqlCommand final : public DataCommand {
            Options{skip_bad_option(bad_records_)};
   }
 
-  void run_job(Context& context, const std::vector<std::string>& operands) override {
+  [[nodiscard]] std::string load_job(const std::vector<std::string>& operands) override {
     if (operands.size() != (file_ ? 0U : 1U))
       refuse("sql takes one query, in quotes, or else -f FILE; the query names its inputs");
+    script_ = file_ ? read_script(*file_) : operands.front();
+    return file_ ? fmt::format("\nwhose checksum is {:x}", detail::checksum(0, script_)) : "";
+  }
+
+  /// The word may be in a name or a string. That only costs a finished job the shortcut to its end.
+  [[nodiscard]] bool has_one_write() const override {
+    return detail::in_lower_case(script_).find("copy") == std::string::npos;
+  }
+
+  void run_job(Context& context, const std::vector<std::string>& /*operands*/) override {
     options_.read = format_.read_options();
     options_.read.types = types_;
     options_.read.skips_bad_records = bad_records_.are_skipped;
     options_.copy = write_options();
-    context.sql(file_ ? read_script(*file_) : operands.front(), options_, [&](const Table& result) {
+    options_.allows_one_result = output() != "-" && !options_.returns_copies;
+    if (!options_.returns_copies) try_output(context);
+    context.sql(script_, options_, [&](const Table& result) {
       const bool is_seen = output() == "-" && write_options().format == TableFormat::kAuto &&
                            isatty(STDOUT_FILENO) != 0 && context.size() == 1;
       if (!options_.returns_copies && !is_seen) return result.write(output(), write_options());
@@ -63,6 +77,7 @@ class SqlCommand final : public DataCommand {
   }
 
   std::optional<std::string> file_;
+  std::string script_;
   SqlOptions options_;
   std::vector<std::pair<std::string, std::string>> types_;
   FormatOptions format_;
