@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "base/ascii.hpp"
+#include "base/errors.hpp"
 #include "columns/parse_value.hpp"
 
 namespace faro::detail {
@@ -192,7 +193,11 @@ std::optional<Interval> parse_interval(std::string_view text) {
     text = trimmed(text);
   } while (!text.empty());
   days += months % kOne * 30;
-  return Interval::checked(months / kOne, days / kOne, (micros + days % kOne * kMicrosInDay) / kOne);
+  try {
+    return Interval::checked(months / kOne, days / kOne, (micros + days % kOne * kMicrosInDay) / kOne);
+  } catch (const Error&) {
+    return std::nullopt;
+  }
 }
 
 }  // namespace faro::detail
