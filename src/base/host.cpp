@@ -1,5 +1,6 @@
 #include "base/host.hpp"
 
+#include <fmt/format.h>
 #include <linux/magic.h>
 #include <pthread.h>
 #include <sched.h>

@@ -17,12 +17,12 @@ std::string_view take_line(std::string_view& input) {
   return line;
 }
 
-std::string encoded_key(const tool::KeyDefinition& key, std::optional<char> separator, std::string_view record) {
+std::string encoded_key(const detail::KeyDefinition& key, std::optional<char> separator, std::string_view record) {
   const std::string_view text = key.find_in(record, separator);
   require(text.begin() >= record.begin() && text.end() <= record.end());
   detail::StringWriter bytes;
   KeyWriter writer(bytes, record);
-  tool::add_text_key(text, key.flags, writer);
+  detail::add_text_key(text, key.flags, writer);
   return std::string(bytes.view());
 }
 
@@ -35,10 +35,10 @@ void fuzz(std::string_view input) {
   const std::string_view first = take_line(input);
   const std::string_view second = take_line(input);
 
-  tool::KeyDefinition key;
+  detail::KeyDefinition key;
   try {
-    if (tool::NamedKey::parse(definition, mark.size() > 1)) return;
-    key = tool::KeyDefinition::parse(definition);
+    if (detail::NamedKey::parse(definition, mark.size() > 1)) return;
+    key = detail::KeyDefinition::parse(definition);
     key.flags.check_compatible();
   } catch (const Error&) {
     return;

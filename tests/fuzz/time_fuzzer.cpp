@@ -1,15 +1,11 @@
 // Whatever is read as a time must print as it was written.
+#include "columns/parse_value.hpp"
 #include "fuzzer.hpp"
-#include "tables/iso_time.hpp"
 
 namespace faro::test {
 
 void fuzz(std::string_view input) {
-  const std::optional<tool::IsoTime> time = tool::IsoTime::parse(input);
-  if (!time) return;
-  tool::Buffer text;
-  time->print(text);
-  require(tool::view_of(text) == input);
+  if (const std::optional<detail::IsoTime> time = detail::IsoTime::parse(input)) require(time->text() == input);
 }
 
 }  // namespace faro::test
