@@ -39,18 +39,20 @@ std::pair<Type, bool> examine(Runtime& runtime, const std::string& path, const W
 
 }  // namespace
 
-void try_output(Runtime& runtime, const std::string& path, const WriteOptions& options) {
+std::shared_ptr<DirectoryTarget> reserve_output(Runtime& runtime, const std::string& path,
+                                                const WriteOptions& options) {
   const auto [type, has_parts] = examine(runtime, path, options);
   // Only the write can tell what a checkpoint knows of its output.
-  if (runtime.has_checkpoint()) return;
+  if (runtime.has_checkpoint()) return nullptr;
   if (has_parts) {
-    const DirectoryTarget directory(
-        runtime.files(), path,
-        {.overwrite = options.overwrite, .is_dry = runtime.config().dry_run, .extension = options.extension});
-  } else if (path != FileSystem::kStandardStream && (type == Type::kMissing || type == Type::kRegular)) {
-    // A pipe is left alone, since its reader would take the closing for the end.
-    const FileTarget file(runtime.files(), path);
+    const DirectoryTarget::Options directory{
+        .overwrite = options.overwrite, .is_dry = runtime.config().dry_run, .extension = options.extension};
+    return std::make_shared<DirectoryTarget>(runtime.files(), path, directory);
   }
+  // A pipe is left alone, since its reader would take the closing for the end.
+  if (path != FileSystem::kStandardStream && (type == Type::kMissing || type == Type::kRegular))
+    static_cast<void>(FileTarget(runtime.files(), path));
+  return nullptr;
 }
 
 Output::Output(Runtime& runtime, Receipts& receipts, std::string path, WriteOptions options)

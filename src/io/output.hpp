@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -10,9 +11,10 @@
 
 namespace faro::detail {
 
-/// On the driver, for a job that reads its input before its write begins. Claims the target and lets it go, which
-/// refuses a bad one, and gives back the parts that a killed run was replacing.
-void try_output(Runtime& runtime, const std::string& path, const WriteOptions& options);
+/// On the driver, for a job that reads its input before its write begins. Refuses a bad target, and gives back the
+/// parts that a killed run was replacing. The result, if any, keeps other runs out, and must go before the write.
+[[nodiscard]] std::shared_ptr<DirectoryTarget> reserve_output(Runtime& runtime, const std::string& path,
+                                                              const WriteOptions& options);
 
 /// Writes a result. The calls are collective, inside one action.
 ///

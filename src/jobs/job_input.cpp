@@ -139,6 +139,7 @@ void JobInput::write_records(const Plan& rows, const JobOptions& options) const 
     });
     return records;
   };
+  options.before_write();
   write_batches(*engine_, make_project(limited(rows, options), {record_}), options.path, options.write, true, print);
 }
 
@@ -147,6 +148,7 @@ void JobInput::write_columns(const Relation& result, const JobOptions& options) 
   const Relation selected = Session(engine_, {}).select(result, select_text(options));
   Format usual = format();
   if (usual.kind == Format::Kind::kLines) usual.kind = Format::Kind::kTable;
+  options.before_write();
   write_table(*engine_, selected.on(limited(selected.plan, options)), options.path, options.write, usual);
 }
 
@@ -156,6 +158,7 @@ void JobInput::write_lines(const Plan& rows, const LineStyle& style, std::string
   writing.terminator = style.format.terminator;
   writing.header = std::move(header);
   writing.extension = extension_for(style.format.kind);
+  options.before_write();
   write_batches(*engine_, rows, options.path, writing, false,
                 [&](Task& task, const BatchSource& source, std::string_view, ByteWriter& out) {
                   LineWriter lines(style, out);

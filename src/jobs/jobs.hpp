@@ -1,6 +1,7 @@
 // The jobs of the tool's commands. Each builds a plan, and runs it. They are collective, and throw Error.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -30,6 +31,8 @@ struct JobOptions {
   std::optional<std::uint64_t> limit;
   std::string path = "-";
   TableWriteOptions write;
+  /// Called once the input has been looked at, just before the write claims `path`.
+  std::function<void()> before_write = [] {};
 
   /// Whether the result is written from typed columns, and not from the records' own text.
   [[nodiscard]] bool writes_columns() const { return select || write.format != TableFormat::kAuto; }

@@ -174,6 +174,13 @@ TEST_F(Outputs, ABadOneIsRefusedBeforeAnyInputIsRead) {
   expect_refusal(directory, "ranks 2 faro shuffle absent --parts 2 -o out", {"need a directory"});
 }
 
+TEST_F(Outputs, ARunHoldsItsDirectoryWhileItWaitsForInput) {
+  EXPECT_EQ(run(R"(mkfifo pipe; faro sort pipe -o out/ & exec 3> pipe
+    faro sort in -o out/ --overwrite 2> said || [ $? = 2 ]; grep -c 'another run' said
+    echo first >&3; exec 3>&-; wait $!; cat out/part-*)"),
+            "1\nfirst\n");
+}
+
 TEST_F(Outputs, PartsAreNamedForTheirFormatAndReplaceAnyOthers) {
   EXPECT_EQ(run(R"(echo '{"k":1}' > j; write() { faro shuffle "$@" -o out/ --parts 1 --overwrite; ls out | grep part; }
     write in; write --csv in; write --jsonl j --compress zstd; write --csv in --compress gzip; write in)"),

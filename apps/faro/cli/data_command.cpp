@@ -161,7 +161,12 @@ int DataCommand::run(std::vector<std::string> operands) {
   const std::string_view speculation = value_in(settings_, "task.speculation");
   if (!runs_user_code() && (speculation.empty() || speculation == "auto")) settings_.set("task.speculation=all");
   const auto run_and_tell = [&](Context& context) {
-    run_job(context, operands);
+    try {
+      run_job(context, operands);
+    } catch (...) {
+      release_output();
+      throw;
+    }
     if (context.rank() == 0) print_outcome(context);
     return difference_ ? kDifferenceStatus : 0;
   };
@@ -205,14 +210,17 @@ Input DataCommand::open_input(const Context& context, const Paths& paths, std::s
   if (uses_columns()) fields.emplace_back("any name");
   Input input(context, paths, std::move(name), options,
               job_options_.numbers_columns() ? FormatOptions::Plain::kTable : plain, fields, bad_records);
-  if (takes_clauses()) try_output(context, job_options_.writes_columns() ? "" : detail::extension_for(input.kind()));
+  if (takes_clauses())
+    reserve_output(context, job_options_.writes_columns() ? "" : detail::extension_for(input.kind()));
   return input;
 }
 
-void DataCommand::try_output(const Context& context, std::string extension) const {
+void DataCommand::reserve_output(const Context& context, std::string extension) {
+  release_output();
   WriteOptions options = static_cast<const WriteOptions&>(write_options());
   options.extension = std::move(extension);
-  if (context.rank() == 0) detail::try_output(detail::engine_of(context).runtime(), output(), options);
+  if (context.rank() == 0)
+    reservation_ = detail::reserve_output(detail::engine_of(context).runtime(), output(), options);
 }
 
 std::vector<std::string> DataCommand::inputs(const std::vector<std::string>& operands) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -63,8 +64,10 @@ class DataCommand : public Command {
   /// For what every rank has found.
   void warn_on_one_rank(const Context& context, const std::optional<std::string>& message) const;
 
-  /// Refuses a bad output before any input is read. `extension` is that of the result's format, if it is known.
-  void try_output(const Context& context, std::string extension = "") const;
+  /// Refuses a bad output before any input is read, and keeps other runs from it until release_output(). `extension` is
+  /// that of the result's format, if it is known.
+  void reserve_output(const Context& context, std::string extension = "");
+  void release_output() { reservation_.reset(); }
 
   /// Of inputs(operands).
   [[nodiscard]] Input open_input(const Context& context, const std::vector<std::string>& operands,
@@ -89,7 +92,8 @@ class DataCommand : public Command {
   /// The options that shape the result, a line each.
   std::string job_;
   bool has_output_ = false;
-  detail::JobOptions job_options_{.write = {{.is_last_use = true}}};
+  detail::JobOptions job_options_{.write = {{.is_last_use = true}}, .before_write = [this] { release_output(); }};
+  std::shared_ptr<void> reservation_;
   bool has_output_options_ = false;
   std::optional<std::string> difference_;
   mutable std::atomic<bool> has_warned_ = false;

@@ -66,8 +66,11 @@ class SqlCommand final : public DataCommand {
     options_.read.skips_bad_records = bad_records_.are_skipped;
     options_.copy = write_options();
     options_.allows_one_result = output() != "-" && !options_.returns_copies;
-    if (!options_.returns_copies) try_output(context);
+    if (!options_.returns_copies) reserve_output(context);
+    // A COPY may have the same output.
+    if (!has_one_write()) release_output();
     context.sql(script_, options_, [&](const Table& result) {
+      release_output();
       const bool is_seen = output() == "-" && write_options().format == TableFormat::kAuto &&
                            isatty(STDOUT_FILENO) != 0 && context.size() == 1;
       if (!options_.returns_copies && !is_seen) return result.write(output(), write_options());
