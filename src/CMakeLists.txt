@@ -16,6 +16,10 @@ pkg_check_modules(faro_xxhash REQUIRED IMPORTED_TARGET GLOBAL libxxhash>=0.8)
 pkg_check_modules(faro_re2 REQUIRED IMPORTED_TARGET GLOBAL re2)
 pkg_check_modules(faro_utf8proc REQUIRED IMPORTED_TARGET GLOBAL libutf8proc)
 pkg_check_modules(faro_md REQUIRED IMPORTED_TARGET GLOBAL libmd)
+pkg_check_modules(faro_brotli REQUIRED IMPORTED_TARGET GLOBAL libbrotlidec)
+find_library(FARO_SNAPPY snappy REQUIRED)
+# Only Thrift's compact protocol is used, and its shared library would load OpenSSL at every start.
+find_library(FARO_THRIFT NAMES libthrift.a thrift REQUIRED)
 find_package(FastFloat CONFIG REQUIRED)
 find_library(FARO_PG_QUERY pg_query REQUIRED)
 
@@ -33,8 +37,9 @@ target_link_libraries(faro
           PkgConfig::faro_zstd PkgConfig::faro_deflate PkgConfig::faro_isal PkgConfig::faro_xxhash
           PkgConfig::faro_lzma PkgConfig::faro_lz4 BZip2::BZip2 Iconv::Iconv
           PkgConfig::faro_re2 PkgConfig::faro_utf8proc PkgConfig::faro_md $<BUILD_INTERFACE:FastFloat::fast_float>
-          ${FARO_PG_QUERY})
-set_property(SOURCE dataset/context.cpp APPEND PROPERTY COMPILE_DEFINITIONS FARO_VERSION="${PROJECT_VERSION}")
+          PkgConfig::faro_brotli ${FARO_SNAPPY} ${FARO_THRIFT} ${FARO_PG_QUERY})
+set_property(SOURCE dataset/context.cpp formats/parquet/file_assembler.cpp APPEND PROPERTY
+             COMPILE_DEFINITIONS FARO_VERSION="${PROJECT_VERSION}")
 
 # xxHash can choose its vector instructions at run time, where it was built to.
 include(CheckCXXSymbolExists)

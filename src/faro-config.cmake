@@ -16,5 +16,6 @@ pkg_check_modules(faro_xxhash QUIET REQUIRED IMPORTED_TARGET libxxhash>=0.8)
 pkg_check_modules(faro_re2 QUIET REQUIRED IMPORTED_TARGET re2)
 pkg_check_modules(faro_utf8proc QUIET REQUIRED IMPORTED_TARGET libutf8proc)
 pkg_check_modules(faro_md QUIET REQUIRED IMPORTED_TARGET libmd)
+pkg_check_modules(faro_brotli QUIET REQUIRED IMPORTED_TARGET libbrotlidec)
 
 include(${CMAKE_CURRENT_LIST_DIR}/faro-targets.cmake)

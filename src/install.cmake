@@ -26,6 +26,6 @@ if(PROJECT_IS_TOP_LEVEL)
   endif()
   string(JOIN ", " CPACK_DEBIAN_PACKAGE_DEPENDS ${mpi_packages} pkg-config libboost-serialization-dev libspdlog-dev
          libzstd-dev libxxhash-dev libdeflate-dev libisal-dev liblzma-dev libbz2-dev liblz4-dev
-         libpg-query-dev libre2-dev libutf8proc-dev libmd-dev)
+         libpg-query-dev libre2-dev libutf8proc-dev libmd-dev libthrift-dev libsnappy-dev libbrotli-dev)
   include(CPack)
 endif()

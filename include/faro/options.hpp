@@ -10,8 +10,9 @@ namespace faro {
 enum class Compression {
   kByName,  ///< One file that is named `*.gz`, `*.bgz` or `*.zst` is compressed. Nothing else is.
   kNone,
-  kGzip,  ///< As BGZF, which every gzip reader reads. Parts are named `*.gz`.
-  kZstd,  ///< Parts are named `*.zst`.
+  kGzip,    ///< As BGZF, which every gzip reader reads. Parts are named `*.gz`.
+  kZstd,    ///< Parts are named `*.zst`.
+  kSnappy,  ///< Only for Parquet, whose pages are compressed with zstd unless another is chosen.
 };
 
 struct WriteOptions {

@@ -42,10 +42,20 @@ enum class TableFormat {
   kCsv,
   kTsv,
   kJsonl,
+  kParquet,
 };
 
 struct TableWriteOptions : WriteOptions {
   TableFormat format = TableFormat::kAuto;
+  // The rest are for a directory, and exclude `parts`.
+  /// Columns that are left out of the files, and name their directories as COLUMN=VALUE, in this order of depth.
+  std::vector<std::string> partition_by{};
+  /// Unless it is zero, each part but the last has so many rows. With `partition_by`, none has more.
+  std::uint64_t part_rows = 0;
+  /// The same, for a number of rows that gives even parts of about this size, as a sample shows.
+  std::uint64_t part_bytes = 0;
+
+  [[nodiscard]] bool lays_out_parts() const { return !partition_by.empty() || part_rows != 0 || part_bytes != 0; }
 };
 
 }  // namespace faro

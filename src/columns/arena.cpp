@@ -7,7 +7,6 @@
 namespace faro::detail {
 namespace {
 
-constexpr std::size_t kPageBytes = 64 * kKiB - kRecordPadding;
 /// A page above this holds a large value, and is not kept for the next batch.
 constexpr std::size_t kMostKeptPageBytes = 512 * kKiB;
 constexpr std::size_t kLeastHeapPageBytes = kKiB;
@@ -44,7 +43,8 @@ std::span<char> Arena::task_page(std::size_t bytes) {
   Buffer& page = pages_[next_page_++];
   if (!page || page.size() < bytes) {
     page = {};
-    page = bytes > kMostKeptPageBytes ? memory_->allocate_large(bytes) : memory_->allocate(std::max(bytes, kPageBytes));
+    page =
+        bytes > kMostKeptPageBytes ? memory_->allocate_large(bytes) : memory_->allocate(std::max(bytes, page_bytes_));
   }
   return page.as<char>();
 }

@@ -16,7 +16,8 @@ namespace faro::detail {
 class Arena {
  public:
   /// Its pages are charged to the task.
-  explicit Arena(TaskMemory& memory) : memory_(&memory) {}
+  explicit Arena(TaskMemory& memory, std::size_t page_bytes = kUsualPageBytes)
+      : memory_(&memory), page_bytes_(std::min(page_bytes, kUsualPageBytes)) {}
   /// For planning, when no task runs. It holds a little, on the heap, and throws Error when asked for more.
   Arena() = default;
 
@@ -52,10 +53,13 @@ class Arena {
   [[nodiscard]] std::size_t used_bytes() const { return used_bytes_; }
 
  private:
+  static constexpr std::size_t kUsualPageBytes = (std::size_t{64} << 10) - kRecordPadding;
+
   [[nodiscard]] char* open_page(std::size_t bytes);
   [[nodiscard]] std::span<char> task_page(std::size_t bytes);
 
   TaskMemory* memory_ = nullptr;
+  std::size_t page_bytes_ = kUsualPageBytes;
   /// Those before `next_page_` are in use.
   std::vector<Buffer> pages_;
   std::size_t next_page_ = 0;

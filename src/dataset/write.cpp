@@ -1,3 +1,5 @@
+#include "dataset/write.hpp"
+
 #include <algorithm>
 #include <optional>
 #include <vector>
@@ -6,7 +8,6 @@
 #include "dataset/engine.hpp"
 #include "dataset/formatted_source.hpp"
 #include "dataset/pipeline.hpp"
-#include "faro/detail/actions.hpp"
 #include "io/output.hpp"
 #include "io/output_names.hpp"
 
@@ -77,9 +78,19 @@ WriteOptions with_extension(WriteOptions options, const std::string& derived) {
 
 void write(Engine& engine, Movable data, const std::string& path, const WriteOptions& options, bool like_source,
            const std::function<std::uint64_t(Task&, int, std::string_view, ByteWriter&)>& task) {
+  const auto write_partition = [&](Task& running, int partition, std::string_view terminator, ByteWriter& out,
+                                   const StartPart&) { return task(running, partition, terminator, out); };
+  write(engine, std::move(data), path, options, {write_partition, like_source});
+}
+
+void write(Engine& engine, Movable data, const std::string& path, const WriteOptions& options,
+           const PartitionWriter& writer) {
+  const bool like_source = writer.is_like_source;
   engine.runtime().run_action("write", mix(fingerprint_of(path, options), data.node->fingerprint()), [&] {
     std::vector<NodePtr> sources = data.node->ancestry();
     std::erase_if(sources, [](const NodePtr& node) { return !node->is_source(); });
+    if (!writer.make_envelope && is_named_for_parquet(options.extension))
+      fail(kBadUsage, "faro does not write text under the extension {}", options.extension);
     Output output(engine.runtime(), engine.receipts(), path,
                   with_extension(options, like_source ? common_extension(sources) : ""));
     if (output.has_replaced_input()) return;
@@ -88,6 +99,7 @@ void write(Engine& engine, Movable data, const std::string& path, const WriteOpt
     };
     if (const std::optional<std::uint64_t> size_bytes = known_size(engine, *data.node))
       output.expect_bytes(*size_bytes);
+    if (writer.prepare) writer.prepare();
     const Layout& planned = data.node->prepare(engine, std::max(options.parts, 1));
     // One task writes a whole part, so it must be able to compute every partition in it.
     const bool regroups = options.parts != 0 && options.parts < planned.count();
@@ -99,9 +111,10 @@ void write(Engine& engine, Movable data, const std::string& path, const WriteOpt
     const TextFraming framing = schema != nullptr ? framing_of(*schema, options) : framing_of(options);
     const WriteOptions named = with_extension(options, schema != nullptr ? extension_for(schema->format().kind) : "");
     require_writable_name(path, named);
-    const auto write_partition = [&](TaskContext& context, int partition, ByteWriter& out) {
+    const auto write_partition = [&](TaskContext& context, int partition, ByteWriter& out,
+                                     const StartPart& start_part) {
       Task running{context, &engine.schemas()};
-      context.metrics.records_out += task(running, partition, framing.terminator, out);
+      context.metrics.records_out += writer.write(running, partition, framing.terminator, out, start_part);
     };
     std::function<void(int)> release_before;
     if (options.is_last_use) release_before = [&](int end) { data.node->release_before(end); };
@@ -111,7 +124,8 @@ void write(Engine& engine, Movable data, const std::string& path, const WriteOpt
            engine.schemas().comments(options.comments_of ? RecordAccess::schema_id(*options.comments_of)
                                      : like_source       ? layout.schema
                                                          : 0),
-           framing.header, check_inputs, release_before, stage_name_of(*data.node)},
+           framing.header, check_inputs, release_before, stage_name_of(*data.node), writer.make_envelope,
+           writer.starts_own_parts},
           named.extension);
     } catch (...) {
       // The files that have gone would otherwise pass for damage.

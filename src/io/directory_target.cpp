@@ -5,9 +5,12 @@
 #include <algorithm>
 #include <cerrno>
 #include <filesystem>
+#include <map>
+#include <set>
 #include <utility>
 
 #include "base/errors.hpp"
+#include "io/partition_names.hpp"
 #include "storage/leftovers.hpp"
 
 namespace faro::detail {
@@ -23,6 +26,8 @@ constexpr std::size_t kLeastPartDigits = 5;
 constexpr std::string_view kOldPrefix = "old-";
 constexpr std::string_view kMovingOld = "moving-old";
 constexpr std::string_view kMovingNew = "moving-new";
+/// Where the parts of a partitioned result are put into their directories.
+constexpr std::string_view kTree = "tree";
 
 std::string inside(const std::string& directory, std::string_view name) {
   return std::filesystem::path(directory) / name;
@@ -37,14 +42,20 @@ bool has_known_ending(const std::string& name, std::string_view extension) {
   if (!DirectoryTarget::is_part(name)) return false;
   std::string_view ending = std::string_view(name).substr(std::min(name.find('.'), name.size()));
   if (ending.starts_with(extension) && !extension.empty()) ending.remove_prefix(extension.size());
-  return name_matches(std::string(ending), "?(.csv|.tsv|.jsonl)?(.gz|.zst)");
+  return name_matches(std::string(ending), "?(.csv|.tsv|.jsonl|.parquet)?(.gz|.zst)");
 }
 
-/// `_SUCCESS`, if it is there, and then the parts.
+bool is_partition(FileSystem& files, const std::string& directory, const std::string& name) {
+  return PartitionName::parse(name) && files.fresh_status(inside(directory, name)).type == FileStatus::Type::kDirectory;
+}
+
+/// `_SUCCESS`, if it is there, and the parts and the directories of parts, in order.
 std::vector<std::string> result_files(FileSystem& files, const std::string& directory) {
   files.refresh(directory);
   std::vector<std::string> names = files.list(directory);
-  std::erase_if(names, [](const std::string& name) { return name != kSuccess && !DirectoryTarget::is_part(name); });
+  std::erase_if(names, [&](const std::string& name) {
+    return name != kSuccess && !DirectoryTarget::is_part(name) && !is_partition(files, directory, name);
+  });
   return names;
 }
 
@@ -104,10 +115,20 @@ bool DirectoryTarget::is_committed(FileSystem& files, const std::string& path) {
 
 bool DirectoryTarget::is_part(const std::string& name) { return name_matches(name, "part-+([0-9])?(.*)"); }
 
+bool DirectoryTarget::is_part_in(const std::filesystem::path& directory, const std::filesystem::path& path) {
+  std::filesystem::path parent = path.parent_path();
+  while (parent != directory && PartitionName::parse(parent.filename().native())) parent = parent.parent_path();
+  return parent == directory && is_part(path.filename());
+}
+
 std::vector<std::string> DirectoryTarget::parts_in(FileSystem& files, const std::string& path) {
   std::vector<std::string> parts;
   for (const std::string& name : result_files(files, path)) {
-    if (name != kSuccess) parts.push_back(inside(path, name));
+    if (is_part(name)) {
+      parts.push_back(inside(path, name));
+    } else if (name != kSuccess) {
+      std::ranges::move(parts_in(files, inside(path, name)), std::back_inserter(parts));
+    }
   }
   return parts;
 }
@@ -153,17 +174,25 @@ void DirectoryTarget::check_content() {
       fail(kBadUsage, "the output directory {} is not empty: give --overwrite to replace its parts, or name another",
            path_);
     }
-    if (!name.starts_with(kPartPrefix)) continue;
-    if (!has_known_ending(name, options_.extension)) {
-      fail(kBadUsage, "{}{} would pass for a part of the result, and faro did not write it: move it away", path_, name);
-    }
-    if (!has_file(files_, path_, name)) continue;
-    // A record may move from any old part to any new one.
-    const FileAccess access = files_.access(path_ + name);
-    if (!common) common = access;
-    common->narrow_to(access);
+    if (name.starts_with(kPartPrefix) || is_partition(files_, path_, name)) check_old_entry(path_, name, common);
   }
   if (common) old_access_ = common;
+}
+
+void DirectoryTarget::check_old_entry(const std::string& directory, const std::string& name,
+                                      std::optional<FileAccess>& common) {
+  const std::string path = inside(directory, name);
+  if (is_partition(files_, directory, name)) {
+    for (const std::string& inner : files_.list(path)) check_old_entry(path, inner, common);
+    return;
+  }
+  if (!has_known_ending(name, options_.extension))
+    fail(kBadUsage, "{} would pass for a part of the result, and faro did not write it: move it away", path);
+  if (!has_file(files_, directory, name)) return;
+  // A record may move from any old part to any new one.
+  const FileAccess access = files_.access(path);
+  if (!common) common = access;
+  common->narrow_to(access);
 }
 
 void DirectoryTarget::undo_commit(FileSystem& files, const std::string& path, const std::string& staging_path) {
@@ -171,7 +200,7 @@ void DirectoryTarget::undo_commit(FileSystem& files, const std::string& path, co
   // Another run has committed since, so the old parts were replaced after all.
   const bool is_overtaken = has_file(files, path, kSuccess);
   if (!is_overtaken && has_file(files, staging_path, kMovingNew)) {
-    for (const std::string& part : parts_in(files, path)) files.remove_all(part);
+    for (const std::string& name : result_files(files, path)) files.remove_all(inside(path, name));
     files.rename(inside(staging_path, kMovingNew), inside(staging_path, kMovingOld));
   }
   std::vector<std::string> names = is_overtaken ? std::vector<std::string>() : files.list(staging_path);
@@ -190,17 +219,22 @@ void DirectoryTarget::commit(const std::vector<std::string>& staged, std::string
   }
   // Another program may have written here meanwhile.
   if (!result_files(files_, path_).empty()) check_content();
+  std::vector<Move> moves = name_parts(staged, suffix);
   std::vector<std::string> paths;
-  for (const std::string& name : staged) {
-    paths.push_back(inside(staging_path(), name));
-    if (old_access_) files_.set_access(paths.back(), *old_access_);
+  for (const Move& move : moves) {
+    paths.push_back(move.from);
+    if (old_access_) files_.set_access(move.from, *old_access_);
+  }
+  if (!moves.empty() && moves.front().to.find('/') != std::string::npos) {
+    moves = build_tree(moves, syncs);
+    paths = parts_in(files_, inside(staging_path(), kTree));
   }
   if (before) before(paths);
   TemporaryPath::without_interruption([&] {
     // Until it is known to be otherwise, the staging directory may have the only copy of the old parts.
     staging_->set_removal(TemporaryPath::Removal::kNever);
     try {
-      swap_parts(staged, suffix, syncs);
+      swap_parts(moves, syncs);
     } catch (const Error&) {
       undo_commit(files_, path_, staging_path());
       if (!options_.keeps_staging) staging_->set_removal(TemporaryPath::Removal::kAlways);
@@ -212,7 +246,42 @@ void DirectoryTarget::commit(const std::vector<std::string>& staged, std::string
   });
 }
 
-void DirectoryTarget::swap_parts(const std::vector<std::string>& staged, std::string_view suffix, bool syncs) {
+std::vector<DirectoryTarget::Move> DirectoryTarget::name_parts(const std::vector<std::string>& staged,
+                                                               std::string_view suffix) const {
+  const std::size_t digits = std::max(kLeastPartDigits, std::to_string(staged.size() - 1).size());
+  std::map<std::string_view, int> counts;
+  std::vector<Move> moves;
+  for (const std::string_view name : staged) {
+    const std::size_t end = std::min(name.find('/'), name.size());
+    const std::string_view directory = name.substr(std::min(end + 1, name.size()));
+    moves.push_back({inside(staging_path(), name.substr(0, end)),
+                     fmt::format("{}{}{}{:0{}}{}", directory, directory.empty() ? "" : "/", kPartPrefix,
+                                 counts[directory]++, digits, suffix)});
+  }
+  return moves;
+}
+
+std::vector<DirectoryTarget::Move> DirectoryTarget::build_tree(const std::vector<Move>& parts, bool syncs) {
+  const std::string tree = inside(staging_path(), kTree);
+  files_.remove_all(tree);
+  files_.make_directory(tree, ACCESSPERMS);
+  std::set<std::string> directories;
+  for (const auto& [from, to] : parts) {
+    for (std::size_t end = 0; (end = to.find('/', end + 1)) != std::string::npos;) {
+      if (directories.insert(to.substr(0, end)).second)
+        files_.make_directory(inside(tree, to.substr(0, end)), ACCESSPERMS);
+    }
+    files_.rename(from, inside(tree, to));
+  }
+  std::vector<Move> moves;
+  for (const std::string& directory : directories) {
+    if (syncs) sync_directory(files_, inside(tree, directory));
+    if (directory.find('/') == std::string::npos) moves.push_back({inside(tree, directory), directory});
+  }
+  return moves;
+}
+
+void DirectoryTarget::swap_parts(const std::vector<Move>& moves, bool syncs) {
   files_.remove_all(inside(staging_path(), kMovingNew));
   for (const std::string_view mark : {kMovingOld, kSuccess}) {
     files_.open(inside(staging_path(), mark), FileSystem::Mode::kOpenOrCreate)->close();
@@ -225,11 +294,7 @@ void DirectoryTarget::swap_parts(const std::vector<std::string>& staged, std::st
     files_.rename(path_ + name, inside(staging_path(), std::string(kOldPrefix) + name));
   }
   files_.rename(inside(staging_path(), kMovingOld), inside(staging_path(), kMovingNew));
-  const std::size_t digits = std::max(kLeastPartDigits, std::to_string(staged.size() - 1).size());
-  for (int part = 0; const std::string& name : staged) {
-    files_.rename(inside(staging_path(), name),
-                  fmt::format("{}{}{:0{}}{}", path_, kPartPrefix, part++, digits, suffix));
-  }
+  for (const Move& move : moves) files_.rename(move.from, path_ + move.to);
   if (syncs) sync_directory(files_, path_);
   files_.rename(inside(staging_path(), kSuccess), inside(path_, kSuccess));
   try {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <list>
 #include <optional>
 #include <string>
@@ -36,7 +37,9 @@ class DirectoryTarget {
   [[nodiscard]] static bool is_committed(FileSystem& files, const std::string& path);
   /// Whether `name` is that of a part, with any ending.
   [[nodiscard]] static bool is_part(const std::string& name);
-  /// The paths of the parts in a directory, in order.
+  /// Whether `path` is that of a part of `directory`. Both are canonical.
+  [[nodiscard]] static bool is_part_in(const std::filesystem::path& directory, const std::filesystem::path& path);
+  /// The paths of the parts in a directory, and in its COLUMN=VALUE directories, in order.
   [[nodiscard]] static std::vector<std::string> parts_in(FileSystem& files, const std::string& path);
   /// For each entry named `_*` of a directory that is to be read. Throws Error if the entry shows that the parts are
   /// half replaced, or that the directory has nothing but another run's unfinished output.
@@ -55,15 +58,26 @@ class DirectoryTarget {
 
   /// Moves the `staged` files into place as parts, then writes `_SUCCESS`. Of what was there, only the parts and
   /// `_SUCCESS` are replaced, and they are put back if this fails. If it `syncs`, the parts must be synced already.
+  /// In a partitioned result, each name is followed by a `/` and the directory that its part goes to.
   void commit(const std::vector<std::string>& staged, std::string_view suffix, bool syncs,
               const BeforeCommit& before = nullptr);
 
  private:
+  /// From a path in the staging directory, to one that is relative to the output.
+  struct Move {
+    std::string from;
+    std::string to;
+  };
+
   void create_if_missing();
   void take_over_from_dead_runs();
   /// Also notes the access of the old parts.
   void check_content();
-  void swap_parts(const std::vector<std::string>& staged, std::string_view suffix, bool syncs);
+  void check_old_entry(const std::string& directory, const std::string& name, std::optional<FileAccess>& common);
+  [[nodiscard]] std::vector<Move> name_parts(const std::vector<std::string>& staged, std::string_view suffix) const;
+  /// Puts the parts into their directories, inside the staging directory. Returns the moves of the topmost.
+  [[nodiscard]] std::vector<Move> build_tree(const std::vector<Move>& parts, bool syncs);
+  void swap_parts(const std::vector<Move>& moves, bool syncs);
 
   FileSystem& files_;
   const std::string path_;

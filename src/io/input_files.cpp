@@ -197,7 +197,8 @@ class InputLister {
   bool has_standard_input_ = false;
 };
 
-/// The path itself, unless it is a directory that has files.
+}  // namespace
+
 std::string first_file_at(FileSystem& files, const std::string& path) {
   if (path == FileSystem::kStandardStream || files.status(path).type != FileStatus::Type::kDirectory) return path;
   std::string first;
@@ -206,8 +207,6 @@ std::string first_file_at(FileSystem& files, const std::string& path) {
   });
   return first.empty() ? path : first_file_at(files, entry_path(path, first));
 }
-
-}  // namespace
 
 void list_input_files(Runtime& runtime, const InputPaths& inputs, const Format& format, FileList& list) {
   {

@@ -16,6 +16,9 @@ namespace faro::detail {
 /// starts.
 void list_input_files(Runtime& runtime, const InputPaths& inputs, const Format& format, FileList& list);
 
+/// The path itself, unless it is a directory that has files.
+[[nodiscard]] std::string first_file_at(FileSystem& files, const std::string& path);
+
 /// The first of the paths whose name stands for a format, where a directory goes by its first file. Empty if none does.
 /// Throws Error if two names stand for different formats.
 [[nodiscard]] std::string path_that_names_format(FileSystem& files, const InputPaths& inputs);

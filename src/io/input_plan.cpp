@@ -3,11 +3,8 @@
 #include <algorithm>
 
 #include "base/errors.hpp"
-#include "base/host.hpp"
-#include "io/input_files.hpp"
+#include "io/input_survey.hpp"
 #include "io/unchanged.hpp"
-#include "scheduler/facts.hpp"
-#include "scheduler/visibility.hpp"
 
 namespace faro::detail {
 namespace {
@@ -15,33 +12,6 @@ namespace {
 /// Positions left out after each file, for what opening it costs. Seeded placement rests on positions, so this never
 /// changes.
 constexpr std::uint64_t kFileGapBytes = 4 * kKiB;
-/// A look at every file from every host would swamp a file server, and the files of a job are seldom in many places.
-constexpr std::size_t kMostCheckedFiles = 32;
-
-/// Collective.
-void list_on_driver(Runtime& runtime, const InputPaths& inputs, const Format& format, FileList& files) {
-  runtime.decide("the inputs", [&] {
-    try {
-      list_input_files(runtime, inputs, format, files);
-      return "";
-    } catch (const IoError& error) {
-      if (runtime.cluster().hosts == 1) throw;
-      fail(kIo, "{} (on {})", error.what(), host_name());
-    }
-  });
-  files.share(runtime);
-}
-
-/// Evenly spaced, and ending with the last. Streams are for the driver alone.
-std::vector<SharedPath> files_to_check(const FileList& files) {
-  std::vector<SharedPath> checked;
-  const std::size_t step = divide_up(files.size(), kMostCheckedFiles);
-  files.for_each([&](std::size_t index, const InputFile& file) {
-    if (file.kind == InputFile::Kind::kStream || (index % step != 0 && index + 1 != files.size())) return;
-    checked.push_back({file.path, "the input " + file.path});
-  });
-  return checked;
-}
 
 /// Running out of this kind of room gives no error that faro could report: the kernel ends the job.
 void warn_if_memory_may_fill(const Runtime& runtime, std::uint64_t input_bytes) {
@@ -53,22 +23,6 @@ void warn_if_memory_may_fill(const Runtime& runtime, std::uint64_t input_bytes) 
                       describe_size(cluster.scratch_free_bytes), describe_size(input_bytes));
 }
 
-void require_same_inputs(Checkpoint& checkpoint, const FileList& files) {
-  constexpr std::int64_t kNanosecondsInSecond = 1'000'000'000;
-  Facts sizes;
-  Facts identities;
-  files.for_each([&](std::size_t, const InputFile& file) {
-    if (file.kind == InputFile::Kind::kStream) {
-      fail(kBadUsage, "{} cannot be read twice, so a checkpoint is of no use: save it as a file first", file.name());
-    }
-    sizes.add(fmt::format("{} ({} bytes, modified at {}.{:09})", file.path, file.stored_bytes,
-                          file.modified_ns / kNanosecondsInSecond, file.modified_ns % kNanosecondsInSecond));
-    identities.add(fmt::format("{} (whose inode and change time hash to {:016x})", file.path, file.identity));
-  });
-  checkpoint.require_same("input", sizes.list());
-  checkpoint.require_same(Checkpoint::kInputIdentity, identities.list());
-}
-
 }  // namespace
 
 InputPlan::InputPlan(Runtime& runtime, Format format)
@@ -78,9 +32,7 @@ InputPlan::InputPlan(Runtime& runtime, Format format)
       memory_(runtime.pool(), "the list of input files") {}
 
 void InputPlan::survey(const InputPaths& inputs, Access access) {
-  list_on_driver(runtime(), inputs, format_, files_);
-  if (runtime().checkpoint() != nullptr) require_same_inputs(*runtime().checkpoint(), files_);
-  require_on_every_host(runtime(), files_to_check(files_));
+  survey_input_files(runtime(), inputs, format_, files_);
   memory_.resize(files_.size() * sizeof(std::uint64_t));
   starts_.reserve(files_.size() + 1);
 

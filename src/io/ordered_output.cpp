@@ -9,7 +9,6 @@
 #include "base/checksum.hpp"
 #include "base/sizes.hpp"
 #include "cluster/launcher_task.hpp"
-#include "formats/compression/encoder.hpp"
 
 namespace faro::detail {
 namespace {
@@ -35,8 +34,12 @@ bool is_relayed(Runtime& runtime, const FileTarget* file) {
 class Appender {
  public:
   /// `sizes` has each partition's, by the time that it is appended.
-  Appender(const ShuffleFiles& waiting, const std::vector<std::uint64_t>& sizes, FileTarget* file)
-      : waiting_(waiting), sizes_(sizes), file_(file) {}
+  Appender(const ShuffleFiles& waiting, const std::vector<std::uint64_t>& sizes,
+           std::function<std::unique_ptr<Envelope>(Scratch&)> open)
+      : waiting_(waiting), sizes_(sizes), open_(std::move(open)) {}
+
+  /// After the last partition.
+  void finish() { file_->finish(); }
 
   /// After a failed write there is no telling what the file has.
   [[nodiscard]] bool can_go_on() const { return !is_writing_; }
@@ -44,6 +47,7 @@ class Appender {
   /// Appends the partitions that the file lacks, up to the task's own.
   void catch_up(TaskContext& task) {
     const BlockAccess& access = waiting_.runtime().shuffles().access();
+    if (!file_) file_ = open_(task.scratch);
     while (next_ <= task.id.partition) {
       append(task);
       for (const auto& [map, rank] : access.tracker.locate(waiting_.id(), IdRange::only(next_++), {0, 1})) {
@@ -82,7 +86,8 @@ class Appender {
 
   const ShuffleFiles& waiting_;
   const std::vector<std::uint64_t>& sizes_;
-  FileTarget* const file_;
+  const std::function<std::unique_ptr<Envelope>(Scratch&)> open_;
+  std::unique_ptr<Envelope> file_;
   int next_ = 0;
   bool is_writing_ = false;
   /// Of the partition whose turn it is.
@@ -101,8 +106,8 @@ void write_in_order(const ShuffleFiles& waiting, const OutputSource& source, Com
   Runtime& runtime = waiting.runtime();
   if (file != nullptr && file->is_standard_output()) runtime.observer().standard_output_used();
   const bool is_limited = is_relayed(runtime, file);
-  const Codec codec =
-      compression == Compression::kNone ? runtime.sizing().shuffle_codec(source.size_bytes) : Codec::kNone;
+  const bool is_plain = compression == Compression::kNone && !source.make_envelope;
+  const Codec codec = is_plain ? runtime.sizing().shuffle_codec(source.size_bytes) : Codec::kNone;
   // Even a result without partitions may have a header.
   const int tasks = std::max(source.partitions, 1);
   const auto spool_partition = [&](TaskContext& task) {
@@ -135,7 +140,9 @@ void write_in_order(const ShuffleFiles& waiting, const OutputSource& source, Com
   // A result that waits whole may have to be made again until its end.
   if (!is_limited) stage.release_before = source.release_before;
 
-  Appender appender(waiting, sizes, file);
+  Appender appender(waiting, sizes, [&](Scratch& scratch) {
+    return source.open_envelope(scratch, compression, [file](std::string_view bytes) { file->write(bytes); });
+  });
   const auto append_partition = [&](TaskContext& task) {
     // A result that may yet be refused waits whole, so that no part of it goes out.
     if (!is_limited || task.id.partition == tasks - 1) appender.catch_up(task);
@@ -144,7 +151,7 @@ void write_in_order(const ShuffleFiles& waiting, const OutputSource& source, Com
   const auto can_repeat = [&](int) { return appender.can_go_on(); };
   const Stage follower{.name = "append", .tasks = tasks, .run = append_partition, .can_repeat = can_repeat};
   const auto conclude = [&] {
-    if (compression != Compression::kNone) file->write(end_of_file(compression));
+    appender.finish();
     commit();
     return "";
   };

@@ -12,7 +12,7 @@ namespace {
 
 constexpr const char* kOtherCompressions = "*.@(xz|bz2|lz4|zip|lz|lzma|lzo|br|snappy)";
 constexpr const char* kOtherFormats =
-    "*.@(parquet|parq|pq|orc|avro|arrow|arrows|feather|xls|xlsx|xlsm|xlsb|ods|docx|pdf|tar|tgz|tbz|tbz2|txz|tzst|"
+    "*.@(orc|avro|arrow|arrows|feather|xls|xlsx|xlsm|xlsb|ods|docx|pdf|tar|tgz|tbz|tbz2|txz|tzst|"
     "7z|rar|bam|cram|bcf|h5|hdf5|npy|npz|pkl|pickle|rds|sqlite|sqlite3|duckdb)";
 
 std::string folded_name(std::string_view path) {
@@ -50,6 +50,8 @@ std::string extension_for(Format::Kind kind) {
   return kind == Format::Kind::kJsonl ? ".jsonl" : "";
 }
 
+bool is_named_for_parquet(std::string_view path) { return name_matches(folded_name(path), "*.@(parquet|parq|pq)"); }
+
 Compression compression_for_name(std::string_view path) { return compression_named_by(folded_name(path)); }
 
 void require_writable_name(const std::string& path, const WriteOptions& options) {
@@ -57,6 +59,9 @@ void require_writable_name(const std::string& path, const WriteOptions& options)
   if (!extension.empty() && !name_matches(extension, ".+([!/])")) {
     fail(kBadUsage, "bad argument: the extension '{}' must be a dot and a name without /", extension);
   }
+  if (options.compression == Compression::kSnappy) fail(kBadUsage, "only Parquet is compressed with Snappy");
+  if (extension != kParquetExtension && is_named_for_parquet(format_name(path)))
+    fail(kBadUsage, "{} is named for Parquet, and this result is text: only a table is written as Parquet", path);
   require_known_format(path, options.compression);
   require_known_format(extension, options.compression);
 
@@ -65,8 +70,9 @@ void require_writable_name(const std::string& path, const WriteOptions& options)
   const bool is_json_as_csv = extension == ".jsonl" && name_matches(name, "*.@(csv|tsv)");
   if (is_csv_as_json || is_json_as_csv) {
     fail(kBadUsage,
-         "{} is named for another format than the records' {}, and faro does not convert: end the name in {}", path,
-         is_csv_as_json ? "CSV" : "JSONL", extension);
+         "{} is named for another format than the records' {}, and faro does not convert without --to: give that, or "
+         "end the name in {}",
+         path, is_csv_as_json ? "CSV" : "JSONL", extension);
   }
 }
 

@@ -9,6 +9,10 @@
 
 namespace faro::detail {
 
+constexpr std::string_view kParquetExtension = ".parquet";
+
+[[nodiscard]] bool is_named_for_parquet(std::string_view path);
+
 /// What parts of this format end in. Empty for a format that has no usual ending.
 [[nodiscard]] std::string extension_for(Format::Kind kind);
 

@@ -1,65 +1,105 @@
 #include "io/part_output.hpp"
 
 #include "base/checksum.hpp"
-#include "formats/compression/encoder.hpp"
 #include "net/message.hpp"
 
 namespace faro::detail {
 namespace {
 
-/// A checkpoint stores this.
-struct StagedPart {
-  std::string name;
+/// What one task has staged. A checkpoint stores this.
+struct StagedParts {
+  /// As DirectoryTarget::commit() takes them, with a NUL between two.
+  std::string names;
   std::uint64_t records = 0;
-  /// Taken only under a checkpoint.
+  /// Of all of them in turn. Taken only under a checkpoint.
   std::uint64_t checksum = 0;
+
+  [[nodiscard]] std::vector<std::string> list() const {
+    std::vector<std::string> all;
+    for (std::size_t start = 0; start < names.size(); start += all.back().size() + 1) all.emplace_back(&names[start]);
+    return all;
+  }
 
   template <class Archive>
   void serialize(Archive& archive, unsigned) {
-    archive& name& records& checksum;
+    archive& names& records& checksum;
   }
 };
 
-/// Whether the part that an earlier run staged is still there, whole.
-bool adopt(TaskContext& task, FileSystem& files, const PartOutput& output, const StagedPart& part) {
-  const std::string path = output.staging_path + '/' + part.name;
-  if (files.fresh_status(path).type != FileStatus::Type::kRegular) return false;
-  const std::unique_ptr<File> file = files.open(path, FileSystem::Mode::kRead);
+std::string staged_path(const PartOutput& output, const std::string& name) {
+  return output.staging_path + '/' + name.substr(0, name.find('/'));
+}
+
+/// Whether the parts that an earlier run staged are still there, whole.
+bool adopt(TaskContext& task, FileSystem& files, const PartOutput& output, const StagedParts& parts) {
   const Buffer buffer = task.memory.allocate(256 * kKiB);
   RunningChecksum checksum;
-  while (const std::size_t size = file->read(buffer.as<char>())) {
-    task.throw_if_cancelled();
-    checksum.add({buffer.data(), size});
+  std::uint64_t size_bytes = 0;
+  for (const std::string& name : parts.list()) {
+    if (files.fresh_status(staged_path(output, name)).type != FileStatus::Type::kRegular) return false;
+    const std::unique_ptr<File> file = files.open(staged_path(output, name), FileSystem::Mode::kRead);
+    while (const std::size_t size = file->read(buffer.as<char>())) {
+      task.throw_if_cancelled();
+      checksum.add({buffer.data(), size});
+      size_bytes += size;
+    }
   }
-  if (checksum.value() != part.checksum) return false;
+  if (checksum.value() != parts.checksum) return false;
   task.metrics.resumed_tasks = 1;
-  task.metrics.records_out = part.records;
-  task.metrics.output_bytes = file->status().size_bytes;
+  task.metrics.records_out = parts.records;
+  task.metrics.output_bytes = size_bytes;
   return true;
 }
 
-StagedPart stage_part(TaskContext& task, FileSystem& files, const OutputSource& source, const PartOutput& output,
-                      const OutputRange& range) {
-  const std::string name = fmt::format("part-{}-attempt-{}", task.id.partition, unique_name());
-  const std::string path = output.staging_path + '/' + name;
-  try {
-    const std::unique_ptr<File> file =
-        files.open(path, output.is_private ? FileSystem::Mode::kCreatePrivate : FileSystem::Mode::kCreate);
-    RunningChecksum checksum;
-    const auto write = [&](std::string_view bytes) {
-      if (!output.saved_as.empty()) checksum.add(bytes);
-      file->write_all(bytes);
-    };
-    source.write_range(task, range, output.compression, write);
-    if (output.compression != Compression::kNone) write(end_of_file(output.compression));
-    if (output.syncs) file->sync();
-    file->close();
-    return {name, task.metrics.records_out, checksum.value()};
-  } catch (...) {
-    files.remove_all(path);
-    throw;
+/// Writes the parts of one attempt, with one file open at a time.
+class PartStager {
+ public:
+  PartStager(TaskContext& task, FileSystem& files, const OutputSource& source, const PartOutput& output)
+      : task_(task), files_(files), source_(source), output_(output) {}
+
+  [[nodiscard]] StagedParts stage(const OutputRange& range) {
+    try {
+      source_.write_range(
+          task_, range, output_.compression, [this](std::string_view bytes) { envelope_->write(bytes); },
+          [this](std::string_view directory) { open(directory); });
+      close();
+    } catch (...) {
+      for (const std::string& name : staged_.list()) files_.remove_all(staged_path(output_, name));
+      throw;
+    }
+    return {staged_.names, task_.metrics.records_out, checksum_.value()};
   }
-}
+
+ private:
+  void open(std::string_view directory) {
+    close();
+    const std::string name = fmt::format("part-{}-attempt-{}", task_.id.partition, unique_name());
+    if (!staged_.names.empty()) staged_.names += '\0';
+    staged_.names += directory.empty() ? name : fmt::format("{}/{}", name, directory);
+    file_ = files_.open(staged_path(output_, name),
+                        output_.is_private ? FileSystem::Mode::kCreatePrivate : FileSystem::Mode::kCreate);
+    envelope_ = source_.open_envelope(task_.scratch, output_.compression, [this](std::string_view bytes) {
+      if (!output_.saved_as.empty()) checksum_.add(bytes);
+      file_->write_all(bytes);
+    });
+  }
+
+  void close() {
+    if (!file_) return;
+    envelope_->finish();
+    if (output_.syncs) file_->sync();
+    std::exchange(file_, nullptr)->close();
+  }
+
+  TaskContext& task_;
+  FileSystem& files_;
+  const OutputSource& source_;
+  const PartOutput& output_;
+  StagedParts staged_;
+  RunningChecksum checksum_;
+  std::unique_ptr<File> file_;
+  std::unique_ptr<Envelope> envelope_;
+};
 
 }  // namespace
 
@@ -70,26 +110,28 @@ void write_parts(Runtime& runtime, const OutputSource& source, const PartOutput&
   };
   const auto write_part = [&](TaskContext& task) {
     std::string saved(task.saved_result);
-    if (!saved.empty() && adopt(task, runtime.files(), output, decode<StagedPart>(saved))) return TaskOutput{{}, saved};
+    if (!saved.empty() && adopt(task, runtime.files(), output, decode<StagedParts>(saved)))
+      return TaskOutput{{}, saved};
     const int part = task.id.partition;
     const OutputRange range{{first_partition(part), first_partition(part + 1)}, part == 0, true};
-    return TaskOutput{{}, encode(stage_part(task, runtime.files(), source, output, range))};
+    return TaskOutput{{}, encode(PartStager(task, runtime.files(), source, output).stage(range))};
   };
-
-  std::vector<std::string> names(runtime.is_driver() ? static_cast<std::size_t>(output.parts) : 0);
-  const auto keep_name = [&](const TaskReport& report) {
-    names[static_cast<std::size_t>(report.id.partition)] = decode<StagedPart>(report.output.result).name;
+  std::vector<StagedParts> staged(runtime.is_driver() ? static_cast<std::size_t>(output.parts) : 0);
+  const auto keep_names = [&](const TaskReport& report) {
+    staged[static_cast<std::size_t>(report.id.partition)] = decode<StagedParts>(report.output.result);
   };
   Stage stage{
       .name = source.stage_name,
       .tasks = output.parts,
       .run = write_part,
       .place = [&](int part) { return source.partitions == 0 ? Placement{} : source.place(first_partition(part)); },
-      .on_report = keep_name,
+      .on_report = keep_names,
       .written_bytes = source.size_bytes,
       .saved_as = output.saved_as};
   if (source.release_before) stage.release_before = [&](int part) { source.release_before(first_partition(part)); };
   runtime.run_stage(stage, [&] {
+    std::vector<std::string> names;
+    for (StagedParts& parts : staged) std::ranges::move(std::exchange(parts, {}).list(), std::back_inserter(names));
     commit(names);
     return "";
   });

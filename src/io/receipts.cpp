@@ -72,8 +72,7 @@ InputSurvey survey_inputs(FileSystem& files, const PathList& inputs, const std::
       survey.includes_output |= has_parts ? place == target : is_visible && place == target.parent_path();
       return;
     }
-    const bool is_replaced =
-        has_parts ? place.parent_path() == target && DirectoryTarget::is_part(place.filename()) : place == target;
+    const bool is_replaced = has_parts ? DirectoryTarget::is_part_in(target, place) : place == target;
     survey.includes_output |= is_replaced;
     survey.has_stream |= status.type == FileStatus::Type::kStream;
     survey.all += version_of(path, status);

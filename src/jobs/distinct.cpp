@@ -1,15 +1,13 @@
 // Only keys and positions are shuffled. The records that stay are then read again.
 #include "formats/text/text_rules.hpp"
 #include "jobs/job_input.hpp"
+#include "jobs/typed_plans.hpp"
 #include "jobs/written_values.hpp"
-#include "table/expressions/functions.hpp"
 
 namespace faro::detail {
 namespace {
 
-using Keep = DistinctJob::Keep;
-
-/// Its columns end with the position of the record that stands for each key, and the number of its copies.
+/// As choose_copies().
 Plan choose_records(const JobInput& input, const DistinctJob& job) {
   const Expr key = new_raw_column("key");
   const Expr is_missing = new_column("is_missing", kBooleanType);
@@ -18,19 +16,12 @@ Plan choose_records(const JobInput& input, const DistinctJob& job) {
   const Plan rows =
       input.read(input.plan(), {key, is_missing, rank}, [job, values](const Record& record, DerivedRow& row) {
         const std::string_view bytes = job.key.add_to(row, record);
-        row.add_boolean(job.missing_keys_are_unequal && job.key.count_missing(bytes) == job.key.fields().size());
+        row.add_boolean(job.rule.missing_keys_are_unequal && job.key.count_missing(bytes) == job.key.fields().size());
         job.keep_by ? add_order(values.number_or_time(record, *job.keep_by), row) : static_cast<void>(row.add_view({}));
       });
 
-  Exprs keys = {key};
-  if (job.missing_keys_are_unequal) keys.insert(keys.begin(), case_of({is_missing, input.position(), null_constant()}));
-  // A record that has no value stays only if none of its copies has one.
-  const AggregateRequest chosen = job.keep_by
-                                      ? AggregateRequest{.name = "first",
-                                                         .arguments = {input.position()},
-                                                         .order = {{rank, job.keep == Keep::kMax}}}
-                                      : AggregateRequest{job.keep == Keep::kLast ? "max" : "min", {input.position()}};
-  return make_aggregate(rows, keys, {bind_aggregate(chosen), bind_aggregate({"count"})});
+  return choose_copies(rows, {key}, job.rule.missing_keys_are_unequal ? is_missing : nullptr,
+                       job.keep_by ? rank : nullptr, input.position(), job.rule.keep);
 }
 
 /// The count comes first, so that it is in one column whatever the record's width.
@@ -64,8 +55,8 @@ void run_distinct(const JobSource& source, const DistinctJob& job, const JobOpti
   const JobInput input = JobInput::filtered(source, options);
   const Plan chosen = choose_records(input, job);
   Plan rows = input.pick(chosen, chosen->columns.end()[-2]);
-  if (job.is_sorted) rows = input.sorted_by(rows, job.key);
-  job.counts ? write_counted(input, rows, chosen->columns.back(), options) : input.write_records(rows, options);
+  if (job.rule.is_sorted) rows = input.sorted_by(rows, job.key);
+  job.rule.counts ? write_counted(input, rows, chosen->columns.back(), options) : input.write_records(rows, options);
 }
 
 }  // namespace faro::detail

@@ -1,6 +1,7 @@
 #include "formats/text/text_rules.hpp"
 #include "jobs/group_lines.hpp"
 #include "jobs/job_input.hpp"
+#include "jobs/typed_plans.hpp"
 #include "jobs/written_values.hpp"
 #include "table/expressions/functions.hpp"
 
@@ -8,8 +9,6 @@ namespace faro::detail {
 namespace {
 
 using Operation = GroupColumn::Operation;
-
-constexpr std::uint64_t kPartsInWhole = 100 * GroupColumn::kPartsInPercent;
 
 bool is_same_field(const Field& left, const Field& right) {
   return left.index() ? left.index() == right.index() : left.label() == right.label();
@@ -100,7 +99,7 @@ AggregateCall written_call(const GroupColumn& column, GroupCells& cells, bool st
       return written_extreme(cell(kNumberOrTime), column.operation == Operation::kMax);
     case Operation::kPercentile: {
       const Expr value = cell(kNumber);
-      return written_percentile(value, cell(kOrder), column.percentile_parts, kPartsInWhole);
+      return written_percentile(value, cell(kOrder), column.percentile_parts, GroupColumn::kPartsInWhole);
     }
     case Operation::kFirst:
       return of_texts("first");
@@ -128,38 +127,16 @@ Plan with_streamed_lists(const Plan& groups, const Plan& cells, const Expr& key,
   return make_plan(step::Sort{{{order_of(order, all->columns.front())}}, step::Sort::Ties::kTogether}, {all});
 }
 
-AggregateCall typed_call(const JobInput& input, const GroupColumn& column) {
-  if (!column.field) return bind_aggregate({"count"});
-  const Expr value = input.value_of(*column.field);
-  if (column.operation == Operation::kPercentile) {
-    const Expr fraction = call("/", {integer_constant(column.percentile_parts), integer_constant(kPartsInWhole)});
-    return bind_aggregate({"quantile_cont", {value->type.is_number() ? cast(value, kDoubleType) : value, fraction}});
-  }
-  // These are in the order of the operations.
-  constexpr std::array kFunctions = {"count", "sum", "min", "max", "avg", "", "first", "last", "count", "list"};
-  const bool skips_nulls = column.operation > Operation::kPercentile && column.operation != Operation::kDistinct;
-  return bind_aggregate({kFunctions.at(static_cast<std::size_t>(column.operation)),
-                         {value},
-                         column.operation == Operation::kDistinct,
-                         skips_nulls ? is_not_null(value) : nullptr});
-}
-
 void write_typed_groups(const JobInput& input, const RecordKey& key, const std::vector<GroupColumn>& columns,
-                        std::vector<std::string> names, bool is_sorted, const JobOptions& options) {
-  Exprs keys;
-  for (const Field& field : key.fields()) {
-    // A column that has only a number is called as it is in the input.
-    if (input.columns().names().empty() && field.index()) names[keys.size()].insert(0, "column");
-    keys.push_back(input.value_of(field));
+                        bool is_sorted, const JobOptions& options) {
+  std::vector<NamedColumn> keys;
+  for (const Field& field : key.fields()) keys.push_back(input.column_of(field));
+  std::vector<TypedAggregate> aggregates;
+  for (const GroupColumn& column : columns) {
+    TypedAggregate& aggregate = aggregates.emplace_back(TypedAggregate{column});
+    if (column.field) aggregate.value = {input.name_of(*column.field), input.value_of(*column.field)};
   }
-  std::vector<AggregateCall> calls;
-  calls.reserve(columns.size());
-  for (const GroupColumn& column : columns) calls.push_back(typed_call(input, column));
-  Relation result = input.table().on(make_aggregate(input.plan(), keys, std::move(calls)));
-  result.columns.clear();
-  for (const Expr& column : result.plan->columns) result.columns.push_back({names[result.columns.size()], column});
-  if (is_sorted) result.plan = sorted_by_columns(result.plan, result.plan->as<step::Aggregate>()->key_columns);
-  input.write_columns(result, options);
+  input.write_columns(group_columns(input.table(), keys, aggregates, is_sorted), options);
 }
 
 }  // namespace
@@ -167,11 +144,11 @@ void write_typed_groups(const JobInput& input, const RecordKey& key, const std::
 void run_group(const JobSource& source, const RecordKey& key, const std::vector<GroupColumn>& columns, bool is_sorted,
                const JobOptions& options) {
   const JobInput input = JobInput::filtered(source, options);
+  if (options.writes_columns()) return write_typed_groups(input, key, columns, is_sorted, options);
   std::vector<std::string> names;
   for (const Field& field : key.fields()) names.push_back(input.name_of(field));
   for (const GroupColumn& column : columns)
     names.push_back(column.field ? fmt::format("{}({})", column.name, input.name_of(*column.field)) : column.name);
-  if (options.writes_columns()) return write_typed_groups(input, key, columns, names, is_sorted, options);
 
   GroupCells cells(input, key, columns);
   std::vector<AggregateCall> calls;

@@ -8,85 +8,51 @@
 #include "table/expressions/kernel.hpp"
 
 namespace faro::detail {
-namespace {
-
-QueryText where_text(const JobOptions& options) { return QueryText(options.where.value_or("true"), "SELECT WHERE "); }
-QueryText select_text(const JobOptions& options) { return QueryText(options.select.value_or("*"), "SELECT "); }
-
-/// Empty if the options use no column.
-std::optional<UsedNames> names_used_by(const JobOptions& options) {
-  if (!options.where && !options.writes_columns()) return std::nullopt;
-  UsedNames used = where_text(options).used_names();
-  // A job's own fields are among the columns of its result.
-  used.are_all = used.are_all || options.writes_columns();
-  static_cast<void>(select_text(options));
-  return used;
-}
-
-}  // namespace
-
-bool JobOptions::numbers_columns() const {
-  if (!where && !writes_columns()) return false;
-  const auto is_numbered = [](const std::string& name) { return name.starts_with("column"); };
-  return std::ranges::any_of(where_text(*this).used_names().names, is_numbered) ||
-         (writes_columns() && (select_text(*this).used_names().are_all ||
-                               std::ranges::any_of(select_text(*this).used_names().names, is_numbered)));
-}
 
 JobInput::JobInput(const JobSource& source, const JobOptions& options)
-    : source_(source), engine_(DatasetAccess::parts_of(source.records).first), columns_(source.records.columns()) {
-  const auto files = std::make_shared<const TextFiles>(*engine_, DatasetAccess::parts_of(source.records).second,
+    : TableInput(DatasetAccess::parts_of(source.records).first), source_(source), columns_(source.records.columns()) {
+  const auto files = std::make_shared<const TextFiles>(engine(), DatasetAccess::parts_of(source.records).second,
                                                        source.name, source.rules, source.bad_records);
   const std::optional<UsedNames> used = names_used_by(options);
-  const auto text = used ? std::make_shared<const TextSource>(*engine_, files, *used, FixedTypes())
+  const auto text = used ? std::make_shared<const TextSource>(engine(), files, *used, FixedTypes())
                          : std::make_shared<const TextSource>(files);
-  table_ = Relation::of(text, table_format_of(format()));
-  record_ = plan()->columns[text->index_of(TextSource::Extra::kRecord)];
-  position_ = plan()->columns[text->index_of(TextSource::Extra::kPosition)];
-  stable_position_ = plan()->columns[text->index_of(TextSource::Extra::kStablePosition)];
-  std::erase_if(table_.columns, [this](const NamedColumn& named) {
-    return contains({record_, position_, stable_position_}, named.column);
-  });
-}
-
-void JobInput::filter(std::span<JobInput> inputs, const JobOptions& options) {
-  if (!options.where) return;
-  std::vector<Relation*> tables;
-  for (JobInput& input : inputs) tables.push_back(&input.table_);
-  Session(inputs.front().engine_, {}).where_each(tables, where_text(options));
-  for (const JobInput& input : inputs) {
-    for (const PlanNode* node = input.plan().get(); !node->inputs.empty(); node = node->input().get()) {
-      if (node->as<step::Filter>() == nullptr)
-        fail(kBadUsage, "--where takes no subquery: use faro sql, or faro join --semi");
-    }
-  }
+  const Relation whole = Relation::of(text, table_format_of(format()));
+  record_ = whole.plan->columns[text->index_of(TextSource::Extra::kRecord)];
+  Format usual = format();
+  if (usual.kind == Format::Kind::kLines) usual.kind = Format::Kind::kTable;
+  scan(whole, usual);
 }
 
 JobInput JobInput::filtered(const JobSource& source, const JobOptions& options) {
   JobInput input(source, options);
-  filter({&input, 1}, options);
+  filter({&input}, options);
   return input;
 }
 
 Expr JobInput::value_of(const Field& field) const {
   const auto count = static_cast<std::size_t>(
-      std::ranges::count(table_.columns, NamedColumn::Visibility::kShown, &NamedColumn::visibility));
+      std::ranges::count(table().columns, NamedColumn::Visibility::kShown, &NamedColumn::visibility));
   // An empty input has no columns, and no rows to lack them.
   if (count == 0 && !columns_.header() && columns_.first_lines().empty()) return null_constant();
   if (format().kind != Format::Kind::kJsonl && field.index().value_or(count) < count)
-    return table_.columns[*field.index()].column;
+    return table().columns[*field.index()].column;
   if (format().kind != Format::Kind::kJsonl || field.index() || FieldAccess::name(field).path().empty())
     fail(kBadUsage, "{} is no column of {}", field.label(), source_.name);
   Expr value;
   for (const PathStep& step : FieldAccess::name(field).path()) {
     if (!value)
-      value = Scope(table_.columns, nullptr).resolve({&step.member, 1});
+      value = Scope(table().columns, nullptr).resolve({&step.member, 1});
     else
       value =
           step.index ? call("element_at", {value, integer_constant(*step.index + 1)}) : member_of(value, step.member);
     if (!value) fail(kBadUsage, "{} is no column of {}", field.label(), source_.name);
   }
   return value;
+}
+
+NamedColumn JobInput::column_of(const Field& field) const {
+  const Expr value = value_of(field);
+  return {value->is_column() ? value->name : name_of(field), value};
 }
 
 std::string JobInput::name_of(const Field& field) const {
@@ -112,10 +78,6 @@ Plan JobInput::well_formed() const {
   return read(plan(), {}, [](const Record& record, DerivedRow&) { static_cast<void>(record.field_count()); });
 }
 
-Plan JobInput::pick(const Plan& chosen, const Expr& position) const {
-  return make_plan(step::Pick{{position_, position}}, {make_plan(step::Reread{}, {plan()}), chosen});
-}
-
 Plan JobInput::with_key(const Plan& rows, const RecordKey& key) const {
   return read(rows, {new_raw_column("key")}, [key](const Record& record, DerivedRow& row) { key.add_to(row, record); });
 }
@@ -127,7 +89,7 @@ Plan JobInput::sorted_by(const Plan& rows, const RecordKey& key) const {
 }
 
 void JobInput::write_records(const Plan& rows, const JobOptions& options) const {
-  if (options.writes_columns()) return write_columns(table_.on(rows), options);
+  if (options.writes_columns()) return write_columns(table().on(rows), options);
   const auto print = [](Task&, const BatchSource& source, std::string_view terminator, ByteWriter& out) {
     std::uint64_t records = 0;
     source([&](const Batch& batch) {
@@ -140,45 +102,26 @@ void JobInput::write_records(const Plan& rows, const JobOptions& options) const 
     return records;
   };
   options.before_write();
-  write_batches(*engine_, make_project(limited(rows, options), {record_}), options.path, options.write, true, print);
-}
-
-void JobInput::write_columns(const Relation& result, const JobOptions& options) const {
-  if (format().kind == Format::Kind::kFixed) fail(kBadUsage, "records of --fixed have no columns");
-  const Relation selected = Session(engine_, {}).select(result, select_text(options));
-  Format usual = format();
-  if (usual.kind == Format::Kind::kLines) usual.kind = Format::Kind::kTable;
-  options.before_write();
-  write_table(*engine_, selected.on(limited(selected.plan, options)), options.path, options.write, usual);
+  write_batches(engine(), make_project(limited(rows, options), {record_}), options.path, options.write, {print, true});
 }
 
 void JobInput::write_lines(const Plan& rows, const LineStyle& style, std::string header, const JobOptions& options,
                            const PrintLines& print) const {
-  WriteOptions writing = static_cast<const WriteOptions&>(options.write);
+  TableWriteOptions writing = options.write;
   writing.terminator = style.format.terminator;
   writing.header = std::move(header);
   writing.extension = extension_for(style.format.kind);
   options.before_write();
-  write_batches(*engine_, rows, options.path, writing, false,
-                [&](Task& task, const BatchSource& source, std::string_view, ByteWriter& out) {
+  write_batches(engine(), rows, options.path, writing,
+                {[&](Task& task, const BatchSource& source, std::string_view, ByteWriter& out) {
                   LineWriter lines(style, out);
                   print(task, source, lines);
                   return lines.count();
-                });
+                }});
 }
 
 Expr new_raw_column(std::string name) {
   return std::make_shared<const Expression>(Expression{.type = kBytesType, .name = std::move(name), .is_raw = true});
-}
-
-Plan limited(const Plan& rows, const JobOptions& options) {
-  return options.limit ? make_plan(step::Limit{std::min(*options.limit, step::Limit::kAll)}, {rows}) : rows;
-}
-
-Plan sorted_by_columns(const Plan& rows, const Exprs& columns) {
-  SortKeys keys = ascending(columns);
-  for (SortKey& key : keys) key.nulls_first = true;
-  return make_plan(step::Sort{keys}, {rows});
 }
 
 Expr order_of(const RecordKey& key, const Expr& bytes) {

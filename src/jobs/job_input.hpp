@@ -2,39 +2,33 @@
 
 #include "jobs/jobs.hpp"
 #include "jobs/line_writer.hpp"
-#include "table/actions.hpp"
+#include "jobs/table_input.hpp"
+#include "table/batch_output.hpp"
 #include "table/operators/derived_row.hpp"
 
 namespace faro::detail {
 
 /// The scan of one of a job's inputs. It has each record's bytes, and the typed columns that the options use.
-class JobInput {
+class JobInput : public TableInput {
  public:
   using Read = std::function<void(const Record&, DerivedRow&)>;
 
   /// Collective. It leaves `options.where` to filter().
   JobInput(const JobSource& source, const JobOptions& options);
 
-  /// Collective. Applies `options.where`.
-  static void filter(std::span<JobInput> inputs, const JobOptions& options);
-  /// Both at once, for a job of one input.
+  /// For a job of one input. It applies `options.where`.
   [[nodiscard]] static JobInput filtered(const JobSource& source, const JobOptions& options);
 
-  [[nodiscard]] Engine& engine() const { return *engine_; }
   [[nodiscard]] const Columns& columns() const { return columns_; }
   [[nodiscard]] const Format& format() const { return columns_.format(); }
   [[nodiscard]] const ValueRules& rules() const { return source_.rules; }
-  /// Its columns that are shown are typed.
-  [[nodiscard]] const Relation& table() const { return table_; }
-  [[nodiscard]] const Plan& plan() const { return table_.plan; }
 
   // As TextSource::Extra.
   [[nodiscard]] const Expr& record() const { return record_; }
-  [[nodiscard]] const Expr& position() const { return position_; }
-  [[nodiscard]] const Expr& stable_position() const { return stable_position_; }
 
   /// The typed value of a field.
   [[nodiscard]] Expr value_of(const Field& field) const;
+  [[nodiscard]] NamedColumn column_of(const Field& field) const;
   /// A header's own name for a field, its number, or a JSON path without its first dot.
   [[nodiscard]] std::string name_of(const Field& field) const;
 
@@ -42,8 +36,6 @@ class JobInput {
   [[nodiscard]] Plan read(const Plan& rows, Exprs columns, Read read) const;
   /// For a job that reads no field. A title would otherwise pass for a header.
   [[nodiscard]] Plan well_formed() const;
-  /// The rows whose positions are in the column `position` of `chosen`, in input order, read a second time.
-  [[nodiscard]] Plan pick(const Plan& chosen, const Expr& position) const;
   /// The same rows, with a last column that has the key's bytes.
   [[nodiscard]] Plan with_key(const Plan& rows, const RecordKey& key) const;
   /// In the order of `--sorted`.
@@ -52,8 +44,6 @@ class JobInput {
   // These are actions.
   /// Writes the records of `rows`, which are this input's in any order, or else their typed columns.
   void write_records(const Plan& rows, const JobOptions& options) const;
-  /// Writes a result that has typed columns, in this input's format unless the options say otherwise.
-  void write_columns(const Relation& result, const JobOptions& options) const;
 
   using PrintLines = std::function<void(Task&, const BatchSource&, LineWriter&)>;
   /// Writes the lines that `print` makes of the batches of `rows`. Unless it is empty, `header` comes first.
@@ -62,20 +52,12 @@ class JobInput {
 
  private:
   JobSource source_;
-  std::shared_ptr<Engine> engine_;
   Columns columns_;
-  Relation table_;
   Expr record_;
-  Expr position_;
-  Expr stable_position_;
 };
 
 /// A column of bytes that is never null, and that is stored with no mark at its end where that can be.
 [[nodiscard]] Expr new_raw_column(std::string name);
-/// `options.limit` of the rows.
-[[nodiscard]] Plan limited(const Plan& rows, const JobOptions& options);
-/// In the order of `--sorted`, in which a null is lowest.
-[[nodiscard]] Plan sorted_by_columns(const Plan& rows, const Exprs& columns);
 /// Bytes that put the values of a key in the order of `--sorted`.
 [[nodiscard]] Expr order_of(const RecordKey& key, const Expr& bytes);
 

@@ -35,7 +35,7 @@ struct JobOptions {
   std::function<void()> before_write = [] {};
 
   /// Whether the result is written from typed columns, and not from the records' own text.
-  [[nodiscard]] bool writes_columns() const { return select || write.format != TableFormat::kAuto; }
+  [[nodiscard]] bool writes_columns() const;
   /// Whether anything may ask for a field by its number, as `column1`.
   [[nodiscard]] bool numbers_columns() const;
 };
@@ -43,21 +43,26 @@ struct JobOptions {
 void run_sort(const JobSource& source, const RecordOrder& order, bool is_unique, const JobOptions& options);
 /// Without a seed, it takes a new one.
 void run_shuffle(const JobSource& source, std::optional<std::uint64_t> seed, const JobOptions& options);
-/// Into `options.write.parts`. Without a key, the records are dealt in turn.
+/// Into `options.write.parts`. Without a key, the records are dealt in turn. Without a number of parts, they are
+/// only sorted, and the options cut them.
 void run_partition(const JobSource& source, const std::optional<RecordKey>& key,
                    const std::optional<RecordOrder>& order, const JobOptions& options);
 
-struct DistinctJob {
+struct DistinctRule {
   enum class Keep { kFirst, kLast, kMin, kMax };
 
-  RecordKey key;
   /// Whether a record whose whole key is missing equals no other.
   bool missing_keys_are_unequal = false;
   Keep keep = Keep::kFirst;
-  /// For kMin and kMax.
-  std::optional<Field> keep_by = {};
   bool counts = false;
   bool is_sorted = false;
+};
+
+struct DistinctJob {
+  RecordKey key;
+  /// For kMin and kMax.
+  std::optional<Field> keep_by;
+  DistinctRule rule;
 };
 
 void run_distinct(const JobSource& source, const DistinctJob& job, const JobOptions& options);
@@ -67,6 +72,7 @@ struct GroupColumn {
   enum class Operation { kCount, kSum, kMin, kMax, kMean, kPercentile, kFirst, kLast, kDistinct, kCollect };
   /// A whole percent is so many of a percentile's parts.
   static constexpr std::uint64_t kPartsInPercent = 100;
+  static constexpr std::uint64_t kPartsInWhole = 100 * kPartsInPercent;
 
   Operation operation = Operation::kCount;
   /// As the user wrote it.
@@ -84,7 +90,7 @@ struct GroupColumn {
 void run_group(const JobSource& source, const RecordKey& key, const std::vector<GroupColumn>& columns, bool is_sorted,
                const JobOptions& options);
 
-struct JoinJob {
+struct JoinRule {
   enum class Kind {
     /// A line for each combination of records that match, and for the unmatched records that are kept.
     kPairs,
@@ -94,6 +100,15 @@ struct JoinJob {
     kUnmatched,
   };
 
+  Kind kind = Kind::kPairs;
+  /// For a field that is missing or empty.
+  std::string fill;
+  /// Whether a key that has a missing field matches nothing.
+  bool missing_keys_are_unequal = false;
+  bool is_sorted = false;
+};
+
+struct JoinJob {
   struct Input {
     JobSource source;
     RecordKey key;
@@ -102,14 +117,9 @@ struct JoinJob {
 
   /// With more than two, the kind is kPairs, and all or none keep their unmatched records.
   std::vector<Input> inputs;
-  Kind kind = Kind::kPairs;
+  JoinRule rule;
   /// Of the lines.
   Format format;
-  /// For a field that is missing or empty.
-  std::string fill;
-  /// Whether a key that has a missing field matches nothing.
-  bool missing_keys_are_unequal = false;
-  bool is_sorted = false;
   Warn warn;
 };
 

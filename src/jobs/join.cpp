@@ -3,6 +3,7 @@
 #include "jobs/job_input.hpp"
 #include "jobs/join_header.hpp"
 #include "jobs/join_lines.hpp"
+#include "jobs/typed_plans.hpp"
 #include "table/expressions/functions.hpp"
 
 namespace faro::detail {
@@ -10,32 +11,22 @@ namespace {
 
 using JoinKind = step::Join::Kind;
 
-/// Rows, and the values by which they match.
-struct KeyedRows {
-  Plan plan;
-  Exprs keys;
-};
-
-Exprs equalities(const KeyedRows& left, const KeyedRows& right, const char* comparison = "=") {
-  Exprs conditions;
-  for (const Expr& key : left.keys) conditions.push_back(call(comparison, {key, right.keys[conditions.size()]}));
-  return conditions;
-}
-
 /// Plans one job. For the thread that runs it.
 class JoinPlanner {
  public:
   JoinPlanner(const JoinJob& job, const JobOptions& options) : job_(job), options_(options) {
     for (const JoinJob::Input& given : job.inputs) {
       columns_.push_back(inputs_.emplace_back(given.source, options).columns());
-      sides_.emplace_back(given.key, columns_.back(), job.format, job.fill, job.warn);
+      sides_.emplace_back(given.key, columns_.back(), job.format, job.rule.fill, job.warn);
     }
-    JobInput::filter(inputs_, options);
+    std::vector<TableInput*> all;
+    for (JobInput& input : inputs_) all.push_back(&input);
+    TableInput::filter(all, options);
   }
 
   void run() {
-    if (job_.kind != JoinJob::Kind::kPairs) return write_own_records();
-    if (options_.writes_columns()) return write_typed_pairs();
+    if (job_.rule.kind != JoinRule::Kind::kPairs) return write_own_records();
+    if (options_.writes_columns()) return write_typed_columns();
     const JoinLines lines(job_, sides_);
     inputs_.front().write_lines(
         is_one_shuffle() ? gathered_records() : limited(joined_rests(), options_), {job_.format},
@@ -55,37 +46,14 @@ class JoinPlanner {
                            may_be_null ? new_column("rest", kBytesType) : new_raw_column("rest")};
     const Plan plan =
         inputs_[input].read(inputs_[input].plan(), columns,
-                            [&side = sides_[input], has_rest, checks = job_.missing_keys_are_unequal](
+                            [&side = sides_[input], has_rest, checks = job_.rule.missing_keys_are_unequal](
                                 const Record& record, DerivedRow& row) {
                               const std::string_view key = side.key().add_to(row, record);
                               checks&& side.key().count_missing(key) != 0 ? row.add_null() : row.add_boolean(true);
                               has_rest ? side.add_rest(record, row) : static_cast<void>(row.add_view({}));
                             });
-    return {plan, job_.missing_keys_are_unequal ? Exprs{columns[1], columns[0]} : Exprs{columns[0]}};
-  }
-
-  /// Joins one input after another. The result's keys are those of whichever input a row has.
-  [[nodiscard]] KeyedRows join_all(const std::vector<KeyedRows>& sides, const char* comparison) const {
-    KeyedRows all = sides.front();
-    for (std::size_t input = 1; input < sides.size(); ++input) {
-      const bool keeps_left = job_.inputs.front().keeps_unmatched;
-      const bool keeps_right = job_.inputs[input].keeps_unmatched;
-      const Exprs conditions = equalities(all, sides[input], comparison);
-      if (keeps_right && !keeps_left) {
-        all = {make_join(JoinKind::kLeft, sides[input].plan, all.plan, conditions), sides[input].keys};
-        continue;
-      }
-      all.plan = make_join(keeps_right  ? JoinKind::kFull
-                           : keeps_left ? JoinKind::kLeft
-                                        : JoinKind::kInner,
-                           all.plan, sides[input].plan, conditions);
-      if (!keeps_right) continue;
-      const Exprs merged = JoinKeys(*all.plan).merged();
-      all.keys.clear();
-      for (const Expr& key : merged) all.keys.push_back(new_column("key", key->type));
-      all.plan = make_project(all.plan, all.plan->columns + all.keys, all.plan->columns + merged);
-    }
-    return all;
+    return {plan, job_.rule.missing_keys_are_unequal ? Exprs{columns[1], columns[0]} : Exprs{columns[0]},
+            job_.inputs[input].keeps_unmatched};
   }
 
   [[nodiscard]] Plan joined_rests() const {
@@ -101,7 +69,7 @@ class JoinPlanner {
     Exprs columns = {new_column("key", kBytesType)};
     for (std::size_t input = 0; input < inputs_.size(); ++input) columns.push_back(new_column("rest", kBytesType));
     Plan rows = make_project(joined.plan, columns + positions, Exprs{joined.keys.back()} + rests + positions);
-    if (job_.is_sorted)
+    if (job_.rule.is_sorted)
       rows = make_plan(step::Sort{ascending(Exprs{order_of(sides_.front().key(), columns.front())} + positions),
                                   step::Sort::Ties::kTogether},
                        {rows});
@@ -126,7 +94,7 @@ class JoinPlanner {
     KeyedRows other = read(1 - input, false);
     for (KeyedRows* side : {&own, &other})
       side->plan = is_second_read ? make_plan(step::Reread{}, {side->plan}) : side->plan;
-    const JoinKind kind = job_.kind == JoinJob::Kind::kMatched ? JoinKind::kSemi : JoinKind::kAnti;
+    const JoinKind kind = job_.rule.kind == JoinRule::Kind::kMatched ? JoinKind::kSemi : JoinKind::kAnti;
     const Plan chosen =
         make_project(make_join(kind, own.plan, other.plan, equalities(own, other)), {inputs_[input].position()});
     return inputs_[input].pick(chosen, chosen->columns.front());
@@ -137,8 +105,8 @@ class JoinPlanner {
     if (!has_both) {
       const std::size_t input = job_.inputs[1].keeps_unmatched ? 1 : 0;
       const Plan rows = own_records(input, false);
-      return inputs_[input].write_records(job_.is_sorted ? inputs_[input].sorted_by(rows, sides_[input].key()) : rows,
-                                          options_);
+      return inputs_[input].write_records(
+          job_.rule.is_sorted ? inputs_[input].sorted_by(rows, sides_[input].key()) : rows, options_);
     }
     if (options_.writes_columns())
       fail(kBadUsage, "-v 1 and -v 2 together give two kinds of row, which have no columns in common");
@@ -148,61 +116,20 @@ class JoinPlanner {
       parts.push_back(make_project(rows, {inputs_[input].record(), rows->columns.back()}));
     }
     Plan all = make_union(std::move(parts), "join");
-    if (job_.is_sorted) all = make_plan(step::Sort{{{order_of(sides_.front().key(), all->columns.back())}}}, {all});
+    if (job_.rule.is_sorted)
+      all = make_plan(step::Sort{{{order_of(sides_.front().key(), all->columns.back())}}}, {all});
     inputs_.front().write_records(make_project(all, {inputs_.front().record()}, {all->columns.front()}), options_);
   }
 
-  /// Each key has one type in all the inputs. Where they differ in kind, that is text.
-  [[nodiscard]] std::vector<KeyedRows> typed_sides() const {
-    std::vector<KeyedRows> sides;
-    for (const JobInput& input : inputs_) sides.push_back({input.plan()});
-    for (std::size_t field = 0; field < job_.inputs.front().key.fields().size(); ++field) {
-      std::optional<DataType> type = kNullType;
-      for (std::size_t input = 0; input < sides.size(); ++input) {
-        const Expr& key =
-            sides[input].keys.emplace_back(inputs_[input].value_of(job_.inputs[input].key.fields()[field]));
-        if (type) type = common_type(*type, key->type);
-      }
-      for (KeyedRows& side : sides) side.keys.back() = cast(side.keys.back(), type.value_or(kTextType));
+  void write_typed_columns() const {
+    std::vector<TypedJoinInput> sides;
+    for (const JoinJob::Input& given : job_.inputs) {
+      const JobInput& input = inputs_[sides.size()];
+      const bool is_empty = sides_[sides.size()].is_empty() && job_.format.kind != Format::Kind::kJsonl;
+      TypedJoinInput& side = sides.emplace_back(TypedJoinInput{input, {}, given.keeps_unmatched, is_empty});
+      for (const Field& field : given.key.fields()) side.keys.push_back(input.column_of(field));
     }
-    for (KeyedRows& side : sides) {
-      const Exprs values = std::exchange(side.keys, {});
-      std::ranges::transform(values, std::back_inserter(side.keys), new_column_for);
-      side.plan = make_project(side.plan, side.plan->columns + side.keys, side.plan->columns + values);
-    }
-    return sides;
-  }
-
-  /// The key, and then the other columns of each input. A name's later uses get a number.
-  void write_typed_pairs() const {
-    const KeyedRows joined = join_all(typed_sides(), job_.missing_keys_are_unequal ? "=" : "IS NOT DISTINCT FROM");
-    Relation result{
-        job_.is_sorted ? sorted_by_columns(joined.plan, joined.keys) : joined.plan, {}, inputs_.front().table().format};
-    std::set<std::string> taken;
-    const auto add = [&](const std::string& name, const Expr& column) {
-      std::string unique = name;
-      for (int number = 2; !taken.insert(unique).second; ++number) unique = fmt::format("{}_{}", name, number);
-      result.columns.push_back({unique, column});
-    };
-    for (std::size_t input = 0; input < inputs_.size(); ++input) {
-      Exprs keys;
-      for (const Field& field : job_.inputs[input].key.fields()) {
-        const Expr& key = keys.emplace_back(inputs_[input].value_of(field));
-        if (input == 0) add(key->is_column() ? key->name : inputs_[input].name_of(field), joined.keys[keys.size() - 1]);
-      }
-      for (const NamedColumn& named : inputs_[input].table().columns) {
-        if (named.visibility == NamedColumn::Visibility::kShown && !contains(keys, named.column))
-          add(named.name, named.column);
-      }
-      if (!sides_[input].is_empty() || job_.format.kind == Format::Kind::kJsonl) continue;
-      // An empty input keeps its place, as the one column that would follow its key.
-      const Exprs& others = result.plan->columns;
-      const Expr place = new_column(fmt::format("column{}", keys.size() + 1), kTextType);
-      result.plan = make_project(result.plan, others + Exprs{place}, others + Exprs{cast(null_constant(), kTextType)});
-      add(place->name, place);
-    }
-    if (!job_.fill.empty()) fail(kBadUsage, "-e fills no typed column: write coalesce() in --select");
-    inputs_.front().write_columns(result, options_);
+    inputs_.front().write_columns(join_columns(sides, job_.rule), options_);
   }
 
   const JoinJob& job_;

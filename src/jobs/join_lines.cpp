@@ -21,7 +21,7 @@ class JoinLines::Combiner {
       finish();
       arena_.reset();
       key_ = arena_.copy(key);
-      is_missing_ = lines_.job_.missing_keys_are_unequal && lines_.sides_.front().key().count_missing(key) != 0;
+      is_missing_ = lines_.job_.rule.missing_keys_are_unequal && lines_.sides_.front().key().count_missing(key) != 0;
     }
     if (!rests_[input]) {
       rests_[input] = arena_.copy(rest);
@@ -102,7 +102,7 @@ void JoinLines::print_line(std::string_view key, std::span<const Rest> rests, Li
   if (!is_json) {
     sides_.front().key().for_each_value(key, [&](std::string_view value) {
       if (!std::exchange(is_first, false)) line.add(job_.format.separator);
-      line.add_field(value.empty() ? job_.fill : value);
+      line.add_field(value.empty() ? job_.rule.fill : value);
     });
   }
   for (std::size_t input = 0; input < rests.size(); ++input) {

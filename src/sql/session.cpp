@@ -4,6 +4,7 @@
 
 #include "base/ascii.hpp"
 #include "base/wording.hpp"
+#include "columns/parse_value.hpp"
 #include "sql/expression_binder.hpp"
 #include "table/actions.hpp"
 #include "table/plan/rewrites.hpp"
@@ -59,6 +60,19 @@ Relation bind_whole(Binder& binder, const SyntaxNode& query) {
   return require_uncorrelated(binder.bind_query(*query.select_stmt, nullptr));
 }
 
+/// An option of COPY as words in lower case: one, or one for each item of a list.
+std::vector<std::string> words_of(const QueryText& text, const SyntaxNode* value) {
+  if (value == nullptr) return {"true"};
+  if (value->node_case == PG_QUERY__NODE__NODE_STRING) return {in_lower_case(text.name(value))};
+  if (value->node_case == PG_QUERY__NODE__NODE_BOOLEAN) return {value->boolean->boolval != 0 ? "true" : "false"};
+  if (value->node_case == PG_QUERY__NODE__NODE_INTEGER) return {std::to_string(value->integer->ival)};
+  if (value->node_case != PG_QUERY__NODE__NODE_LIST) return {""};
+  std::vector<std::string> words;
+  for (const SyntaxNode* item : SyntaxNodes(value->list->items, value->list->n_items))
+    words.push_back(words_of(text, item).front());
+  return words;
+}
+
 void apply_copy_option(const std::string& name, const std::string& value, TableWriteOptions& options) {
   const auto choose = [&]<class Choice>(std::initializer_list<std::pair<std::string_view, Choice>> choices) {
     std::vector<std::string_view> known;
@@ -70,15 +84,25 @@ void apply_copy_option(const std::string& name, const std::string& value, TableW
   };
   using enum TableFormat;
   if (name == "format") {
-    options.format =
-        choose.operator()<TableFormat>({{"csv", kCsv}, {"tsv", kTsv}, {"jsonl", kJsonl}, {"json", kJsonl}});
+    options.format = choose.operator()<TableFormat>(
+        {{"csv", kCsv}, {"tsv", kTsv}, {"jsonl", kJsonl}, {"json", kJsonl}, {"parquet", kParquet}});
   } else if (name == "compression") {
-    options.compression = choose.operator()<Compression>(
-        {{"gzip", Compression::kGzip}, {"zstd", Compression::kZstd}, {"none", Compression::kNone}});
+    options.compression = choose.operator()<Compression>({{"gzip", Compression::kGzip},
+                                                          {"zstd", Compression::kZstd},
+                                                          {"snappy", Compression::kSnappy},
+                                                          {"none", Compression::kNone}});
   } else if (name == "overwrite") {
     options.overwrite = choose.operator()<bool>({{"true", true}, {"false", false}});
+  } else if (name == "partition_by") {
+    options.partition_by.push_back(value);
+  } else if (name == "part_rows" && parse_integer(value) > 0) {
+    options.part_rows = static_cast<std::uint64_t>(parse_integer(value).value_or(0));
+  } else if (name == "part_size") {
+    options.part_bytes = parse_size(value);
   } else if (name != "header" || value != "true") {
-    fail(kBadUsage, "COPY has only the options FORMAT, COMPRESSION and OVERWRITE, and always writes a header");
+    fail(kBadUsage,
+         "COPY has only the options FORMAT, COMPRESSION, OVERWRITE, PARTITION_BY, PART_ROWS and PART_SIZE, and always "
+         "writes a header");
   }
 }
 
@@ -202,15 +226,9 @@ void Session::bind_copy(Binder& binder, const PgQuery__CopyStmt& copy) {
                   *copy.filename != '\0' ? copy.filename : "-", options_.copy};
   for (const SyntaxNode* node : SyntaxNodes(copy.options, copy.n_options)) {
     const PgQuery__DefElem& option = *node->def_elem;
-    const bool has_word = option.arg != nullptr && option.arg->node_case == PG_QUERY__NODE__NODE_STRING;
-    const bool is_on = option.arg == nullptr ||
-                       (option.arg->node_case == PG_QUERY__NODE__NODE_BOOLEAN && option.arg->boolean->boolval != 0);
     binder.text().at(option.location, [&] {
-      apply_copy_option(in_lower_case(binder.text().name(option.defname)),
-                        has_word ? in_lower_case(binder.text().name(option.arg))
-                        : is_on  ? "true"
-                                 : "",
-                        pending.options);
+      for (const std::string& word : words_of(binder.text(), option.arg))
+        apply_copy_option(in_lower_case(binder.text().name(option.defname)), word, pending.options);
     });
   }
   if (options_.returns_copies) pending.path.clear();

@@ -13,16 +13,6 @@ void write_table(Engine& engine, const Relation& table, const std::string& path,
                  const std::optional<Format>& usual = {});
 [[nodiscard]] std::string preview_table(Engine& engine, const Relation& table, std::size_t rows);
 
-/// Computes one partition.
-using BatchSource = std::function<void(const BatchSink&)>;
-/// Writes a partition with a terminator after each record, and returns how many records that was.
-using PrintPartition =
-    std::function<std::uint64_t(Task&, const BatchSource&, std::string_view terminator, ByteWriter&)>;
-
-/// `options` and `like_source` are as for write().
-void write_batches(Engine& engine, const Plan& plan, const std::string& path, const WriteOptions& options,
-                   bool like_source, const PrintPartition& print);
-
 /// The format that a name such as `a.csv.gz` stands for, if any.
 [[nodiscard]] TableFormat table_format_of(const std::optional<Format>& named);
 

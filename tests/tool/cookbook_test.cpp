@@ -48,6 +48,8 @@ void run_page_examples(const std::string& name) {
 
 TEST(Cookbook, EveryCommandPrintsWhatThePageShows) { run_page_examples("docs/cookbook.md"); }
 
+TEST(ParquetPage, EveryCommandPrintsWhatThePageShows) { run_page_examples("docs/parquet.md"); }
+
 TEST(SqlPage, EveryCommandPrintsWhatThePageShows) { run_page_examples("docs/sql.md"); }
 
 }  // namespace

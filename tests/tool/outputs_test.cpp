@@ -155,8 +155,7 @@ TEST_F(Outputs, AFileSizeLimitIsAnErrorThatLeavesNothing) {
 }
 
 TEST_F(Outputs, ANameOfAnotherFormatIsRefusedBeforeTheWork) {
-  for (const char* name :
-       {"a.parquet", "a.XLSX", "a.zip", "a.tar", "a.tar.gz", "a.Xz", "a.bam", "a.arrow", "a.parquet/"}) {
+  for (const char* name : {"a.orc", "a.XLSX", "a.zip", "a.tar", "a.tar.gz", "a.Xz", "a.bam", "a.arrow", "a.orc/"}) {
     expect_refusal(directory, fmt::format("faro sort absent -o {}", name), {name, "does not write"});
   }
   expect_refusal(directory, "faro sort --csv absent -o a.JSONL.gz", {"does not convert", ".csv"});

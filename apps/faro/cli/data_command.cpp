@@ -19,14 +19,16 @@ namespace {
 Compression parse_compression(std::string_view name) {
   if (name == "gzip") return Compression::kGzip;
   if (name == "zstd") return Compression::kZstd;
-  if (name != "none") refuse("'{}' is none of gzip, zstd and none", name);
+  if (name == "snappy") return Compression::kSnappy;
+  if (name != "none") refuse("'{}' is none of gzip, zstd, snappy and none", name);
   return Compression::kNone;
 }
 
 TableFormat parse_table_format(std::string_view name) {
   if (name == "csv") return TableFormat::kCsv;
   if (name == "tsv") return TableFormat::kTsv;
-  if (name != "jsonl") refuse("'{}' is none of csv, tsv and jsonl", name);
+  if (name == "parquet") return TableFormat::kParquet;
+  if (name != "jsonl") refuse("'{}' is none of csv, tsv, jsonl and parquet", name);
   return TableFormat::kJsonl;
 }
 
@@ -96,7 +98,7 @@ Options DataCommand::output_options() {
            })},
           {0, "overwrite", "", "replace the parts of a directory that has content",
            noted([this](std::string_view) { job_options_.write.overwrite = true; })},
-          {0, "compress", "CODEC", "gzip, zstd or none (default: as a file's name says, with .gz or .zst)",
+          {0, "compress", "CODEC", "gzip, zstd, none, or for Parquet snappy (default: by the file's name)",
            noted([this](std::string_view name) { job_options_.write.compression = parse_compression(name); })}};
 }
 
@@ -107,19 +109,34 @@ Options DataCommand::clause_options() {
       clause = text;
     };
   };
-  return {{0, "where", "CONDITION", "read only the records that meet this condition, in SQL",
-           sets_once(job_options_.where)},
-          {0, "select", "LIST", "write these columns of the result, in SQL", sets_once(job_options_.select)},
-          {0, "limit", "N", "write only the first N of the result",
-           [this](std::string_view count) {
-             job_options_.limit = parse_number(count, 0, std::numeric_limits<std::int64_t>::max());
-           }},
-          format_option()};
+  return Options{{0, "where", "CONDITION", "read only the records that meet this condition, in SQL",
+                  sets_once(job_options_.where)},
+                 {0, "select", "LIST", "write these columns of the result, in SQL", sets_once(job_options_.select)},
+                 {0, "limit", "N", "write only the first N of the result",
+                  [this](std::string_view count) {
+                    job_options_.limit = parse_number(count, 0, std::numeric_limits<std::int64_t>::max());
+                  }}} +
+         table_output_options();
 }
 
-Option DataCommand::format_option() {
-  return {0, "to", "FORMAT", "write the result as csv, tsv or jsonl",
-          [this](std::string_view name) { job_options_.write.format = parse_table_format(name); }};
+Options DataCommand::table_output_options() {
+  TableWriteOptions& write = job_options_.write;
+  return {{0, "to", "FORMAT", "write the result as csv, tsv, jsonl or parquet",
+           [&write](std::string_view name) { write.format = parse_table_format(name); }},
+          {0, "partition-by", "C[,C]", "write a directory C=VALUE for each value of these columns",
+           [&write](std::string_view list) {
+             for (std::size_t start = 0; start <= list.size(); start += write.partition_by.back().size() + 1)
+               write.partition_by.emplace_back(list.substr(start, list.find(',', start) - start));
+           }},
+          {0, "part-rows", "N", "cut the result into parts of N records",
+           [&write](std::string_view count) {
+             write.part_rows = parse_number(count, 1, std::numeric_limits<std::int64_t>::max());
+           }},
+          {0, "part-size", "SIZE", "cut it into even parts of about this size, such as 256M",
+           [&write](std::string_view size) {
+             write.part_bytes = parse_size(size);
+             if (write.part_bytes == 0) refuse("'{}' is not a size, such as 256M", size);
+           }}};
 }
 
 Options DataCommand::engine_options() {
@@ -221,6 +238,12 @@ void DataCommand::reserve_output(const Context& context, std::string extension) 
   options.extension = std::move(extension);
   if (context.rank() == 0)
     reservation_ = detail::reserve_output(detail::engine_of(context).runtime(), output(), options);
+}
+
+std::optional<detail::TableJobSource> DataCommand::parquet_input(const Context& context,
+                                                                 const std::vector<std::string>& operands) const {
+  detail::TableJobSource source{context, inputs(operands)};
+  return source.is_parquet() ? std::optional(std::move(source)) : std::nullopt;
 }
 
 std::vector<std::string> DataCommand::inputs(const std::vector<std::string>& operands) const {

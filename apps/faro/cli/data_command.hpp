@@ -12,6 +12,7 @@
 #include "cli/input.hpp"
 #include "faro/options.hpp"
 #include "faro/settings.hpp"
+#include "jobs/table_jobs.hpp"
 
 namespace faro::tool {
 
@@ -46,8 +47,8 @@ class DataCommand : public Command {
   [[nodiscard]] const std::string& output() const { return job_options_.path; }
   [[nodiscard]] const TableWriteOptions& write_options() const { return job_options_.write; }
   [[nodiscard]] const detail::JobOptions& job_options() const { return job_options_; }
-  /// `--to`.
-  [[nodiscard]] Option format_option();
+  /// `--to`, and the options that lay a directory out.
+  [[nodiscard]] Options table_output_options();
   /// Whether --where or --select is given, or anything else that looks at a record's columns.
   [[nodiscard]] bool uses_columns() const { return job_options_.where || job_options_.writes_columns(); }
   [[nodiscard]] bool has_output_options() const { return has_output_options_; }
@@ -77,6 +78,9 @@ class DataCommand : public Command {
                                  const FormatOptions& options, FormatOptions::Plain plain,
                                  std::vector<std::string> fields, BadRecords bad_records);
 
+  /// Collective. Empty unless they are Parquet.
+  [[nodiscard]] std::optional<detail::TableJobSource> parquet_input(const Context& context,
+                                                                    const std::vector<std::string>& operands) const;
   /// The operands, or standard input if there are none.
   [[nodiscard]] std::vector<std::string> inputs(const std::vector<std::string>& operands) const;
 

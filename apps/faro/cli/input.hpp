@@ -75,6 +75,7 @@ class MissingKeys {
             [this](std::string_view) { match_ = true; }};
   }
 
+  [[nodiscard]] bool match() const { return match_; }
   [[nodiscard]] bool are_unequal(const Input& input) const {
     return !match_ && (input.has_syntax() || input.options().has_names() || !input.value_rules().nulls.empty());
   }

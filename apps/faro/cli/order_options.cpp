@@ -84,6 +84,24 @@ RecordOrder::Key OrderOptions::key_for(std::string_view text, Input& input) cons
   return positions;
 }
 
+detail::TableOrder OrderOptions::table_order() const {
+  detail::TableOrder order{.is_unique = unique_};
+  if (!has_keys()) order.keys.emplace_back("", flags_for({}));
+  for (const std::string& text : keys_) {
+    if (const std::optional<NamedKey> named = NamedKey::parse(text, true)) {
+      order.keys.emplace_back(named->field, flags_for(named->flags));
+      continue;
+    }
+    const KeyDefinition key = KeyDefinition::parse(text);
+    if (key.start.bytes != 0 || (key.end && key.end->bytes != 0))
+      refuse("a key of Parquet is whole columns, and '{}' counts bytes", text);
+    order.keys.emplace_back(
+        fmt::format("{}-{}", key.start.field + 1, key.end ? std::to_string(key.end->field + 1) : ""),
+        flags_for(key.flags));
+  }
+  return order;
+}
+
 RecordOrder OrderOptions::record_order(Input& input, std::optional<char> default_separator) const {
   const FormatOptions& format_options = input.options();
   const Kind kind = input.kind();

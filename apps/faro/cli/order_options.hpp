@@ -8,6 +8,7 @@
 #include "cli/command.hpp"
 #include "cli/input.hpp"
 #include "formats/ordering/record_order.hpp"
+#include "jobs/table_jobs.hpp"
 
 namespace faro::tool {
 
@@ -31,6 +32,8 @@ class OrderOptions {
   /// Collective. Where positions count fields and neither `-t` nor `-W` was given, `default_separator` splits them, or
   /// else blanks do. Throws Error.
   [[nodiscard]] RecordOrder record_order(Input& input, std::optional<char> default_separator = {}) const;
+  /// For Parquet. Without keys, it has every column.
+  [[nodiscard]] detail::TableOrder table_order() const;
 
  private:
   /// A key's own flags replace the global ones. Throws Error if the result contradicts itself.

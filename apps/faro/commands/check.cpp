@@ -70,6 +70,9 @@ class CheckCommand final : public DataCommand {
 
   void run_job(Context& context, const std::vector<std::string>& operands) override {
     if (any_order_ && sources_.empty()) refuse("--any-order leaves nothing to check without --same-as");
+    const detail::TableJobSource found{context, inputs(operands), rules_.format.read_options()};
+    const detail::TableJobSource expected{context, sources_, found.read};
+    if (found.is_parquet() || expected.is_parquet()) return check_tables(found, expected);
     const OrderedInput result(context, inputs(operands), name_of_inputs(operands), rules_);
     if (const std::optional<std::string> disorder = any_order_ ? std::nullopt : result.first_disorder()) {
       return report_difference(*disorder);
@@ -77,6 +80,13 @@ class CheckCommand final : public DataCommand {
     if (sources_.empty()) return;
     const OrderedInput source(context, sources_, name_of_inputs(sources_), rules_);
     compare(result.all_records(), rules_.order.is_unique() ? source.sorted() : source.good_records());
+  }
+
+  void check_tables(const detail::TableJobSource& result, const detail::TableJobSource& expected) {
+    const detail::TableOrder order = rules_.order.table_order();
+    std::optional<std::string> fault = any_order_ ? std::nullopt : find_disorder(result, order);
+    if (!fault && !sources_.empty()) fault = compare_rows(result, expected, order);
+    if (fault) report_difference(*fault);
   }
 
   void compare(const Dataset<Record>& result, const Dataset<Record>& expected) {

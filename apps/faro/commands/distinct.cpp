@@ -14,7 +14,7 @@
 namespace faro::tool {
 namespace {
 
-using Keep = detail::DistinctJob::Keep;
+using Keep = detail::DistinctRule::Keep;
 
 class DistinctCommand final : public DataCommand {
   enum class Order { kAny, kKey, kInput };
@@ -52,18 +52,18 @@ class DistinctCommand final : public DataCommand {
   }
 
   void run_job(Context& context, const std::vector<std::string>& operands) override {
+    detail::DistinctRule rule{key_ && !missing_keys_.match(), keep_, counts_, order_ == Order::kKey};
+    if (const auto table = parquet_input(context, operands))
+      return run_distinct(*table, key_, keep_by_, rule, job_options());
     const bool reads_fields = key_ || !keep_by_.empty();
     Input input = open_input(context, operands, format_,
                              reads_fields ? FormatOptions::Plain::kTable : FormatOptions::Plain::kLines,
                              {key_.value_or(""), keep_by_}, bad_records_);
     if (counts_ && input.kind() == Format::Kind::kFixed) refuse("--count cannot be used with --fixed");
     if (!counts_ && input.kind() == Format::Kind::kLines && format_.separator()) refuse("-t has no use without -k");
+    rule.missing_keys_are_unequal = key_ && missing_keys_.are_unequal(input);
     const detail::DistinctJob job{key_ ? input.key(*key_, warner()) : RecordKey::whole_record(input.format()),
-                                  key_ && missing_keys_.are_unequal(input),
-                                  keep_,
-                                  keep_by_.empty() ? std::nullopt : std::optional(input.field(keep_by_)),
-                                  counts_,
-                                  order_ == Order::kKey};
+                                  keep_by_.empty() ? std::nullopt : std::optional(input.field(keep_by_)), rule};
     warn_on_one_rank(context, input_warning(input, job.key));
     run_distinct(input.source(), job, job_options());
   }

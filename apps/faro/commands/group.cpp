@@ -13,13 +13,7 @@ namespace faro::tool {
 namespace {
 
 using detail::GroupColumn;
-
-/// One `--agg OP[:F[,F]]`.
-struct Aggregate {
-  /// Without its field.
-  GroupColumn column;
-  std::optional<std::string> fields;
-};
+using Aggregate = detail::GroupAggregate;
 
 Aggregate parse_aggregate(std::string_view text) {
   // These are in the order of the operations.
@@ -31,7 +25,7 @@ Aggregate parse_aggregate(std::string_view text) {
   const auto* const known = std::ranges::find(kNames, is_percentile ? "median" : name);
   if (known == kNames.end() || !percent) refuse("'{}' is none of {}, and pN as in p90", name, fmt::join(kNames, ", "));
   const detail::Int128 parts = percent->scaled(2).value_or(-1);
-  if (parts < 0 || parts > 100 * GroupColumn::kPartsInPercent || percent->scaled(9) != parts * 10'000'000)
+  if (parts < 0 || parts > GroupColumn::kPartsInWhole || percent->scaled(9) != parts * 10'000'000)
     refuse("a percentile is from p0 to p100, with at most two digits after its point");
   if (name.size() == text.size() && name != "count") refuse("{0} needs a field, as in {0}:2", name);
   return {{static_cast<GroupColumn::Operation>(known - kNames.begin()), std::string(name),
@@ -53,11 +47,13 @@ class GroupCommand final : public DataCommand {
   [[nodiscard]] bool takes_clauses() const override { return true; }
 
   void run_job(Context& context, const std::vector<std::string>& operands) override {
+    if (aggregates_.empty()) refuse("nothing is computed: give --agg, as in --agg count or --agg sum:2");
+    if (const auto table = parquet_input(context, operands))
+      return run_group(*table, key_, aggregates_, sorted_, job_options());
     std::vector<std::string> fields = {key_.value_or("")};
     for (const Aggregate& aggregate : aggregates_) fields.push_back(aggregate.fields.value_or(""));
     Input input = open_input(context, operands, format_, FormatOptions::Plain::kTable, fields, bad_records_);
     if (input.kind() == Format::Kind::kFixed) refuse("group needs fields, so it cannot be used with --fixed");
-    if (aggregates_.empty()) refuse("nothing is computed: give --agg, as in --agg count or --agg sum:2");
 
     const RecordKey key = key_ ? input.key(*key_, warner()) : RecordKey({}, input.format(), {}, {});
     warn_on_one_rank(context, input_warning(input, key));

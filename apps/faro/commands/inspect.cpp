@@ -10,6 +10,7 @@
 #include "base/host.hpp"
 #include "base/log.hpp"
 #include "commands/commands.hpp"
+#include "commands/inspect_parquet.hpp"
 #include "storage/frame_reader.hpp"
 #include "store/block_directory.hpp"
 #include "store/index_file.hpp"
@@ -131,9 +132,11 @@ class InspectCommand final : public Command {
   Options options() override { return {}; }
 
   int run(std::vector<std::string> operands) override {
-    if (operands.empty()) refuse("inspect needs a PATH: an index file, its data file, or a directory of them");
+    if (operands.empty())
+      refuse("inspect needs a PATH: a Parquet file, an index file, its data file, or a directory of them");
     bool whole = true;
     for (const std::string& operand : operands) {
+      if (inspect_parquet(operand)) continue;
       for (const fs::path& index : indexes_at(operand)) whole = inspect(index) && whole;
     }
     return whole ? 0 : kDifferenceStatus;
@@ -146,9 +149,11 @@ CommandSpec inspect_command() {
   return {
       "inspect",
       "PATH...",
-      "show and verify shuffle files",
-      {{"faro sort in.txt --keep-scratch -T . -o out.txt && faro inspect faro-*", "look at a job's map outputs"}},
-      "PATH is an index file, faro's or Spark's, its data file, or a directory of them. Each partition's offset and\n"
+      "show a Parquet file, or verify shuffle files",
+      {{"faro inspect sales.parquet", "its columns and its row groups"},
+       {"faro sort in.txt --keep-scratch -T . -o out.txt && faro inspect faro-*", "look at a job's map outputs"}},
+      "PATH is a Parquet file, whose footer is read, or else a shuffle file.\n"
+      "That is an index file, faro's or Spark's, its data file, or a directory of them. Each partition's offset and\n"
       "size are printed, and faro's frames are verified. The exit status is 1 if anything is damaged.",
       make_command<InspectCommand>};
 }

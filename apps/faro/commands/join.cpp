@@ -16,6 +16,7 @@ namespace faro::tool {
 namespace {
 
 using detail::JoinJob;
+using detail::JoinRule;
 using Sides = std::array<bool, 2>;
 
 bool any(const Sides& sides) { return sides[0] || sides[1]; }
@@ -112,6 +113,8 @@ class JoinCommand final : public DataCommand {
     check_arguments(operands);
     std::vector<std::string> keys = {keys_[0].value_or("1"), keys_[1].value_or("1")};
     keys.resize(operands.size(), keys.front());
+    const auto is_parquet = [&](const std::string& operand) { return parquet_input(context, {operand}).has_value(); };
+    if (std::ranges::any_of(operands, is_parquet)) return join_tables(context, operands, keys);
     std::vector<Input> inputs;
     inputs.reserve(operands.size());
     for (const std::string& operand : operands)
@@ -122,24 +125,37 @@ class JoinCommand final : public DataCommand {
     const Format& format = inputs.at(model_side(inputs)).format();
     // Between blanks an empty field would vanish, and shift the columns after it.
     const bool needs_fill = format.splits_at_blanks && !job_options().writes_columns();
-    JoinJob job{.kind = is_semi_    ? JoinJob::Kind::kMatched
-                        : selects() ? JoinJob::Kind::kUnmatched
-                                    : JoinJob::Kind::kPairs,
-                .format = format,
-                .fill = fill_.value_or(needs_fill ? "NA" : ""),
-                .missing_keys_are_unequal = missing_keys_.are_unequal(inputs[0]),
-                .is_sorted = sorted_,
-                .warn = warner()};
+    JoinJob job{.rule = rule(), .format = format, .warn = warner()};
+    job.rule.fill = fill_.value_or(needs_fill ? "NA" : "");
+    job.rule.missing_keys_are_unequal = missing_keys_.are_unequal(inputs[0]);
     for (std::size_t side = 0; side < inputs.size(); ++side) {
-      const bool keeps_unmatched = is_outer_ || (side < 2 && (also_unmatched_.at(side) || only_unmatched_.at(side)));
       const RecordKey key = inputs[side].key(keys[side], warner());
-      job.inputs.push_back({inputs[side].source(), key, keeps_unmatched});
+      job.inputs.push_back({inputs[side].source(), key, keeps_unmatched(side)});
       const std::size_t first_fields = job.inputs.front().key.fields().size();
       if (key.fields().size() != first_fields)
         refuse("A's key has {} fields, but B's has {}", first_fields, key.fields().size());
       warn_on_one_rank(context, input_warning(inputs[side], key));
     }
     run_join(job, job_options());
+  }
+
+  void join_tables(const Context& context, const std::vector<std::string>& operands,
+                   const std::vector<std::string>& keys) const {
+    ReadOptions read = format_.read_options();
+    read.skips_bad_records = bad_records_.are_skipped;
+    std::vector<detail::TableJoinInput> tables;
+    for (std::size_t side = 0; side < operands.size(); ++side)
+      tables.push_back({{context, inputs({operands[side]}), read}, keys[side], keeps_unmatched(side)});
+    run_join(tables, rule(), job_options());
+  }
+
+  [[nodiscard]] JoinRule rule() const {
+    using enum JoinRule::Kind;
+    return {is_semi_ ? kMatched : selects() ? kUnmatched : kPairs, fill_.value_or(""), !missing_keys_.match(), sorted_};
+  }
+
+  [[nodiscard]] bool keeps_unmatched(std::size_t side) const {
+    return is_outer_ || (side < 2 && (also_unmatched_.at(side) || only_unmatched_.at(side)));
   }
 
   /// The input whose format the result has.

@@ -28,8 +28,12 @@ class PartitionCommand final : public DataCommand {
   [[nodiscard]] bool writes_comments() const override { return true; }
 
   void run_job(Context& context, const std::vector<std::string>& operands) override {
-    const int parts = write_options().parts;
-    if (parts == 0) refuse("partition needs the number of parts, as in --parts 8 -o DIR/");
+    if (write_options().parts == 0 && !write_options().lays_out_parts())
+      refuse("partition needs --parts, as in --parts 8 -o DIR/, or else --partition-by, --part-rows or --part-size");
+    if (write_options().parts == 0 && key_) refuse("-k needs --parts; --partition-by gives each value a directory");
+    if (const auto table = parquet_input(context, operands))
+      return run_partition(*table, key_, order_.has_keys() ? order_.table_order() : detail::TableOrder{},
+                           job_options());
     std::vector<std::string> fields = order_.fields();
     fields.push_back(key_.value_or(""));
     Input input = open_input(context, operands, format_,

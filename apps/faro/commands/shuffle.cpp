@@ -26,6 +26,7 @@ class ShuffleCommand final : public DataCommand {
   [[nodiscard]] bool writes_comments() const override { return true; }
 
   void run_job(Context& context, const std::vector<std::string>& operands) override {
+    if (const auto table = parquet_input(context, operands)) return run_shuffle(*table, seed_, job_options());
     const Input input = open_input(context, operands, format_, FormatOptions::Plain::kLines, {}, bad_records_);
     if (input.kind() == Format::Kind::kLines && format_.separator())
       refuse("shuffle reads no fields, so -t has no use");

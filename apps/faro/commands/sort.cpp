@@ -50,15 +50,20 @@ class SortCommand final : public DataCommand {
     if (check_ && has_output_options()) refuse("-c writes nothing, so it is incompatible with -o and its options");
 
     if (check_ && (uses_columns() || job_options().limit)) refuse("-c takes no --where, --select, --limit or --to");
+    if (const auto table = list_ ? std::nullopt : parquet_input(context, operands)) {
+      if (!check_) return run_sort(*table, rules_.order.table_order(), job_options());
+      return report(find_disorder(*table, rules_.order.table_order()));
+    }
     const detail::InputPaths named{list_ ? std::vector<std::string>() : inputs(operands), list_.value_or("")};
     Input records = open_input(context, list_ ? Paths::listed_in(*list_) : Paths(named.paths), named.name(),
                                rules_.format, FormatOptions::Plain::kBytes, rules_.order.fields(), rules_.bad_records);
     if (!check_)
       return run_sort(records.source(), rules_.order.record_order(records), rules_.order.is_unique(), job_options());
-    const OrderedInput input(std::move(records), rules_);
-    if (const std::optional<std::string> disorder = input.first_disorder()) {
-      report_difference(check_ == Check::kQuiet ? "" : *disorder);
-    }
+    report(OrderedInput(std::move(records), rules_).first_disorder());
+  }
+
+  void report(const std::optional<std::string>& disorder) {
+    if (disorder) report_difference(check_ == Check::kQuiet ? "" : *disorder);
   }
 
   SortRules rules_;

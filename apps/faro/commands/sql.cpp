@@ -41,10 +41,9 @@ class SqlCommand final : public DataCommand {
                 [this](std::string_view value) { options_.parameters.emplace_back(value); }},
                {0, "type", "COLUMN=TYPE", "read a text input's column as this type; repeatable",
                 [this](std::string_view text) { types_.push_back(parse_assignment(text, "COLUMN=TYPE")); }},
-               format_option(),
                {0, "explain", "", "print the plan, and do not run it",
                 [this](std::string_view) { options_.returns_copies = true; }}} +
-           Options{format_.null_option(), format_.decimal_comma_option()} + format_.options() +
+           table_output_options() + Options{format_.null_option(), format_.decimal_comma_option()} + format_.options() +
            Options{skip_bad_option(bad_records_)};
   }
 

@@ -26,7 +26,8 @@ constexpr std::array kSignatures{
     Signature{"PK\x03\x04", "a zip archive, as an .xlsx file is", "unzip it, or save the sheet as CSV"},
     Signature{"7z\xbc\xaf\x27\x1c", "a 7z archive", "unpack it first"},
     Signature{"\xd0\xcf\x11\xe0", "an Office document, such as an .xls file", "save the sheet as CSV"},
-    Signature{"PAR1\x15", "Parquet", "export it as CSV or JSONL"},
+    Signature{"PAR1\x15", "Parquet",
+              "it is read only by SQL and by commands that have fields, from files, and with no text among them"},
     Signature{"\x02\x21\x4c\x18", "in lz4's legacy format", "pipe it through lz4 -dc"},
     Signature{"\x1f\x9d\x90", "compressed with compress", "pipe it through gzip -dc"},
 };

@@ -19,6 +19,7 @@ Plan make_shuffled(const Plan& rows, const Expr& position, std::uint64_t seed) {
 }
 
 Plan make_partitioned(const Plan& rows, const Expr& key, int parts, SortKeys order) {
+  if (parts == 0) return order.empty() ? rows : make_plan(step::Sort{std::move(order)}, {rows});
   if (!key) {
     const Expr number = new_column("number", kBigintType);
     return make_plan(step::Repartition{call("%", {number, integer_constant(parts)}), parts, std::move(order)},

@@ -10,6 +10,8 @@
 #include "io/globs.hpp"
 #include "net/message.hpp"
 #include "table/actions.hpp"
+#include "table/sources/directory_columns.hpp"
+#include "table/sources/parquet_files.hpp"
 
 namespace faro::detail {
 namespace {
@@ -48,23 +50,39 @@ Format format_for(const std::optional<Format>& named, const ReadOptions& options
 TableFiles::TableFiles(Engine& engine, const InputPaths& paths, const ReadOptions& options, FixedTypes types)
     : engine_(engine), types_(std::move(types)) {
   InputPaths files = without_globs(engine, paths);
+  if (starts_with_parquet(engine, files)) {
+    const auto parquet = std::make_shared<const ParquetFiles>(engine, files, paths.name(), types_);
+    directory_columns_ = find_directory_columns(parquet->files(), paths, types_);
+    source_ = parquet;
+    has_all_columns_ = true;
+    return;
+  }
   const std::optional<Format> named = format_named_by(engine, files);
   const Format format = format_for(named, options);
   const ValueRules rules{options.has_decimal_comma && format.kind != Format::Kind::kJsonl, options.nulls};
   text_ = std::make_shared<const TextFiles>(engine, read_records_of_any_columns(std::move(files), format), paths.name(),
                                             rules, BadRecords{options.skips_bad_records});
+  directory_columns_ = find_directory_columns(text_->plan().input().files(), paths, types_);
   const std::optional<std::string>& header = text_->plan().heads().head.header;
   if (!named && !options.kind && header && header->starts_with("{\""))
     fail(kBadUsage, "{} starts with {}, and its name does not say its format: give --jsonl, or else --csv", text_->name,
          excerpt(*header));
 }
 
-Relation TableFiles::relation(const UsedNames& used) {
+Relation TableFiles::whole_relation(const UsedNames& used) {
   if (!source_ || (used.are_all && !has_all_columns_)) {
     source_ = std::make_shared<const TextSource>(engine_, text_, used, types_);
     has_all_columns_ = used.are_all;
   }
-  Relation relation = Relation::of(source_, table_format_of(text_->format()));
+  const Relation own = Relation::of(source_, text_ ? table_format_of(text_->format()) : TableFormat::kParquet);
+  const std::vector<SourceColumn>& columns = source_->columns();
+  const auto first_hidden =
+      static_cast<std::size_t>(std::ranges::find(columns, true, &SourceColumn::is_hidden) - columns.begin());
+  return with_directory_columns(own, own.plan->columns[first_hidden], directory_columns_);
+}
+
+Relation TableFiles::relation(const UsedNames& used) {
+  Relation relation = whole_relation(used);
   std::erase_if(relation.columns, [](const NamedColumn& column) {
     return column.visibility == NamedColumn::Visibility::kHidden && column.name != "filename";
   });

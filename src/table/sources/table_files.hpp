@@ -16,11 +16,15 @@ class TableFiles {
 
   /// Its columns are new each time.
   [[nodiscard]] Relation relation(const UsedNames& used);
+  /// The same, with every hidden column of its source.
+  [[nodiscard]] Relation whole_relation(const UsedNames& used);
 
  private:
   Engine& engine_;
   const FixedTypes types_;
+  /// Null for Parquet.
   std::shared_ptr<const TextFiles> text_;
+  std::vector<Member> directory_columns_;
   TableSourcePtr source_;
   bool has_all_columns_ = false;
 };
