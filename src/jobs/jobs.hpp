@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "faro/dataset.hpp"
+#include "faro/context.hpp"
 #include "faro/table_options.hpp"
 #include "formats/ordering/record_order.hpp"
 #include "formats/text/bad_records.hpp"
@@ -39,6 +39,10 @@ struct JobOptions {
   /// Whether anything may ask for a field by its number, as `column1`.
   [[nodiscard]] bool numbers_columns() const;
 };
+
+/// Refuses a bad output before any input is read. `records` is the kind of the input, if that is text. The result
+/// keeps other runs from the output, and must go before the write.
+[[nodiscard]] std::shared_ptr<void> reserve_output(const Context& context, const JobOptions& options, std::optional<Format::Kind> records = {});
 
 void run_sort(const JobSource& source, const RecordOrder& order, bool is_unique, const JobOptions& options);
 /// Without a seed, it takes a new one.

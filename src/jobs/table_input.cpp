@@ -1,6 +1,7 @@
 #include "jobs/table_input.hpp"
 
 #include "columns/parse_value.hpp"
+#include "io/output.hpp"
 #include "io/output_names.hpp"
 #include "sql/session.hpp"
 #include "table/sources/parquet_files.hpp"
@@ -41,7 +42,19 @@ std::optional<UsedNames> names_used_by(const JobOptions& options) {
   return used;
 }
 
-bool TableJobSource::is_parquet() const { return starts_with_parquet(*TableAccess::engine_of(context), {paths}); }
+std::shared_ptr<void> reserve_output(const Context& context, const JobOptions& options, std::optional<Format::Kind> records) {
+  WriteOptions tried = static_cast<const WriteOptions&>(options.write);
+  if (records && !options.writes_columns()) {
+    tried.extension = extension_for(*records);
+  } else {
+    // What suits the format is checked once that has been chosen.
+    tried.extension = kParquetExtension;
+    if (tried.compression == Compression::kSnappy) tried.compression = Compression::kByName;
+  }
+  return context.rank() == 0 ? reserve_output(engine_of(context).runtime(), options.path, tried) : nullptr;
+}
+
+bool TableJobSource::is_parquet() const { return starts_with_parquet(engine_of(context), {paths}); }
 
 TableInput::TableInput(const TableJobSource& source) : engine_(TableAccess::engine_of(source.context)) {
   scan(TableFiles(*engine_, {source.paths}, source.read, {}).whole_relation({}), std::nullopt);

@@ -2,7 +2,6 @@
 // number from 1, or a path into a struct. The jobs are collective, and throw Error.
 #pragma once
 
-#include "faro/context.hpp"
 #include "jobs/jobs.hpp"
 
 namespace faro::detail {

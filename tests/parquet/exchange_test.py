@@ -43,7 +43,9 @@ def sample_table(rows):
         kinds.append((pa.type_for_alias(f"uint{bits}"), between(0, 2**bits - 1)))
     kinds += [(kind, lambda: chance.uniform(-9, 9)) for kind in (pa.float32(), pa.float64())]
     kinds += [(pa.decimal128(digits, 2), exact(digits)) for digits in (5, 17, 25, 38)]
-    kinds += [(pa.timestamp(unit, zone), between(-(2**40), 2**40)) for unit in ("ms", "us", "ns") for zone in (None, "UTC")]
+    kinds += [
+        (pa.timestamp(unit, zone), between(-(2**40), 2**40)) for unit in ("ms", "us", "ns") for zone in (None, "UTC")
+    ]
     kinds += [(kind, between(0, 86_399_999)) for kind in (pa.time32("ms"), pa.time64("us"), pa.time64("ns"))]
     kinds += [
         (pa.date32(), between(-100_000, 100_000)),
@@ -131,7 +133,14 @@ class Exchange(unittest.TestCase):
         for at, codec in enumerate(["snappy", "lz4", "zstd", "gzip", "brotli", "none"]):
             with self.subTest(codec):
                 options = {"use_dictionary": at % 3 == 2, "data_page_version": "2.0" if at % 2 else "1.0"}
-                pq.write_table(table, self.source, compression=codec, compression_level=1 if at in (3, 4) else None, **large, **options)
+                pq.write_table(
+                    table,
+                    self.source,
+                    compression=codec,
+                    compression_level=1 if at in (3, 4) else None,
+                    **large,
+                    **options,
+                )
                 self.assert_passes_through(*TIGHT)
 
     def test_int96_is_read_in_microseconds_and_loses_nothing(self):

@@ -6,11 +6,8 @@
 
 #include "base/ascii.hpp"
 #include "cli/command_line.hpp"
-#include "dataset/engine.hpp"
 #include "faro/context.hpp"
 #include "faro/run.hpp"
-#include "io/output.hpp"
-#include "io/output_names.hpp"
 #include "storage/scratch.hpp"
 
 namespace faro::tool {
@@ -228,22 +225,21 @@ Input DataCommand::open_input(const Context& context, const Paths& paths, std::s
   Input input(context, paths, std::move(name), options,
               job_options_.numbers_columns() ? FormatOptions::Plain::kTable : plain, fields, bad_records);
   if (takes_clauses())
-    reserve_output(context, job_options_.writes_columns() ? "" : detail::extension_for(input.kind()));
+    reserve_output(context, input.kind());
   return input;
 }
 
-void DataCommand::reserve_output(const Context& context, std::string extension) {
+void DataCommand::reserve_output(const Context& context, std::optional<Format::Kind> records) {
   release_output();
-  WriteOptions options = static_cast<const WriteOptions&>(write_options());
-  options.extension = std::move(extension);
-  if (context.rank() == 0)
-    reservation_ = detail::reserve_output(detail::engine_of(context).runtime(), output(), options);
+  reservation_ = detail::reserve_output(context, job_options_, records);
 }
 
 std::optional<detail::TableJobSource> DataCommand::parquet_input(const Context& context,
-                                                                 const std::vector<std::string>& operands) const {
+                                                                 const std::vector<std::string>& operands) {
   detail::TableJobSource source{context, inputs(operands)};
-  return source.is_parquet() ? std::optional(std::move(source)) : std::nullopt;
+  if (!source.is_parquet()) return std::nullopt;
+  reserve_output(context);
+  return source;
 }
 
 std::vector<std::string> DataCommand::inputs(const std::vector<std::string>& operands) const {

@@ -65,9 +65,8 @@ class DataCommand : public Command {
   /// For what every rank has found.
   void warn_on_one_rank(const Context& context, const std::optional<std::string>& message) const;
 
-  /// Refuses a bad output before any input is read, and keeps other runs from it until release_output(). `extension` is
-  /// that of the result's format, if it is known.
-  void reserve_output(const Context& context, std::string extension = "");
+  /// Refuses a bad output before any input is read, and keeps other runs from it until release_output(). `records` is the kind of the input, if that is text.
+  void reserve_output(const Context& context, std::optional<Format::Kind> records = {});
   void release_output() { reservation_.reset(); }
 
   /// Of inputs(operands).
@@ -80,7 +79,7 @@ class DataCommand : public Command {
 
   /// Collective. Empty unless they are Parquet.
   [[nodiscard]] std::optional<detail::TableJobSource> parquet_input(const Context& context,
-                                                                    const std::vector<std::string>& operands) const;
+                                                                    const std::vector<std::string>& operands);
   /// The operands, or standard input if there are none.
   [[nodiscard]] std::vector<std::string> inputs(const std::vector<std::string>& operands) const;
 

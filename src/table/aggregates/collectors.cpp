@@ -32,7 +32,7 @@ class NthValue final : public Collector {
   std::uint64_t left_ = 0;
 };
 
-/// Between two exact values, the result is cut to their scale.
+/// Between two exact values, the result is rounded down to their scale.
 template <class Slot>
 class Interpolation final : public Collector {
  public:
@@ -55,13 +55,13 @@ class Interpolation final : public Collector {
     if (seen_ == 0) return out.append_bits(kNullCell);
     if (first_ == second_) return append_cell(out, first_);
     const double weight = place_ - std::floor(place_);
-    const double between = static_cast<double>(first_) * (1 - weight) + static_cast<double>(second_) * weight;
     if constexpr (std::is_same_v<Slot, double>) {
-      append_cell(out, between);
-    } else if (std::abs(between) < 1e15) {
-      append_cell(out, static_cast<Int128>(between));
+      append_cell(out, first_ * (1 - weight) + second_ * weight);
     } else {
-      append_cell(out, first_ + static_cast<Int128>(static_cast<double>(second_ / 2 - first_ / 2) * 2 * weight));
+      // The distance may pass what a signed number holds.
+      const Uint128 distance = static_cast<Uint128>(second_) - static_cast<Uint128>(first_);
+      const auto step = std::min(static_cast<Uint128>(static_cast<double>(distance) * weight), distance);
+      append_cell(out, static_cast<Int128>(static_cast<Uint128>(first_) + step));
     }
   }
 

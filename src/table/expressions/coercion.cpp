@@ -125,7 +125,7 @@ DataType type_named(std::string_view name, const std::vector<int>& modifiers) {
     if (std::ranges::find(names, name) == names.end()) continue;
     if (type.scale != 0 && !modifiers.empty())
       type.scale = std::clamp((modifiers[0] + 2) / 3 * 3, DataType::kMilliseconds, DataType::kNanoseconds);
-    return type.id == kDecimal ? decimal_type(modifiers) : type;
+    return type.id == kDecimal && type.precision == 0 ? decimal_type(modifiers) : type;
   }
   fail(kBadUsage, "there is no type {}{}; there are {}", excerpt(name), suggestion(name, known),
        fmt::join(known, ", "));
