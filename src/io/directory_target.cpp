@@ -184,6 +184,8 @@ void DirectoryTarget::check_old_entry(const std::string& directory, const std::s
   const std::string path = inside(directory, name);
   if (is_partition(files_, directory, name)) {
     for (const std::string& inner : files_.list(path)) check_old_entry(path, inner, common);
+    // The directory may be all that has kept others out.
+    if (common) common->narrow_to(files_.access(path));
     return;
   }
   if (!has_known_ending(name, options_.extension))

@@ -6,6 +6,10 @@
 namespace faro::detail {
 namespace {
 
+/// What the lists of a commit take on the heap for each part, besides a few copies of its name.
+constexpr std::size_t kBytesPerListedPart = 400;
+constexpr std::size_t kCopiesOfName = 4;
+
 /// What one task has staged. A checkpoint stores this.
 struct StagedParts {
   /// As DirectoryTarget::commit() takes them, with a NUL between two.
@@ -76,6 +80,10 @@ class PartStager {
     const std::string name = fmt::format("part-{}-attempt-{}", task_.id.partition, unique_name());
     if (!staged_.names.empty()) staged_.names += '\0';
     staged_.names += directory.empty() ? name : fmt::format("{}/{}", name, directory);
+    if (staged_.names.capacity() > charged_bytes_) {
+      charged_bytes_ = staged_.names.capacity();
+      charge_ = task_.memory.reserve(kCopiesOfName * charged_bytes_);
+    }
     file_ = files_.open(staged_path(output_, name),
                         output_.is_private ? FileSystem::Mode::kCreatePrivate : FileSystem::Mode::kCreate);
     envelope_ = source_.open_envelope(task_.scratch, output_.compression, [this](std::string_view bytes) {
@@ -96,6 +104,9 @@ class PartStager {
   const OutputSource& source_;
   const PartOutput& output_;
   StagedParts staged_;
+  /// For the names, once they are many.
+  std::size_t charged_bytes_ = 16 * kKiB;
+  Buffer charge_;
   RunningChecksum checksum_;
   std::unique_ptr<File> file_;
   std::unique_ptr<Envelope> envelope_;
@@ -117,8 +128,13 @@ void write_parts(Runtime& runtime, const OutputSource& source, const PartOutput&
     return TaskOutput{{}, encode(PartStager(task, runtime.files(), source, output).stage(range))};
   };
   std::vector<StagedParts> staged(runtime.is_driver() ? static_cast<std::size_t>(output.parts) : 0);
+  MemoryPool::SetAside listed(runtime.pool(), "the list of output files");
   const auto keep_names = [&](const TaskReport& report) {
-    staged[static_cast<std::size_t>(report.id.partition)] = decode<StagedParts>(report.output.result);
+    StagedParts& parts = staged[static_cast<std::size_t>(report.id.partition)];
+    parts = decode<StagedParts>(report.output.result);
+    if (!source.starts_own_parts) return;
+    const auto count = static_cast<std::size_t>(std::ranges::count(parts.names, '\0')) + 1;
+    listed.resize(listed.size() + count * kBytesPerListedPart + kCopiesOfName * parts.names.size());
   };
   Stage stage{
       .name = source.stage_name,

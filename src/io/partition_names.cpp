@@ -39,7 +39,8 @@ std::string partition_name(std::string_view column, std::optional<std::string_vi
   const std::string_view text = value.value_or("").substr(0, NAME_MAX);
   std::string name = with_escapes(column, column.starts_with('_') || column.starts_with('.')) + '=' +
                      (value ? with_escapes(text, text == kNullValue) : std::string(kNullValue));
-  if (name.size() > NAME_MAX) {
+  // A commit that replaces the directory first gives its name a prefix.
+  if (name.size() > NAME_MAX - 4) {
     fail(kBadData, "{} has the value {}, which is too long for the name of a directory", column,
          excerpt(value.value_or("")));
   }

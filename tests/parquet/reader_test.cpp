@@ -70,6 +70,13 @@ TEST_F(ParquetReader, ReadsOldListsAndBitPackedLevels) {
   for (const std::int64_t rows : {2, 4}) EXPECT_THROW(read(file_of({number(kRepeated)}, rows, header, page)), Error);
 }
 
+TEST_F(ParquetReader, RefusesARowGroupThatUnderstatesItsRows) {
+  const std::string page = "\1\0\0\0\2\0\0\0"s;
+  EXPECT_EQ(read(file_of({number(Repetition::kRequired)}, 2, {2}, page)), "1\n2\n");
+  for (const std::int64_t rows : {0, 1})
+    EXPECT_THROW(read(file_of({number(Repetition::kRequired)}, rows, {2}, page)), Error);
+}
+
 TEST_F(ParquetReader, TrustsOldStatisticsOnlyForSignedNumbers) {
   const auto has_bounds = [](const DataType& type, bool is_old, bool has_type_order) {
     const FileSchema schema = FileSchema::of(std::vector<Member>{{"a", type}});
@@ -142,7 +149,8 @@ TEST_F(ParquetReader, DamageAnywhereIsHarmlessOrNamesTheFile) {
     std::string damaged = whole;
     damaged[at] = static_cast<char>(damaged[at] ^ 1 << chance() % 8);
     try {
-      read(damaged);
+      const std::string rows = read(damaged);
+      EXPECT_EQ(std::ranges::count(rows, '\n'), 40) << at;
     } catch (const Error& error) {
       ++refused;
       EXPECT_THAT(error.what(), testing::HasSubstr("/file")) << at;

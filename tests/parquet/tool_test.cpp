@@ -123,6 +123,26 @@ TEST_F(Parquet, NoValueLeavesItsDirectoryOrIsLost) {
   EXPECT_EQ(shell(directory_, "test -e long").status, 1);
 }
 
+TEST_F(Parquet, DirectoriesKeepTheSpellingOfTheirValues) {
+  for (const std::string rows : {"(1, '3.1'), (2, '3.10')", "(1, 'NA')", "(1, 'NA'), (2, '4')"}) {
+    const std::string query = "faro sql \"select * from (values " + rows + ") v(n, k)\"";
+    EXPECT_EQ(run(query + " --partition-by k -o t/ --overwrite; faro sql \"select * from 't'\""), run(query));
+  }
+}
+
+TEST_F(Parquet, NoFileRoundsTheIntegersOfAnother) {
+  run("faro sql \"copy (select 0.5::double as a) to '0.parquet'; copy (select 7::bigint as a) to '1.parquet';"
+      "copy (select 9007199254740993 as a) to '2.parquet'\"");
+  EXPECT_EQ(run("faro sort {0,1}.parquet"), "a\n0.5\n7.0\n");
+  expect_refused("faro sort {0,2}.parquet", "give one type");
+  expect_refused("faro sort {2,0}.parquet", "give one type");
+}
+
+TEST_F(Parquet, OverwriteKeepsAPrivateTreePrivate) {
+  const std::string write = "faro partition --partition-by city sales.parquet -o t/ --overwrite;";
+  EXPECT_EQ(run("umask 022;" + write + "chmod 700 t/city=Oslo;" + write + "stat -c %a t/city=Oslo/*"), "600\n");
+}
+
 TEST_F(Parquet, OverwriteReplacesAWholeTreeAndNothingElse) {
   run("faro partition --partition-by city sales.parquet -o t/; touch t/notes");
   run("faro partition --partition-by id --limit 2 sales.parquet -o t/ --overwrite");
@@ -159,7 +179,7 @@ TEST_F(Parquet, KeepsTheCapWithLongValuesAndWithManyColumns) {
     wide += ", hash(n, " + std::to_string(column) + ") as c" + std::to_string(column);
   run("{ echo n; seq 30000; } >n.csv");
   for (const std::string& list :
-       {wide, std::string("n, repeat(md5(n::text), case when n % 5000 < 12 then 40000 else 1 end) t")}) {
+       {wide, std::string("n, repeat(md5(n::text), case when n % 5000 < 12 then 40000 else 1 end) t"), std::string("case when n % 3 = 0 then repeat('x', 10000) else n::text end t")}) {
     for (const std::string& command : {"faro sql \"select " + list + " from 'n.csv'\" -o a.parquet",
                                        std::string("faro shuffle a.parquet -o b.parquet"),
                                        std::string("faro check --any-order --same-as a.parquet b.parquet")}) {

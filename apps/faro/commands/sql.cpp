@@ -39,7 +39,7 @@ class SqlCommand final : public DataCommand {
                 [this](std::string_view text) { options_.tables.emplace_back(parse_assignment(text, "NAME=PATH")); }},
                {0, "param", "VALUE", "the value of $1, then of $2, and so on",
                 [this](std::string_view value) { options_.parameters.emplace_back(value); }},
-               {0, "type", "COLUMN=TYPE", "read a text input's column as this type; repeatable",
+               {0, "type", "COLUMN=TYPE", "read an input's column as this type; repeatable",
                 [this](std::string_view text) { types_.push_back(parse_assignment(text, "COLUMN=TYPE")); }},
                {0, "explain", "", "print the plan, and do not run it",
                 [this](std::string_view) { options_.returns_copies = true; }}} +

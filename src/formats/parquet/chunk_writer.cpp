@@ -56,6 +56,8 @@ void ChunkWriter::add(const LeafRows& rows) {
   if (dictionary_) {
     auto* const indices = reinterpret_cast<std::uint32_t*>(values_->extend(rows.values * sizeof(std::uint32_t)));
     dictionary_->look_up(rows.raw, {indices, rows.values});
+    for (std::size_t value = 0; pages_.empty() && value < rows.values; ++value)
+      plain_bytes_ += bytes_of_raw(leaf_, rows.raw + value * leaf_.width).size();
   } else if (leaf_.is_byte_array()) {
     for (std::size_t value = 0; value < rows.values; ++value)
       append_plain(leaf_, bytes_of_raw(leaf_, rows.raw + value * leaf_.width), *values_);
@@ -76,6 +78,8 @@ void ChunkWriter::write(LeafRows rows) {
 }
 
 bool ChunkWriter::dictionary_pays() const {
+  // A few long values may be all that repeats.
+  if (plain_bytes_ > 2 * (page_bytes_ + dictionary_->page().size())) return true;
   // A compressor finds the repeats of a number nearly as well as a dictionary does.
   const std::size_t least_uses = leaf_.is_byte_array() ? 2 : 4;
   return dictionary_->count() != 0 && dictionary_->count() * least_uses <= values_->as<std::uint32_t>().size();

@@ -39,6 +39,8 @@ class ChunkWriter {
 
   // The open page. Levels have a byte each. Values are indices while there is a dictionary.
   std::size_t page_entries_ = 0;
+  /// What the first page would take without its dictionary.
+  std::uint64_t plain_bytes_ = 0;
   GrowingBytes repetitions_;
   GrowingBytes definitions_;
   std::unique_ptr<GrowingBytes> values_;

@@ -85,21 +85,29 @@ void FileReader::set_int96_type(std::size_t column, const DataType& type) {
 void FileReader::check(const RowGroup& group) const {
   require_sound(group.columns.size() == schema_.leaves.size(), "a row group does not have the schema's columns");
   require_sound(static_cast<std::uint64_t>(group.num_rows) < kMostRows, "a row group has a bad number of rows");
-  for (const ColumnChunk& chunk : group.columns) {
+  for (auto leaf = schema_.leaves.begin(); const ColumnChunk& chunk : group.columns) {
     if (chunk.crypto_metadata) throw BadFile(kEncrypted);
-    require_sound(chunk.meta_data.num_values >= group.num_rows, "a column has fewer rows than its row group");
+    const bool has_lists = (leaf++)->max_repetition != 0 && group.num_rows != 0;
+    const std::int64_t entries = chunk.meta_data.num_values;
+    require_sound(has_lists ? entries >= group.num_rows : entries == group.num_rows,
+                  "a column does not have the rows of its row group");
   }
 }
 
 FileMetaData FileReader::read_footer(const std::function<void(const RowGroup&, std::uint64_t)>& visit) const {
   FileMetaData metadata;
+  std::uint64_t rows = 0;
   naming_file([&] {
     Cursor in(footer_, {&memory_, Windows::kMostBytes});
     metadata = read_file_metadata(in, [&](const RowGroup& group, std::uint64_t place) {
       check(group);
+      rows += static_cast<std::uint64_t>(group.num_rows);
       visit(group, place);
     });
     if (metadata.encryption_algorithm) throw BadFile(kEncrypted);
+    // Some writers leave the file's own count at zero.
+    require_sound(metadata.num_rows == 0 || static_cast<std::uint64_t>(metadata.num_rows) == rows,
+                  "its row groups do not have as many rows as it says");
   });
   return metadata;
 }

@@ -33,7 +33,7 @@ std::int64_t int96_ticks(const char* at, int scale) {
   const Int128 unit = power_of_ten(DataType::kNanoseconds - scale);
   const Int128 nanos = Int128{load<std::int32_t>(at + 8) - kJulian1970} * kMicrosInDay * 1000 + load<std::int64_t>(at);
   if (nanos % unit != 0)
-    throw BadFile("its INT96 times have nanoseconds: give --type COLUMN='timestamp(9)' to keep them");
+    throw BadFile("its INT96 times have nanoseconds: faro sql --type COLUMN='timestamp(9)' keeps them");
   const auto ticks = static_cast<std::int64_t>(nanos / unit);
   if (ticks != nanos / unit) throw BadFile("an INT96 time is beyond the range of its type");
   return ticks;

@@ -19,9 +19,25 @@ struct DirectoryValues {
   std::string column;
   Shape shape = {};
   std::string first_value;
-  std::size_t files = 0;
   bool counts = false;
 };
+
+/// The type that a text input's column would have, if every value is spelt as that type spells it. So `3.10` and `NA`
+/// stay as they were written.
+DataType type_of(const DirectoryValues& values, const FileList& files) {
+  const DataType type = values.shape.type();
+  bool comes_back = true;
+  std::optional<std::string> last;
+  files.for_each([&](std::size_t, const InputFile& file) {
+    for_each_partition(file.path, [&](const PartitionName& name, std::size_t) {
+      if (!comes_back || name.column() != values.column || !name.value() || name.value() == last) return;
+      last = name.value();
+      comes_back = type.id != TypeId::kNull &&
+                   text_of(cast(cast(text_constant(*last), type, OnFailure::kNull), kTextType)) == last;
+    });
+  });
+  return comes_back ? type : kTextType;
+}
 
 Expr directory_value(const Expr& filename, const Member& column) {
   // Outside text, the usual markers are nulls, as in a text input.
@@ -68,14 +84,13 @@ std::vector<Member> find_directory_columns(const FileList& files, const InputPat
       const auto is_above = [&](const std::string& root) { return root.size() < end && file.path.starts_with(root); };
       values->counts =
           values->counts || values->first_value != name.escaped_value || std::ranges::any_of(roots, is_above);
-      ++values->files;
       if (const std::optional<std::string> value = name.value()) values->shape.add_field(*value, {});
     });
   });
   std::vector<Member> columns;
   for (const DirectoryValues& values : found) {
     const auto fixed = types.find(in_lower_case(values.column));
-    if (values.counts) columns.push_back({values.column, fixed != types.end() ? fixed->second : values.shape.type()});
+    if (values.counts) columns.push_back({values.column, fixed != types.end() ? fixed->second : type_of(values, files)});
   }
   return columns;
 }

@@ -7,7 +7,7 @@
 
 namespace faro::detail {
 
-/// The columns that directories named COLUMN=VALUE give to the files in them, with the types of a text input's.
+/// The columns that directories named COLUMN=VALUE give to the files in them.
 ///
 /// Such a directory counts if it lies under one that is `named`, or under a wildcard, or if the files differ in it. So
 /// a table does not gain a column from where it happens to be kept.

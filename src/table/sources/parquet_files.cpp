@@ -50,7 +50,8 @@ ColumnTotals totals_of(const parquet::FileSchema& schema, const parquet::SchemaN
                        const parquet::RowGroup& group) {
   // A dictionary hides the size of text.
   constexpr double kLeastBytesOfText = 12;
-  ColumnTotals totals{0, std::numeric_limits<std::int64_t>::min(), std::numeric_limits<std::int64_t>::max()};
+  ColumnTotals totals;
+  if (!column.type.is_floating()) std::swap(totals.least, totals.greatest);
   for (std::size_t number = column.first_leaf; number != column.end_leaf; ++number) {
     const parquet::Leaf& leaf = schema.leaves[number];
     const parquet::ColumnMetaData& chunk = group.columns[number].meta_data;
@@ -64,6 +65,17 @@ ColumnTotals totals_of(const parquet::FileSchema& schema, const parquet::SchemaN
       totals = {totals.bytes, bounds->as<std::int64_t>()[0], bounds->as<std::int64_t>()[1]};
   }
   return totals;
+}
+
+/// Empty if the common type may round a value.
+std::optional<DataType> type_for_both(const DataType& one, const DataType& other, const ColumnTotals& totals) {
+  constexpr std::int64_t kExactInDouble = std::int64_t{1} << std::numeric_limits<double>::digits;
+  const std::optional<DataType> common = common_type(one, other);
+  const auto is_rounded = [&](const DataType& type) {
+    return type.is_exact() && type.digits() > std::numeric_limits<double>::digits10 &&
+           (type.id != TypeId::kInt64 || totals.least < -kExactInDouble || totals.greatest > kExactInDouble);
+  };
+  return common && common->is_floating() && (is_rounded(one) || is_rounded(other)) ? std::nullopt : common;
 }
 
 std::string stored_schema(const parquet::FileSchema& schema) {
@@ -210,7 +222,7 @@ void ParquetFiles::find_columns(const Footers& footers) {
       totals[index].add(footers.schemas.at(*stored).columns[number++]);
       const auto fixed = types_.find(key.first);
       const std::optional<DataType> type =
-          fixed != types_.end() ? fixed->second : common_type(columns_[index].type, column.type);
+          fixed != types_.end() ? fixed->second : type_for_both(columns_[index].type, column.type, totals[index]);
       if (!type) {
         fail(kBadData, "{} is {} in {}, and {} in earlier files: give one type with --type", column.name,
              column.type.name(), FileList::Cursor(files_).at(file).path, columns_[index].type.name());
@@ -222,7 +234,7 @@ void ParquetFiles::find_columns(const Footers& footers) {
   for (std::size_t index = 0; index < columns_.size(); ++index) {
     const ColumnTotals& total = totals[index];
     columns_[index].mean_bytes = std::min(1 + total.bytes / std::max(rows_, 1.0), double{kGiB});
-    if (total.least <= total.greatest)
+    if (total.least <= total.greatest && !columns_[index].type.is_floating())
       columns_[index].most_distinct = static_cast<double>(total.greatest) - static_cast<double>(total.least) + 2;
   }
   columns_.push_back({"filename", kTextType, true, 32, static_cast<double>(files_.size())});
