@@ -66,7 +66,7 @@ Decorrelated decorrelate_aggregate(const PlanNode& node) {
 Decorrelated decorrelate_limit(const PlanNode& node) {
   const auto* const sort = node.input()->as<step::Sort>();
   if (sort != nullptr) require_own_columns(*node.input(), "in ORDER BY");
-  Decorrelated inner = decorrelate(node.input());
+  Decorrelated inner = decorrelate(sort != nullptr ? node.input()->input() : node.input());
   const Exprs keys = correlation_keys(inner, std::identity());
   return {make_top_rows(inner.plan, keys, sort != nullptr ? sort->keys : SortKeys{}, *node.as<step::Limit>()),
           inner.conditions};
@@ -86,7 +86,11 @@ Decorrelated decorrelate_join(const PlanNode& node) {
 
 Decorrelated decorrelate(const Plan& plan) {
   if (!plan->is_correlated) return {plan};
-  if (plan->as<step::Sort>() != nullptr) return decorrelate(plan->input());
+  if (plan->as<step::Sort>() != nullptr) {
+    require_own_columns(*plan, "in ORDER BY");
+    const Decorrelated inner = decorrelate(plan->input());
+    return {make_plan(plan->step, {inner.plan}), inner.conditions};
+  }
   if (plan->as<step::Limit>() != nullptr) return decorrelate_limit(*plan);
   if (plan->as<step::Join>() != nullptr) return decorrelate_join(*plan);
   if (const auto* const aggregate = plan->as<step::Aggregate>(); aggregate != nullptr && !aggregate->keys.empty())
