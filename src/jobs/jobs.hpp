@@ -42,7 +42,8 @@ struct JobOptions {
 
 /// Refuses a bad output before any input is read. `records` is the kind of the input, if that is text. The result
 /// keeps other runs from the output, and must go before the write.
-[[nodiscard]] std::shared_ptr<void> reserve_output(const Context& context, const JobOptions& options, std::optional<Format::Kind> records = {});
+[[nodiscard]] std::shared_ptr<void> reserve_output(const Context& context, const JobOptions& options,
+                                                   std::optional<Format::Kind> records = {});
 
 void run_sort(const JobSource& source, const RecordOrder& order, bool is_unique, const JobOptions& options);
 /// Without a seed, it takes a new one.

@@ -42,7 +42,8 @@ std::optional<UsedNames> names_used_by(const JobOptions& options) {
   return used;
 }
 
-std::shared_ptr<void> reserve_output(const Context& context, const JobOptions& options, std::optional<Format::Kind> records) {
+std::shared_ptr<void> reserve_output(const Context& context, const JobOptions& options,
+                                     std::optional<Format::Kind> records) {
   WriteOptions tried = static_cast<const WriteOptions&>(options.write);
   if (records && !options.writes_columns()) {
     tried.extension = extension_for(*records);

@@ -121,10 +121,7 @@ TEST_P(LongestKeys, HoldWhenTheKeyIsASecondCopyOfTheLine) {
 
 TEST_F(UnderMpirun, TheCapHoldsForTheCommandsThatCopyALongRecordMost) {
   run(R"(long=$(printf %08380000d 0)
-      for n in 1 2; do printf '%s\t%s\n' "$long$n" $n; done >keys
-      for n in 1 2; do printf 'k\t%s\n' "$long$n"; done >values
-      for n in 1 2; do echo '{"k":"\u00e9'$long$n'"}'; done >json
-      printf '{"k":"\\u00e9%05200000d"}\n' 1 1 2 2 >shorter)");
+      for n in 1 2; do printf '%s\t%s\n' "$long$n" $n; done >keys)");
   const auto expect_lines = [this](const std::string& command, const std::string& lines) {
     const ShellResult result =
         shell(directory, "ranks 2 faro " + command + " --sorted --memory 64M --threads 1 -T scratch -o out");
@@ -134,15 +131,22 @@ TEST_F(UnderMpirun, TheCapHoldsForTheCommandsThatCopyALongRecordMost) {
   };
   expect_lines("join keys keys", "2\n");
   expect_lines("join --semi keys keys", "2\n");
-  expect_lines("join values values", "4\n");
-  expect_lines("group --jsonl -g .k --agg count json", "2\n");
-  expect_lines("group --jsonl -g .k --agg last:.k shorter", "2\n");
 }
 
-TEST_F(UnderMpirun, ALongKeyThatIsAlsoInTheValueIsRefusedWithACapThatWillDo) {
-  run(R"(printf '%08380000d\t1\n' 0 >long
+TEST_F(UnderMpirun, ARecordThatIsHeldManyTimesIsRefusedWithACapThatWillDo) {
+  run(R"(long=$(printf %08380000d 0)
+      printf '%s\t1\n' "$long" >long
+      for n in 1 2; do printf 'k\t%s\n' "$long$n"; done >values
+      for n in 1 2; do echo '{"k":"\u00e9'$long$n'"}'; done >escaped
+      printf '{"k":"\\u00e9%05200000d"}\n' 1 1 2 2 >shorter
       printf '{"k":"%04100000d","v":"%04200000d"}\n' 0 0 >json)");
-  for (const std::string command : {"group -g 1 --agg last:1 long", "join --jsonl -j .k json json"}) {
+  const std::map<std::string, std::string> lines_of = {{"group -g 1 --agg last:1 long", "1\n"},
+                                                       {"join --jsonl -j .k json json", "1\n"},
+                                                       {"join values values", "4\n"},
+                                                       {"group --jsonl -g .k --agg count escaped", "2\n"},
+                                                       {"group --jsonl -g .k --agg last:.k shorter", "2\n"}};
+  for (const auto& job : lines_of) {
+    const std::string& command = job.first;
     const auto run_at = [&](int cap_mib) {
       ShellResult result =
           shell(directory,
@@ -156,6 +160,7 @@ TEST_F(UnderMpirun, ALongKeyThatIsAlsoInTheValueIsRefusedWithACapThatWillDo) {
     ASSERT_NE(advice, std::string::npos) << refused.err;
     const ShellResult done = run_at(std::stoi(refused.err.substr(advice + 13)));
     EXPECT_EQ(done.status, 0) << done.err;
+    EXPECT_EQ(run("wc -l <out"), job.second) << command;
   }
 }
 

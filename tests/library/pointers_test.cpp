@@ -8,7 +8,7 @@
 
 namespace faro::test {
 
-union Declared {
+union VouchedUnion {
   double real;
   std::int64_t whole;
 };
@@ -16,7 +16,7 @@ union Declared {
 }  // namespace faro::test
 
 template <>
-inline constexpr bool faro::kHasNoPointers<faro::test::Declared> = true;
+inline constexpr bool faro::kHasNoPointers<faro::test::VouchedUnion> = true;
 
 namespace faro::test {
 namespace {
@@ -31,7 +31,7 @@ class Hiding {
   Member member_{};
 };
 
-union Undeclared {
+union UnknownUnion {
   double real;
   int* address;
 };
@@ -53,10 +53,10 @@ TEST(Pointers, AreFoundInPrivateFields) {
 }
 
 TEST(Pointers, AUnionMustBeDeclaredToHaveNone) {
-  EXPECT_FALSE(Value<Undeclared>);
-  EXPECT_FALSE(Value<Showing<Undeclared>>);
-  EXPECT_TRUE(Value<Declared>);
-  EXPECT_TRUE(Value<Showing<Declared>>);
+  EXPECT_FALSE(Value<UnknownUnion>);
+  EXPECT_FALSE(Value<Showing<UnknownUnion>>);
+  EXPECT_TRUE(Value<VouchedUnion>);
+  EXPECT_TRUE(Value<Showing<VouchedUnion>>);
 }
 
 }  // namespace

@@ -164,6 +164,13 @@ TEST_F(Parquet, PartsOfTextAreCutEvenly) {
   expect_refused("faro sort lines --part-rows 5 -o one", "need a directory");
 }
 
+TEST_F(Parquet, RowsOfNullsOrBlanksSurviveCsv) {
+  for (const std::string list : {"null::int as a", "null as a, null as b", "' ' as a"}) {
+    run("faro sql \"select " + list + " from 'sales.parquet'\" -o a.csv");
+    EXPECT_EQ(run("faro sql \"select count(*) as n from 'a.csv'\""), "n\n6\n") << list;
+  }
+}
+
 TEST_F(Parquet, RefusesWhatOtherReadersCouldNotRead) {
   expect_refused("printf 'a\\nK\\xf8benhavn\\n' >latin.csv; faro sort -k a latin.csv -o a.parquet", "text is UTF-8");
   expect_refused("faro sql \"select interval '-1 day' as i\" -o a.parquet", "the column i has");
@@ -179,7 +186,8 @@ TEST_F(Parquet, KeepsTheCapWithLongValuesAndWithManyColumns) {
     wide += ", hash(n, " + std::to_string(column) + ") as c" + std::to_string(column);
   run("{ echo n; seq 30000; } >n.csv");
   for (const std::string& list :
-       {wide, std::string("n, repeat(md5(n::text), case when n % 5000 < 12 then 40000 else 1 end) t"), std::string("case when n % 3 = 0 then repeat('x', 10000) else n::text end t")}) {
+       {wide, std::string("n, repeat(md5(n::text), case when n % 5000 < 12 then 40000 else 1 end) t"),
+        std::string("case when n % 3 = 0 then repeat('x', 10000) else n::text end t")}) {
     for (const std::string& command : {"faro sql \"select " + list + " from 'n.csv'\" -o a.parquet",
                                        std::string("faro shuffle a.parquet -o b.parquet"),
                                        std::string("faro check --any-order --same-as a.parquet b.parquet")}) {

@@ -224,8 +224,7 @@ Input DataCommand::open_input(const Context& context, const Paths& paths, std::s
   if (uses_columns()) fields.emplace_back("any name");
   Input input(context, paths, std::move(name), options,
               job_options_.numbers_columns() ? FormatOptions::Plain::kTable : plain, fields, bad_records);
-  if (takes_clauses())
-    reserve_output(context, input.kind());
+  if (takes_clauses()) reserve_output(context, input.kind());
   return input;
 }
 

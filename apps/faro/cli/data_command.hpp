@@ -65,7 +65,8 @@ class DataCommand : public Command {
   /// For what every rank has found.
   void warn_on_one_rank(const Context& context, const std::optional<std::string>& message) const;
 
-  /// Refuses a bad output before any input is read, and keeps other runs from it until release_output(). `records` is the kind of the input, if that is text.
+  /// Refuses a bad output before any input is read, and keeps other runs from it until release_output(). `records` is
+  /// the kind of the input, if that is text.
   void reserve_output(const Context& context, std::optional<Format::Kind> records = {});
   void release_output() { reservation_.reset(); }
 

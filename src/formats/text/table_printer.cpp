@@ -23,8 +23,9 @@ bool has_special_byte(std::string_view text, char separator, char quote) {
 
 void print_field(const Format& format, std::string_view column, std::string_view text, ByteWriter& out) {
   const bool is_csv = format.kind == Format::Kind::kCsv;
-  if (!has_special_byte(text, format.separator, is_csv ? '"' : '\n') && !(is_csv && text.empty()))
-    return out.append(text);
+  const bool is_blank =
+      text.empty() || (text.front() <= ' ' && text.find_first_not_of(" \t") == std::string_view::npos);
+  if (!has_special_byte(text, format.separator, is_csv ? '"' : '\n') && !(is_csv && is_blank)) return out.append(text);
   if (!is_csv) {
     fail(kBadData,
          "{} in the column {} has a separator or a line break, which this format cannot hold: write CSV or JSONL",
@@ -42,8 +43,11 @@ void print_field(const Format& format, std::string_view column, std::string_view
 
 }  // namespace
 
-TablePrinter::TablePrinter(TaskMemory& memory, Format format, std::vector<std::string> names)
-    : arena_(memory), format_(std::move(format)), names_(std::move(names)) {
+TablePrinter::TablePrinter(TaskMemory& memory, Format format, std::vector<std::string> names, bool marks_null_rows)
+    : arena_(memory),
+      format_(std::move(format)),
+      names_(std::move(names)),
+      marks_null_rows_(marks_null_rows && format_.kind == Format::Kind::kCsv) {
   for (const std::string& name : names_) {
     StringWriter lead;
     if (!leads_.empty()) lead.append_bits(',');
@@ -70,6 +74,9 @@ void TablePrinter::print(const Batch& batch, ByteWriter& out) {
 }
 
 void TablePrinter::print_line(const Batch& batch, std::size_t row, ByteWriter& out) {
+  if (marks_null_rows_ &&
+      std::ranges::none_of(batch.columns, [row](const Column& column) { return column.is_valid(row); }))
+    out.append(R"("")");
   // Values of a fixed size gather here, and go out together.
   std::array<char, 8 * kMostPrintedBytes> line;
   char* end = line.data();

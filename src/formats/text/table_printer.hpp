@@ -9,7 +9,9 @@ namespace faro::detail {
 /// one task.
 class TablePrinter {
  public:
-  TablePrinter(TaskMemory& memory, Format format, std::vector<std::string> names);
+  /// With `marks_null_rows`, a row of CSV that has only nulls starts with `""`, since readers skip a line without
+  /// values.
+  TablePrinter(TaskMemory& memory, Format format, std::vector<std::string> names, bool marks_null_rows);
 
   /// Without its terminator. Empty if the format has none. Throws Error as print() does.
   [[nodiscard]] static std::string header(const Format& format, const std::vector<std::string>& names);
@@ -24,6 +26,7 @@ class TablePrinter {
   Arena arena_;
   const Format format_;
   const std::vector<std::string> names_;
+  const bool marks_null_rows_;
   /// What comes before each member of an object.
   std::vector<std::string> leads_;
 };

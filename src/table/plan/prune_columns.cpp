@@ -48,8 +48,9 @@ bool breaks_ties(const PlanNode& node) {
 /// Whether such a step lies under a select list, in the same query.
 bool lies_over_ties(const PlanNode& above) {
   const PlanNode& node = *above.input();
-  const bool is_in_query = std::holds_alternative<step::Filter>(node.step) || std::holds_alternative<step::Window>(node.step) ||
-                           std::holds_alternative<step::Sort>(node.step) || std::holds_alternative<step::Limit>(node.step);
+  const bool is_in_query =
+      std::holds_alternative<step::Filter>(node.step) || std::holds_alternative<step::Window>(node.step) ||
+      std::holds_alternative<step::Sort>(node.step) || std::holds_alternative<step::Limit>(node.step);
   return is_in_query && (breaks_ties(node) || lies_over_ties(node));
 }
 

@@ -90,7 +90,8 @@ std::vector<Member> find_directory_columns(const FileList& files, const InputPat
   std::vector<Member> columns;
   for (const DirectoryValues& values : found) {
     const auto fixed = types.find(in_lower_case(values.column));
-    if (values.counts) columns.push_back({values.column, fixed != types.end() ? fixed->second : type_of(values, files)});
+    if (values.counts)
+      columns.push_back({values.column, fixed != types.end() ? fixed->second : type_of(values, files)});
   }
   return columns;
 }
