@@ -12,7 +12,6 @@
 #include "table/expressions/cast.hpp"
 
 namespace faro::detail {
-namespace {
 
 /// What the row groups say about one column.
 struct ColumnTotals {
@@ -45,6 +44,8 @@ struct SchemaUse {
     archive& first_file& columns;
   }
 };
+
+namespace {
 
 ColumnTotals totals_of(const parquet::FileSchema& schema, const parquet::SchemaNode& column,
                        const parquet::RowGroup& group) {
