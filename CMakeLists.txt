@@ -3,6 +3,7 @@ project(faro VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "Spark's sort-based shuffle for MPI: sort, group and join data larger than memory")
 
 option(FARO_BUILD_TOOL "Build the faro command" ${PROJECT_IS_TOP_LEVEL})
+option(FARO_BUILD_TABLES "Build SQL, Parquet and faro::Table, which the command needs" ON)
 option(FARO_BUILD_TESTS "Build the tests, which need GoogleTest" OFF)
 option(FARO_BUILD_FUZZERS "Build the fuzzers, which need clang" OFF)
 option(FARO_BUILD_EXAMPLES "Build the examples, as the tests also do" OFF)
