@@ -154,8 +154,8 @@ void run_group(const JobSource& source, const RecordKey& key, const std::vector<
   std::vector<AggregateCall> calls;
   Exprs lists;
   for (const GroupColumn& column : columns) {
-    calls.push_back(written_call(column, cells, !options.limit));
-    if (column.operation == Operation::kCollect && !options.limit)
+    calls.push_back(written_call(column, cells, !options.needs_row_for_line()));
+    if (column.operation == Operation::kCollect && !options.needs_row_for_line())
       lists.push_back(cells.add(GroupCells::Kind::kText, *column.field));
   }
   const Expr bytes = key.fields().empty() ? cast(text_constant(""), kBytesType) : cells.results.front();

@@ -2,17 +2,45 @@
 
 #include "formats/text/field_name.hpp"
 #include "formats/text/text_rules.hpp"
+#include "io/directory_target.hpp"
 #include "io/output_names.hpp"
 #include "sql/session.hpp"
 #include "table/expressions/functions.hpp"
 #include "table/expressions/kernel.hpp"
+#include "table/sources/directory_columns.hpp"
 
 namespace faro::detail {
+namespace {
+
+/// A text record does not have the values in the names of its directories, so a result loses them.
+void mind_directory_columns(Runtime& runtime, const FileList& files, const JobOptions& options) {
+  const auto place_of = [](const std::string& path) {
+    std::error_code unknown;
+    return std::filesystem::weakly_canonical(std::filesystem::absolute(path, unknown), unknown);
+  };
+  files.for_each([&](std::size_t, const InputFile& file) {
+    if (!options.write.overwrite || file.path.find('=') == std::string::npos) return;
+    const std::filesystem::path target = place_of(options.path);
+    const std::filesystem::path place = place_of(file.path);
+    if (place.parent_path() != target && DirectoryTarget::is_part_in(target, place)) {
+      fail(kBadUsage, "the output would replace {}, and lose the value in the name of its directory: use faro sql",
+           file.path);
+    }
+  });
+  const std::vector<Member> columns = find_directory_columns(files, {}, {});
+  if (columns.empty() || !runtime.is_driver()) return;
+  runtime.log().write(LogLevel::kWarning,
+                      "{} is only in the names of directories, which faro sql reads and this does not",
+                      columns.front().name);
+}
+
+}  // namespace
 
 JobInput::JobInput(const JobSource& source, const JobOptions& options)
     : TableInput(DatasetAccess::parts_of(source.records).first), source_(source), columns_(source.records.columns()) {
   const auto files = std::make_shared<const TextFiles>(engine(), DatasetAccess::parts_of(source.records).second,
                                                        source.name, source.rules, source.bad_records);
+  mind_directory_columns(engine().runtime(), files->plan().input().files(), options);
   const std::optional<UsedNames> used = names_used_by(options);
   const auto text = used ? std::make_shared<const TextSource>(engine(), files, *used, FixedTypes())
                          : std::make_shared<const TextSource>(files);

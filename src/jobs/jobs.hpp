@@ -36,6 +36,8 @@ struct JobOptions {
 
   /// Whether the result is written from typed columns, and not from the records' own text.
   [[nodiscard]] bool writes_columns() const;
+  /// Whether the lines of the result are counted or cut, so that each must come from one row of the plan.
+  [[nodiscard]] bool needs_row_for_line() const { return limit || write.lays_out_parts(); }
   /// Whether anything may ask for a field by its number, as `column1`.
   [[nodiscard]] bool numbers_columns() const;
 };

@@ -54,8 +54,14 @@ std::vector<KeyedRows> with_common_keys(const std::vector<TypedJoinInput>& input
   for (const TypedJoinInput& side : inputs) {
     Exprs values;
     Exprs keys;
-    for (const NamedColumn& key : side.keys)
+    for (const NamedColumn& key : side.keys) {
+      const DataType& own = key.column->type;
+      if (types[keys.size()].id == TypeId::kText && own.is_number() && (own.is_floating() || own.scale != 0)) {
+        fail(kBadData, "the key {} is {} in one input and text in another, where 1.0 is not 1: cast one in faro sql",
+             key.name, own.name());
+      }
       keys.push_back(new_column_for(values.emplace_back(cast(key.column, types[keys.size()]))));
+    }
     const Plan& rows = side.input.plan();
     sides.push_back({make_project(rows, rows->columns + keys, rows->columns + values), keys, side.keeps_unmatched});
   }

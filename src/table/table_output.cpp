@@ -48,8 +48,12 @@ LaidOut lay_out(const Relation& shown, std::vector<std::string>& partition_by) {
     result.columns.push_back({column.name, column.column->type});
     values.push_back(column.column);
   }
-  if (!keys.empty())
-    result.plan = make_project(make_plan(step::Sort{ascending(keys)}, {shown.plan}), values + directories);
+  if (keys.empty()) return result;
+  // A stable sort may divide a value between tasks, which pays only for many rows.
+  constexpr double kLeastDividedRows = 4e6;
+  const bool keeps_together = shown.plan->is_ordered && shown.plan->rows < kLeastDividedRows;
+  const step::Sort sort{ascending(keys), keeps_together ? step::Sort::Ties::kTogether : step::Sort::Ties::kStable};
+  result.plan = make_project(make_plan(sort, {shown.plan}), values + directories);
   return result;
 }
 
@@ -94,7 +98,7 @@ void write_parquet(Engine& engine, const LaidOut& table, const std::string& path
 void write_text(Engine& engine, const LaidOut& table, const std::string& path, TableWriteOptions options,
                 const Format& format) {
   const std::vector<std::string> names = table.names();
-  const bool is_stored = path.ends_with('/') || Format::named_by(path).has_value();
+  const bool is_stored = path == "-" || path.ends_with('/') || Format::named_by(path).has_value();
   if (format.kind == Format::Kind::kJsonl) require_unique_names(names);
   options.terminator = format.terminator;
   if (options.header.empty()) options.header = TablePrinter::header(format, names);

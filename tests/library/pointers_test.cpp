@@ -46,8 +46,11 @@ TEST(Pointers, AreFoundInPrivateFields) {
   EXPECT_FALSE(Value<Hiding<int*>>);
   EXPECT_FALSE(Value<Hiding<std::string_view>>);
   EXPECT_FALSE(Value<Showing<Hiding<int*>>>);
-  EXPECT_TRUE(Value<Hiding<double>>);
-  EXPECT_TRUE(Value<Showing<Hiding<double>>>);
+  EXPECT_FALSE((Value<Hiding<std::array<int*, 2>>>));
+  EXPECT_FALSE((Value<Showing<std::array<std::string_view, 2>>>));
+  EXPECT_TRUE(Value<Hiding<float>>);
+  EXPECT_TRUE(Value<Showing<Hiding<float>>>);
+  EXPECT_EQ(Value<Hiding<double>>, detail::kCastSeesIntoArrays);
   EXPECT_TRUE(Value<Showing<std::complex<double>>>);
   EXPECT_TRUE(Value<std::chrono::nanoseconds>);
 }

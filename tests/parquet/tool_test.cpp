@@ -124,10 +124,25 @@ TEST_F(Parquet, NoValueLeavesItsDirectoryOrIsLost) {
 }
 
 TEST_F(Parquet, DirectoriesKeepTheSpellingOfTheirValues) {
-  for (const std::string rows : {"(1, '3.1'), (2, '3.10')", "(1, 'NA')", "(1, 'NA'), (2, '4')"}) {
+  for (const std::string rows : {"(1, '3.1'), (2, '3.10')", "(1, 'NA')", "(1, '4'), (2, 'NA')"}) {
     const std::string query = "faro sql \"select * from (values " + rows + ") v(n, k)\"";
     EXPECT_EQ(run(query + " --partition-by k -o t/ --overwrite; faro sql \"select * from 't'\""), run(query));
   }
+}
+
+TEST_F(Parquet, DecimalDirectoriesAreNumbers) {
+  run("faro sql 'select * from (values (1, 9.25), (2, 10.00)) v(n, p)' --partition-by p -o t/");
+  EXPECT_EQ(run("faro sql \"select max(p) as p from 't'\""), "p\n10.00\n");
+}
+
+TEST_F(Parquet, CommandsDoNotLoseTheDirectoriesOfTextInSilence) {
+  run("faro partition --partition-by city sales.csv -o t/");
+  EXPECT_THAT(run("faro sort -k id t 2>&1"), HasSubstr("city is only in the names of directories"));
+  expect_refused("faro sort -k id t -o t/ --overwrite", "lose the value");
+  expect_refused("faro group --agg mean:price --null 7 sales.parquet", "--null is for text");
+  expect_refused(
+      "printf 'id\\n1\\nx\\n' >ids.csv; faro sql 'select 1.0 as id' -o a.parquet; faro join a.parquet ids.csv",
+      "1.0 is not 1");
 }
 
 TEST_F(Parquet, NoFileRoundsTheIntegersOfAnother) {
@@ -148,7 +163,7 @@ TEST_F(Parquet, OverwriteReplacesAWholeTreeAndNothingElse) {
   run("faro partition --partition-by id --limit 2 sales.parquet -o t/ --overwrite");
   EXPECT_EQ(files_in("t"), "_SUCCESS\nid=1/part-00000.parquet\nid=2/part-00000.parquet\nnotes\n");
   expect_refused("touch t/id=1/mine; faro sort sales.parquet -o t/ --overwrite", "t/id=1/mine would pass for a part");
-  run("rm t/id=1/mine t/notes; faro sort t -o t/ --overwrite");
+  run("rm t/id=1/mine t/notes; faro sort t -o t/ --overwrite --parts 1");
   EXPECT_EQ(files_in("t"), "_SUCCESS\npart-00000.parquet\n");
 }
 

@@ -234,9 +234,12 @@ void DataCommand::reserve_output(const Context& context, std::optional<Format::K
 }
 
 std::optional<detail::TableJobSource> DataCommand::parquet_input(const Context& context,
-                                                                 const std::vector<std::string>& operands) {
+                                                                 const std::vector<std::string>& operands,
+                                                                 const FormatOptions& format) {
   detail::TableJobSource source{context, inputs(operands)};
   if (!source.is_parquet()) return std::nullopt;
+  if (!format.value_rules().nulls.empty())
+    refuse("--null is for text, and the input is Parquet: use nullif() in faro sql");
   reserve_output(context);
   return source;
 }

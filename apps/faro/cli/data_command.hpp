@@ -80,7 +80,8 @@ class DataCommand : public Command {
 
   /// Collective. Empty unless they are Parquet.
   [[nodiscard]] std::optional<detail::TableJobSource> parquet_input(const Context& context,
-                                                                    const std::vector<std::string>& operands);
+                                                                    const std::vector<std::string>& operands,
+                                                                    const FormatOptions& format = {});
   /// The operands, or standard input if there are none.
   [[nodiscard]] std::vector<std::string> inputs(const std::vector<std::string>& operands) const;
 

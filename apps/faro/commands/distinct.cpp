@@ -53,7 +53,7 @@ class DistinctCommand final : public DataCommand {
 
   void run_job(Context& context, const std::vector<std::string>& operands) override {
     detail::DistinctRule rule{key_ && !missing_keys_.match(), keep_, counts_, order_ == Order::kKey};
-    if (const auto table = parquet_input(context, operands))
+    if (const auto table = parquet_input(context, operands, format_))
       return run_distinct(*table, key_, keep_by_, rule, job_options());
     const bool reads_fields = key_ || !keep_by_.empty();
     Input input = open_input(context, operands, format_,

@@ -48,7 +48,7 @@ class GroupCommand final : public DataCommand {
 
   void run_job(Context& context, const std::vector<std::string>& operands) override {
     if (aggregates_.empty()) refuse("nothing is computed: give --agg, as in --agg count or --agg sum:2");
-    if (const auto table = parquet_input(context, operands))
+    if (const auto table = parquet_input(context, operands, format_))
       return run_group(*table, key_, aggregates_, sorted_, job_options());
     std::vector<std::string> fields = {key_.value_or("")};
     for (const Aggregate& aggregate : aggregates_) fields.push_back(aggregate.fields.value_or(""));

@@ -31,7 +31,7 @@ class PartitionCommand final : public DataCommand {
     if (write_options().parts == 0 && !write_options().lays_out_parts())
       refuse("partition needs --parts, as in --parts 8 -o DIR/, or else --partition-by, --part-rows or --part-size");
     if (write_options().parts == 0 && key_) refuse("-k needs --parts; --partition-by gives each value a directory");
-    if (const auto table = parquet_input(context, operands))
+    if (const auto table = parquet_input(context, operands, format_))
       return run_partition(*table, key_, order_.has_keys() ? order_.table_order() : detail::TableOrder{},
                            job_options());
     std::vector<std::string> fields = order_.fields();

@@ -50,7 +50,7 @@ class SortCommand final : public DataCommand {
     if (check_ && has_output_options()) refuse("-c writes nothing, so it is incompatible with -o and its options");
 
     if (check_ && (uses_columns() || job_options().limit)) refuse("-c takes no --where, --select, --limit or --to");
-    if (const auto table = list_ ? std::nullopt : parquet_input(context, operands)) {
+    if (const auto table = list_ ? std::nullopt : parquet_input(context, operands, rules_.format)) {
       if (!check_) return run_sort(*table, rules_.order.table_order(), job_options());
       return report(find_disorder(*table, rules_.order.table_order()));
     }

@@ -111,12 +111,26 @@ constexpr bool cast_zeros_to() {
 /// A bit_cast is a constant expression only if the type has no pointer, reference or union, at any depth and however
 /// private. Clang also rules out bit-fields, and the built-in type behind std::complex.
 template <class T>
-concept SurelyNoPointers = kHasNoPointers<T> || sizeof(T) < sizeof(void*) || BoostPrimitive<T> ||
-                           (
-                               is_library_type<T>() && requires(const T& number) { number.imag(); }) ||
-                           requires {
+concept CastsAsConstant = requires {
   typename std::bool_constant<cast_zeros_to<T>()>;
 };
+
+/// GCC does not look into arrays for that rule, at least in version 12.
+#ifdef __clang__
+constexpr bool kCastSeesIntoArrays = true;
+#else
+constexpr bool kCastSeesIntoArrays = false;
+#endif
+
+template <class T>
+concept Complex = is_library_type<T>() && requires(const T& number) {
+  number.imag();
+};
+
+template <class T>
+concept SurelyNoPointers = kHasNoPointers<T> || sizeof(T) < sizeof(void*) || BoostPrimitive<T> || Complex<T> ||
+                           (CastsAsConstant<T> &&
+                            (kCastSeesIntoArrays || alignof(T) < alignof(void*) || is_library_type<T>()));
 
 /// As AnyField, but fits only a field that borrows.
 struct BorrowingField {
@@ -149,7 +163,7 @@ constexpr bool has_borrowing_field_after_arrays() {
   } else if constexpr (sizeof...(Before) < kMostFieldsSearched) {
     return has_borrowing_field_after_arrays<T, Before..., AnyField>();
   } else {
-    return true;
+    return !CastsAsConstant<T>;
   }
 }
 

@@ -224,11 +224,13 @@ RowGroup read_row_group(Cursor& in) {
 FileMetaData read_file_metadata(Cursor& in, const VisitRowGroup& visit) {
   return parse<FileMetaData>([&](FileMetaData& metadata) {
     ThriftReader reader(in);
+    bool has_row_groups = false;
     const auto read_row_groups = [&](std::int16_t id, wire::TType type) {
       if (!metadata.schema.empty() && !visit) throw HasSchema{};
       require_sound(metadata.schema.empty() || id != FileMetaData::kSchemaField, "it has two schemas");
       if (id != FileMetaData::kRowGroupsField || type != wire::T_LIST) return false;
       require_sound(!metadata.schema.empty(), "its row groups come before its schema");
+      has_row_groups = true;
       reader.for_each_element(wire::T_STRUCT, [&] {
         const std::uint64_t position = in.position();
         visit(read_row_group(in), position);
@@ -237,6 +239,7 @@ FileMetaData read_file_metadata(Cursor& in, const VisitRowGroup& visit) {
     };
     try {
       reader.read_struct(metadata, read_row_groups);
+      require_sound(has_row_groups || !visit, "its footer has no list of row groups");
     } catch (const HasSchema&) {
       return;
     }

@@ -129,7 +129,9 @@ AggregateCall bind_spread(Binding& call) {
 AggregateCall bind_percentile(Binding& call, double fraction, bool interpolates) {
   Expr& value = call.given.arguments.front();
   if (interpolates && value->type.id == TypeId::kDate) call.given.expect(0, kTimestampType);
-  const bool keeps_type = value->type.id == TypeId::kDecimal || value->type.id == TypeId::kTimestamp;
+  // A sum of integers is such a decimal, and its median may have a half.
+  const bool is_whole_sum = value->type == DataType::decimal(DataType::kMostDigits, 0);
+  const bool keeps_type = (value->type.id == TypeId::kDecimal && !is_whole_sum) || value->type.id == TypeId::kTimestamp;
   if (interpolates && !keeps_type) call.given.expect(0, kDoubleType);
   const bool is_descending = !call.request.order.empty() && call.request.order.front().is_descending;
   AggregateCall bound = call.collect(value->type, percentile_collector(value->type, fraction, interpolates), {value});

@@ -20,12 +20,12 @@ struct DirectoryValues {
   Shape shape = {};
   std::string first_value;
   bool counts = false;
+  /// How many bytes follow a point.
+  int scale = 0;
 };
 
-/// The type that a text input's column would have, if every value is spelt as that type spells it. So `3.10` and `NA`
-/// stay as they were written.
-DataType type_of(const DirectoryValues& values, const FileList& files) {
-  const DataType type = values.shape.type();
+/// Whether every value is spelt as `type` spells it.
+bool keeps_spelling(const DirectoryValues& values, const FileList& files, const DataType& type) {
   bool comes_back = true;
   std::optional<std::string> last;
   files.for_each([&](std::size_t, const InputFile& file) {
@@ -36,7 +36,15 @@ DataType type_of(const DirectoryValues& values, const FileList& files) {
                    text_of(cast(cast(text_constant(*last), type, OnFailure::kNull), kTextType)) == last;
     });
   });
-  return comes_back ? type : kTextType;
+  return comes_back;
+}
+
+/// That of a text input's column, or else a decimal, as long as `3.10` and `NA` stay as they were written.
+DataType type_of(const DirectoryValues& values, const FileList& files) {
+  DataType inferred = values.shape.type();
+  if (keeps_spelling(values, files, inferred)) return inferred;
+  const DataType exact = DataType::decimal(DataType::kMostDigits, values.scale);
+  return values.scale != 0 && keeps_spelling(values, files, exact) ? exact : kTextType;
 }
 
 Expr directory_value(const Expr& filename, const Member& column) {
@@ -84,6 +92,8 @@ std::vector<Member> find_directory_columns(const FileList& files, const InputPat
       const auto is_above = [&](const std::string& root) { return root.size() < end && file.path.starts_with(root); };
       values->counts =
           values->counts || values->first_value != name.escaped_value || std::ranges::any_of(roots, is_above);
+      if (const std::size_t point = name.escaped_value.find('.'); point != std::string_view::npos)
+        values->scale = std::min(static_cast<int>(name.escaped_value.size() - point - 1), DataType::kWordDigits);
       if (const std::optional<std::string> value = name.value()) values->shape.add_field(*value, {});
     });
   });
