@@ -75,7 +75,8 @@ class TimeReader {
     unsigned weight = kNanosInSecond;
     do {
       time_.nanoseconds += (weight /= 10) * take_number(1, 9);
-    } while (++time_.fraction_digits < DataType::kNanoseconds && is_at_digit());
+      ++time_.fraction_digits;
+    } while (weight != 1 && is_at_digit());
   }
 
   void read_offset() {

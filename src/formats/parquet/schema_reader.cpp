@@ -173,7 +173,7 @@ class SchemaReader {
   SchemaNode leaf(const SchemaElement& element, const Place& place) {
     if (!element.type) throw BadFile(fmt::format("the struct {} has no members", element.name));
     // Each leaf has a copy of its whole path.
-    for (const std::string& name : place.path) path_bytes_ += sizeof name + name.size();
+    for (const std::string& name : place.path) path_bytes_ += sizeof(std::string) + name.size();
     if (path_bytes_ > 4 * kMiB) throw BadFile("it has too many columns, or their names are too long");
     Leaf& leaf = schema_.leaves.emplace_back(Leaf{.path = place.path,
                                                   .physical = *element.type,

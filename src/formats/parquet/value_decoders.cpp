@@ -9,7 +9,7 @@ namespace {
 std::size_t store_byte_arrays(char* raw, std::size_t count, TextRoom& room, const auto& next) {
   for (std::size_t done = 0; done < count;) {
     const std::string_view value = next(done);
-    store(raw + done++ * sizeof value, value);
+    store(raw + done++ * sizeof(std::string_view), value);
     if (!room.spend(value.size())) return done;
   }
   return count;

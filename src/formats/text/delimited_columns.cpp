@@ -76,8 +76,8 @@ class DelimitedFinder final : public FieldFinder {
 
 }  // namespace
 
-std::unique_ptr<FieldFinder> make_delimited_finder(Schema schema, std::vector<std::size_t> columns) {
-  return std::make_unique<DelimitedFinder>(std::move(schema), std::move(columns));
+std::unique_ptr<FieldFinder> make_delimited_finder(Schema schema, const std::vector<std::size_t>& columns) {
+  return std::make_unique<DelimitedFinder>(std::move(schema), columns);
 }
 
 Column read_fields(std::span<std::string_view> fields, const DataType& type, const ValueRules& rules, Arena& arena,

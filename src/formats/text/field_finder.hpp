@@ -25,7 +25,8 @@ class FieldFinder {
 constexpr std::size_t kUnwanted = std::numeric_limits<std::size_t>::max();
 
 /// For CSV or a table. `columns` says which column each field is. The fields are decoded.
-[[nodiscard]] std::unique_ptr<FieldFinder> make_delimited_finder(Schema schema, std::vector<std::size_t> columns);
+[[nodiscard]] std::unique_ptr<FieldFinder> make_delimited_finder(Schema schema,
+                                                                 const std::vector<std::size_t>& columns);
 /// For JSONL, whose records must be objects. A column is the member of its name, as that is written.
 [[nodiscard]] std::unique_ptr<FieldFinder> make_json_finder(std::vector<std::string> names);
 

@@ -75,8 +75,8 @@ struct Invocation {
   /// A function of one row, whose arguments have the slots `In`. It may take an Arena after them, return an optional,
   /// and throw RowFault. A null argument makes the result null.
   template <class Out, class... In, class Function>
-  [[nodiscard]] Expr each_row(DataType type, Function function) {
-    return finish(std::move(type), [function, name = name](const Call& call) {
+  [[nodiscard]] Expr each_row(const DataType& type, Function function) {
+    return finish(type, [function, name = name](const Call& call) {
       return map_rows<Out, In...>(call, name, function, std::index_sequence_for<In...>());
     });
   }

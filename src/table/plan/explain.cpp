@@ -26,7 +26,7 @@ std::string describe_project(const step::Project& project) {
   for (std::size_t index = 0; index < project.values.size(); ++index) {
     const std::string value = describe(project.values[index]);
     const std::string& name = project.columns[index]->name;
-    parts.push_back(value == name ? value : value + " AS " + name);
+    parts.push_back(value == name ? value : fmt::format("{} AS {}", value, name));
   }
   return fmt::format("Project {}", fmt::join(parts, ", "));
 }

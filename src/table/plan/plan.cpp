@@ -111,6 +111,19 @@ bool reads_outer_column(const PlanNode& node) {
          !std::ranges::all_of(node.expressions(), [&](const Expr& value) { return known.covers(value); });
 }
 
+/// Whether the step puts the ties of an input that has no order in the order of their bytes, and that shows.
+bool breaks_ties(const PlanNode& node) {
+  const auto tells_peers_apart = [](const WindowCall& call) {
+    using enum WindowCall::Kind;
+    return call.kind == kRowNumber || call.kind == kNtile || call.kind == kValue || !call.frame.includes_peers;
+  };
+  const auto* const sort = node.as<step::Sort>();
+  const auto* const window = node.as<step::Window>();
+  return (node.as<step::Limit>() != nullptr || (sort != nullptr && sort->ties == step::Sort::Ties::kStable) ||
+          (window != nullptr && std::ranges::any_of(window->calls, tells_peers_apart))) &&
+         !node.input()->is_ordered;
+}
+
 }  // namespace
 
 Exprs PlanNode::expressions() const {
@@ -184,9 +197,16 @@ Plan make_filter(Plan input, Exprs conditions) {
   return conditions.empty() ? input : make_plan(step::Filter{std::move(conditions)}, {std::move(input)});
 }
 
+bool PlanNode::lies_over_ties() const {
+  const Step& below = input()->step;
+  const bool is_in_query = std::holds_alternative<step::Filter>(below) || std::holds_alternative<step::Window>(below) ||
+                           std::holds_alternative<step::Sort>(below) || std::holds_alternative<step::Limit>(below);
+  return is_in_query && (breaks_ties(*input()) || input()->lies_over_ties());
+}
+
 Plan make_project(const Plan& input, Exprs columns, Exprs values) {
   const auto* const inner = input->as<step::Project>();
-  if (inner == nullptr || !std::ranges::all_of(inner->values, &Expression::is_column))
+  if (inner == nullptr || !std::ranges::all_of(inner->values, &Expression::is_column) || input->lies_over_ties())
     return make_plan(step::Project{std::move(columns), std::move(values)}, {input});
   return make_project(input->input(), std::move(columns),
                       Substitution(inner->columns, inner->values)(std::move(values)));

@@ -171,6 +171,9 @@ struct PlanNode {
   [[nodiscard]] const Plan& input() const { return inputs.front(); }
   /// All that its step computes from its inputs' columns.
   [[nodiscard]] Exprs expressions() const;
+  /// For a select list: whether a step of its own query chooses among rows that have no order. It does so by the bytes
+  /// of the columns that are kept, so every use of the query must keep the same ones.
+  [[nodiscard]] bool lies_over_ties() const;
   /// Whether rows that are equal in `keys` are in one partition, as `partitionings` has it.
   [[nodiscard]] bool keeps_together(const Exprs& keys) const;
   [[nodiscard]] bool is_partitioned_by(const Exprs& keys) const;

@@ -32,33 +32,11 @@ Step trimmed_step(const PlanNode& node, const Exprs& wanted) {
   return trimmed;
 }
 
-/// Whether the step puts the ties of an input that has no order in the order of their bytes, and that shows.
-bool breaks_ties(const PlanNode& node) {
-  const auto tells_peers_apart = [](const WindowCall& call) {
-    using enum WindowCall::Kind;
-    return call.kind == kRowNumber || call.kind == kNtile || call.kind == kValue || !call.frame.includes_peers;
-  };
-  const auto* const sort = node.as<step::Sort>();
-  const auto* const window = node.as<step::Window>();
-  return ((sort != nullptr && sort->ties == step::Sort::Ties::kStable) ||
-          (window != nullptr && std::ranges::any_of(window->calls, tells_peers_apart))) &&
-         !node.input()->is_ordered;
-}
-
-/// Whether such a step lies under a select list, in the same query.
-bool lies_over_ties(const PlanNode& above) {
-  const PlanNode& node = *above.input();
-  const bool is_in_query =
-      std::holds_alternative<step::Filter>(node.step) || std::holds_alternative<step::Window>(node.step) ||
-      std::holds_alternative<step::Sort>(node.step) || std::holds_alternative<step::Limit>(node.step);
-  return is_in_query && (breaks_ties(node) || lies_over_ties(node));
-}
-
 }  // namespace
 
 Plan prune_columns(const Plan& plan, const Exprs& wanted) {
   // Two uses of one query must break its ties alike, so its select list is kept whole, whatever each of them reads.
-  if (plan->as<step::Project>() != nullptr && wanted != plan->columns && lies_over_ties(*plan))
+  if (plan->as<step::Project>() != nullptr && wanted != plan->columns && plan->lies_over_ties())
     return make_project(prune_columns(plan, plan->columns), wanted, wanted);
   const PlanNode trimmed{trimmed_step(*plan, wanted)};
   const bool passes_columns = trimmed.as<step::Project>() == nullptr && trimmed.as<step::Aggregate>() == nullptr;

@@ -116,7 +116,7 @@ void FieldBatcher::use_header_of(std::size_t file) {
   }
   Head head{.columns = columns.size()};
   if (!heads.headers.empty()) head.header = heads.headers[heads.headers[header].order.empty() ? header : 0].text;
-  finder_ = make_delimited_finder(Schema(files_.format(), std::move(head)), std::move(columns));
+  finder_ = make_delimited_finder(Schema(files_.format(), std::move(head)), columns);
 }
 
 }  // namespace faro::detail
