@@ -178,7 +178,8 @@ TEST_P(Jobs, AnErrorOnAnyRankEndsTheJobOnAllAndTheContextStaysUsable) {
         return std::string(line);
       };
       const auto doomed = sorted_by_first_word(context.from_local(lines).map(fail_there));
-      const std::string place = context.size() == 1 ? "; task 0)" : fmt::format("; rank {} on ", failing);
+      // Every task of the rank fails, and any may be the first.
+      const std::string place = context.size() == 1 ? "; task " : fmt::format("; rank {} on ", failing);
       EXPECT_THAT(test::error_of([&] { doomed.write_lines(directory.path("doomed/")); }),
                   testing::AllOf(testing::StartsWith("no good"), testing::HasSubstr(place)));
     }
