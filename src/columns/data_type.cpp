@@ -43,6 +43,8 @@ DataType DataType::map_of(DataType key, DataType value) {
 
 DataType DataType::struct_of(std::vector<Member> members) { return nested_type(TypeId::kStruct, std::move(members)); }
 
+DataType DataType::with_members(std::vector<Member> others) const { return nested_type(id, std::move(others)); }
+
 Physical DataType::physical() const {
   using enum TypeId;
   switch (id) {
@@ -77,8 +79,7 @@ const DataType& DataType::element() const { return children->front().type; }
 std::pair<Int128, Int128> DataType::range() const {
   if (id == TypeId::kDecimal) return {1 - power_of_ten(precision), power_of_ten(precision) - 1};
   const bool is_signed = id < TypeId::kUint8;
-  const int bits = 8 << (static_cast<int>(id) - static_cast<int>(is_signed ? TypeId::kInt8 : TypeId::kUint8));
-  const Int128 half = Int128{1} << (bits - 1);
+  const Int128 half = Int128{1} << (bits() - 1);
   return is_signed ? std::pair(-half, half - 1) : std::pair(Int128{0}, 2 * half - 1);
 }
 
@@ -89,6 +90,8 @@ int DataType::digits() const {
 
 std::string DataType::name() const {
   using enum TypeId;
+  if (is_duration())
+    return fmt::format("bigint of {}", std::array{"s", "ms", "us", "ns"}.at(static_cast<std::size_t>(duration_unit())));
   switch (id) {
     case kDecimal:
       return fmt::format("decimal({},{})", precision, scale);

@@ -29,7 +29,7 @@ struct NumberText {
 };
 
 /// One to eight digits. Loads that overlap spare a loop of unpredictable length.
-[[nodiscard]] inline std::optional<std::uint32_t> parse_few_digits(std::string_view text) {
+[[nodiscard, gnu::always_inline]] inline std::optional<std::uint32_t> parse_few_digits(std::string_view text) {
   constexpr std::uint64_t kEachByte = 0x0101010101010101;
   const auto bytes_at = [&]<class Word>(Word, std::size_t at) {
     return std::uint64_t{load<Word>(&text[at])} << 8 * at;
@@ -48,7 +48,7 @@ struct NumberText {
 [[nodiscard]] std::optional<std::int64_t> parse_long_integer(std::string_view text);
 
 /// Digits, perhaps after a minus.
-[[nodiscard]] inline std::optional<std::int64_t> parse_integer(std::string_view text) {
+[[nodiscard, gnu::always_inline]] inline std::optional<std::int64_t> parse_integer(std::string_view text) {
   const bool negative = text.starts_with('-');
   const std::string_view digits(text.data() + negative, text.size() - negative);
   if (digits.size() - 1 >= 8) return parse_long_integer(text);

@@ -10,7 +10,7 @@ namespace faro::detail {
 namespace {
 
 /// What a hash join's table has for each record, besides its bytes.
-constexpr std::uint64_t kTableBytesPerRecord = 40;
+constexpr std::uint64_t kTableBytesPerRecord = 32;
 /// A broadcast table may take the first of these parts of a task's memory. Below the second, it hardly counts.
 constexpr std::uint64_t kSharePerBroadcastByte = 5;
 constexpr std::uint64_t kSharePerSmallTableByte = 32;

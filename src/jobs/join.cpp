@@ -35,8 +35,10 @@ class JoinPlanner {
   }
 
  private:
-  /// Whether the records of all the inputs are shuffled together.
-  [[nodiscard]] bool is_one_shuffle() const { return inputs_.size() > 2 && !options_.needs_row_for_line(); }
+  /// Whether the records of all the inputs are shuffled together, which also puts them in order.
+  [[nodiscard]] bool is_one_shuffle() const {
+    return (inputs_.size() > 2 || job_.rule.is_sorted) && !options_.needs_row_for_line();
+  }
 
   /// The last key is the bytes. Any before it is null where those match nothing. The rest is the plan's last column.
   [[nodiscard]] KeyedRows read(std::size_t input, bool has_rest) const {

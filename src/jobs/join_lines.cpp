@@ -4,6 +4,26 @@
 
 namespace faro::detail {
 
+void JoinLines::print_line(std::string_view key, const auto& rest_of, LineWriter& line) const {
+  const bool is_json = line.style().is_json();
+  const std::size_t inputs = job_.inputs.size();
+  bool is_first = true;
+  if (!is_json) {
+    sides_.front().key().for_each_value(key, [&](std::string_view value) {
+      if (!std::exchange(is_first, false)) line.add(job_.format.separator);
+      line.add_field(value.empty() ? job_.rule.fill : value);
+    });
+  }
+  for (std::size_t input = 0; input < inputs; ++input) {
+    if (is_json && inputs == 2) line.add(input == 0 ? R"({"left":)" : R"(,"right":)");
+    if (is_json && inputs != 2) line.add(fmt::format(R"({}"input{}":)", input == 0 ? '{' : ',', input + 1));
+    const std::string_view* const rest = rest_of(input);
+    rest != nullptr ? line.add(*rest) : sides_[input].write_missing_rest(line);
+  }
+  if (is_json) line.add('}');
+  line.end();
+}
+
 /// Holds the records of one key. An input's first is in memory, and any others in a buffer that may go to scratch. For
 /// one task.
 class JoinLines::Combiner {
@@ -37,7 +57,9 @@ class JoinLines::Combiner {
   }
 
   void finish() {
-    const bool is_kept = lines_.job_.inputs.front().keeps_unmatched || std::ranges::all_of(rests_, &Rest::has_value);
+    bool is_kept = std::ranges::all_of(rests_, &Rest::has_value);
+    for (std::size_t input = 0; input < rests_.size(); ++input)
+      is_kept = is_kept || (rests_[input] && lines_.job_.inputs[input].keeps_unmatched);
     if (key_ && is_kept) print_from(0);
     std::ranges::fill(rests_, std::nullopt);
     for (ReplayBuffer*& buffer : others_) {
@@ -50,7 +72,8 @@ class JoinLines::Combiner {
   /// Every combination of the records of the inputs from this one on.
   void print_from(std::size_t input) {
     while (input < others_.size() && others_[input] == nullptr) ++input;
-    if (input == others_.size()) return lines_.print_line(*key_, rests_, line_);
+    const auto rest_of = [this](std::size_t of) { return rests_[of] ? &*rests_[of] : nullptr; };
+    if (input == others_.size()) return lines_.print_line(*key_, rest_of, line_);
     print_from(input + 1);
     const Rest first = rests_[input];
     others_[input]->rewind();
@@ -75,13 +98,13 @@ class JoinLines::Combiner {
 };
 
 void JoinLines::print_rows(Task& /*task*/, const BatchSource& source, LineWriter& line) const {
-  std::vector<Rest> rests(sides_.size());
   source([&](const Batch& batch) {
     for (std::size_t row = 0; row < batch.rows; ++row) {
-      std::ranges::transform(batch.columns.subspan(1), rests.begin(), [row](const Column& column) {
-        return column.is_valid(row) ? Rest(column.as<std::string_view>()[row]) : std::nullopt;
-      });
-      print_line(batch.columns[0].as<std::string_view>()[row], rests, line);
+      const auto rest_of = [&](std::size_t input) {
+        const Column& column = batch.columns[1 + input];
+        return column.is_valid(row) ? column.as<std::string_view>() + row : nullptr;
+      };
+      print_line(batch.columns[0].as<std::string_view>()[row], rest_of, line);
     }
   });
 }
@@ -94,24 +117,6 @@ void JoinLines::print_combinations(Task& task, const BatchSource& source, LineWr
                    batch.columns[2].as<std::string_view>()[row]);
   });
   combiner.finish();
-}
-
-void JoinLines::print_line(std::string_view key, std::span<const Rest> rests, LineWriter& line) const {
-  const bool is_json = line.style().is_json();
-  bool is_first = true;
-  if (!is_json) {
-    sides_.front().key().for_each_value(key, [&](std::string_view value) {
-      if (!std::exchange(is_first, false)) line.add(job_.format.separator);
-      line.add_field(value.empty() ? job_.rule.fill : value);
-    });
-  }
-  for (std::size_t input = 0; input < rests.size(); ++input) {
-    if (is_json && rests.size() == 2) line.add(input == 0 ? R"({"left":)" : R"(,"right":)");
-    if (is_json && rests.size() != 2) line.add(fmt::format(R"({}"input{}":)", input == 0 ? '{' : ',', input + 1));
-    rests[input] ? line.add(*rests[input]) : sides_[input].write_missing_rest(line);
-  }
-  if (is_json) line.add('}');
-  line.end();
 }
 
 }  // namespace faro::detail

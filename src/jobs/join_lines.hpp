@@ -24,7 +24,8 @@ class JoinLines {
   class Combiner;
   using Rest = std::optional<std::string_view>;
 
-  void print_line(std::string_view key, std::span<const Rest> rests, LineWriter& line) const;
+  /// `rest_of(input)` is null if that input has no record.
+  void print_line(std::string_view key, const auto& rest_of, LineWriter& line) const;
 
   const JoinJob& job_;
   const std::deque<JoinedInput>& sides_;

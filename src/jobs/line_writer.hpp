@@ -25,7 +25,7 @@ class LineWriter {
     out_.append_bits(byte);
     is_empty_ = false;
   }
-  void add(std::string_view text) {
+  [[gnu::always_inline]] void add(std::string_view text) {
     out_.append(text);
     is_empty_ = is_empty_ && text.empty();
   }
@@ -33,7 +33,7 @@ class LineWriter {
   /// A number that is written with a point.
   void add_number(std::string text);
   /// In CSV, quoted if it must be.
-  void add_field(std::string_view value) {
+  [[gnu::always_inline]] void add_field(std::string_view value) {
     style_.is_csv() && style_.format.needs_quotes(value) ? add_in_quotes(value) : add(value);
   }
   /// Text between the quotes of a CSV field.

@@ -40,9 +40,7 @@ RecordKey RecordKey::first_bytes(std::size_t count) {
   return key;
 }
 
-std::string_view RecordKey::add_to(DerivedRow& row, const Record& record) const {
-  if (quote_watch_) quote_watch_->look_at(record);
-  if (shape_ == Shape::kOneField) return row.add_view(record.canonical_field(fields_.front()));
+std::string_view RecordKey::add_other(DerivedRow& row, const Record& record) const {
   if (shape_ == Shape::kFirstBytes) return row.add_view(record.bytes().substr(0, first_bytes_));
   if (shape_ == Shape::kText) {
     // Parsed only to be checked: the lines of an indented document would otherwise pass for records.

@@ -7,10 +7,9 @@
 #include "faro/record.hpp"
 #include "formats/text/value_rules.hpp"
 #include "jobs/quote_watch.hpp"
+#include "table/operators/derived_row.hpp"
 
 namespace faro::detail {
-
-class DerivedRow;
 
 /// What is built from a record may be as long as the longest record of the least cap, or else little longer than this
 /// one.
@@ -39,7 +38,10 @@ class RecordKey {
   [[nodiscard]] bool is_text() const { return shape_ == Shape::kText; }
 
   /// Adds the key to the row, and returns it. Throws BadRecord.
-  std::string_view add_to(DerivedRow& row, const Record& record) const;
+  [[gnu::always_inline]] std::string_view add_to(DerivedRow& row, const Record& record) const {
+    if (quote_watch_) quote_watch_->look_at(record);
+    return shape_ == Shape::kOneField ? row.add_view(record.canonical_field(fields_.front())) : add_other(row, record);
+  }
 
   /// Calls `visit(value)` for each of fields(). In JSONL a value is JSON.
   template <class Visit>
@@ -61,6 +63,7 @@ class RecordKey {
 
   RecordKey(Shape shape, bool is_json) : shape_(shape), is_json_(is_json) {}
 
+  std::string_view add_other(DerivedRow& row, const Record& record) const;
   /// A view of the key, or of `room` if the value has escapes.
   [[nodiscard]] static std::string_view take_value(std::string_view& key, std::string& room);
 

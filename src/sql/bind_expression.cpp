@@ -282,7 +282,7 @@ Expr ExpressionBinder::bind_cast(const PgQuery__TypeCast& node, OnFailure on_fai
   if (type.id == TypeId::kInterval && node.type_name->n_typmods != 0 && value->is_untyped)
     value = untyped_constant(
         fmt::format("{} {}", text_of(value).value(), interval_field(modifiers_of(*node.type_name).front())));
-  return cast(value, type, on_failure);
+  return explicit_cast(value, type, on_failure);
 }
 
 Expr ExpressionBinder::bind_case(const PgQuery__CaseExpr& node) {

@@ -98,14 +98,13 @@ void write_parquet(Engine& engine, const LaidOut& table, const std::string& path
 void write_text(Engine& engine, const LaidOut& table, const std::string& path, TableWriteOptions options,
                 const Format& format) {
   const std::vector<std::string> names = table.names();
-  const bool is_stored = path == "-" || path.ends_with('/') || Format::named_by(path).has_value();
   if (format.kind == Format::Kind::kJsonl) require_unique_names(names);
   options.terminator = format.terminator;
   if (options.header.empty()) options.header = TablePrinter::header(format, names);
   if (options.extension.empty()) options.extension = extension_for(format.kind);
   if (options.extension.empty()) options.extension = ".tsv";
   const auto print = [&](Task& task, const BatchSource& source, std::string_view, ByteWriter& out) {
-    TablePrinter printer(task.context.memory, format, names, is_stored);
+    TablePrinter printer(task.context.memory, format, names);
     std::uint64_t rows = 0;
     source([&](const Batch& batch) {
       printer.print(batch, out);

@@ -122,7 +122,8 @@ TEST_P(LongestKeys, HoldWhenTheKeyIsASecondCopyOfTheLine) {
 
 TEST_F(UnderMpirun, TheCapHoldsForTheCommandsThatCopyALongRecordMost) {
   run(R"(long=$(printf %08380000d 0)
-      for n in 1 2; do printf '%s\t%s\n' "$long$n" $n; done >keys)");
+      for n in 1 2; do printf '%s\t%s\n' "$long$n" $n; done >keys
+      for n in 1 2; do printf 'k\t%s\n' "$long$n"; done >values)");
   const auto expect_lines = [this](const std::string& command, const std::string& lines) {
     const ShellResult result =
         shell(directory, "ranks 2 faro " + command + " --sorted --memory 64M --threads 1 -T scratch -o out");
@@ -132,18 +133,17 @@ TEST_F(UnderMpirun, TheCapHoldsForTheCommandsThatCopyALongRecordMost) {
   };
   expect_lines("join keys keys", "2\n");
   expect_lines("join --semi keys keys", "2\n");
+  expect_lines("join values values", "4\n");
 }
 
 TEST_F(UnderMpirun, ARecordThatIsHeldManyTimesIsRefusedWithACapThatWillDo) {
   run(R"(long=$(printf %08380000d 0)
       printf '%s\t1\n' "$long" >long
-      for n in 1 2; do printf 'k\t%s\n' "$long$n"; done >values
       for n in 1 2; do echo '{"k":"\u00e9'$long$n'"}'; done >escaped
       printf '{"k":"\\u00e9%05200000d"}\n' 1 1 2 2 >shorter
       printf '{"k":"%04100000d","v":"%04200000d"}\n' 0 0 >json)");
   const std::map<std::string, std::string> lines_of = {{"group -g 1 --agg last:1 long", "1\n"},
                                                        {"join --jsonl -j .k json json", "1\n"},
-                                                       {"join values values", "4\n"},
                                                        {"group --jsonl -g .k --agg count escaped", "2\n"},
                                                        {"group --jsonl -g .k --agg last:.k shorter", "2\n"}};
   for (const auto& job : lines_of) {

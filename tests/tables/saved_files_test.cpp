@@ -75,7 +75,7 @@ TEST_F(SavedFiles, LinesThatEndInTwoWaysAreRefused) {
 TEST_F(SavedFiles, EmptyRowsAndRepeatedHeadersAreSkippedAndCounted) {
   directory_.write("in", ",\nk,v\r\nb,1\r\n , \r\n\xef\xbb\xbfk,v\r\n\"k\",v\r\n,\r\n");
   EXPECT_EQ(run("faro sort --csv in 2>&1"),
-            "k,v\r\n\"k\",v\r\nb,1\r\nfaro: skipped 3 rows of only separators\nfaro: skipped 1 repeat of the header\n");
+            "k,v\r\n\"k\",v\r\nb,1\r\nfaro: skipped 3 empty rows\nfaro: skipped 1 repeat of the header\n");
   run("(echo n,m; seq -f %g,0 999) >in; faro sort --csv -k n:n --parts 5 in -o out/");
   expect_same("cat out/part-* | faro sort --csv -k n:n -q", "cat in");
 }

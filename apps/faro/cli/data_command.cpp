@@ -196,7 +196,7 @@ void DataCommand::print_outcome(const Context& context) const {
   };
   const Metrics metrics = context.metrics();
   say("skipped", metrics.records_skipped, "bad record");
-  say("skipped", metrics.empty_rows_skipped, "row", " of only separators");
+  say("skipped", metrics.empty_rows_skipped, "empty row");
   say("skipped", metrics.headers_skipped, "repeat", " of the header");
   if (writes_comments())
     say("left out", metrics.comments_skipped, "later comment", "; only those that lead the first file are written");

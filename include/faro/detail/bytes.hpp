@@ -81,7 +81,7 @@ class ByteWriter {
   ByteWriter& operator=(const ByteWriter&) = delete;
   virtual ~ByteWriter() = default;
 
-  void append(std::string_view bytes) {
+  [[gnu::always_inline]] void append(std::string_view bytes) {
     if (bytes.size() >= room()) return append_slowly(bytes);
     char* const to = cursor_;
     cursor_ += bytes.size();

@@ -46,7 +46,8 @@ void ChunkBounds::add_bytes(const char* raw, std::size_t count) {
 }
 
 void ChunkBounds::add(const char* raw, std::size_t count) {
-  if (count == 0 || leaf_.type.id == TypeId::kInterval) return;
+  // The bytes of these two are not in the order of their values.
+  if (count == 0 || leaf_.type.id == TypeId::kInterval || leaf_.type.annotation == Annotation::kHalfFloat) return;
   const bool is_unsigned = leaf_.type.id >= TypeId::kUint8 && leaf_.type.id <= TypeId::kUint64;
   switch (leaf_.physical) {
     case PhysicalType::kBoolean:

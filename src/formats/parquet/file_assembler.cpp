@@ -74,6 +74,7 @@ void FileAssembler::finish() {
   };
   write_file_metadata({.schema = schema_.elements,
                        .num_rows = rows_,
+                       .key_value_metadata = schema_.metadata,
                        .created_by = "faro version " FARO_VERSION,
                        .column_orders = std::vector(schema_.leaves.size(), ColumnOrder{Mark{}})},
                       row_groups_, write_row_groups, out);

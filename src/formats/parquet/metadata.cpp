@@ -25,7 +25,7 @@ constexpr wire::TType wire_type() {
   if (std::is_same_v<T, std::int8_t>) return wire::T_BYTE;
   if (std::is_same_v<T, std::int32_t> || std::is_enum_v<T>) return wire::T_I32;
   if (std::is_same_v<T, std::int64_t>) return wire::T_I64;
-  if (std::is_same_v<T, std::string>) return wire::T_STRING;
+  if (std::is_same_v<T, std::string> || std::is_same_v<T, LongString>) return wire::T_STRING;
   return kIsList<T> ? wire::T_LIST : wire::T_STRUCT;
 }
 
@@ -96,6 +96,21 @@ class ThriftReader {
     spend(value.size());
     in_.read(value);
     in_.skip(size - value.size());
+  }
+
+  void read(LongString& value) {
+    const std::uint64_t size = in_.take_varint();
+    value.text.resize(size <= LongString::kMostBytes ? size : 0);
+    in_.read(value.text);
+    in_.skip(size - value.text.size());
+  }
+
+  void read(std::vector<KeyValue>& kept) {
+    for_each_element(wire::T_STRUCT, [&] {
+      KeyValue pair;
+      read(pair);
+      if (pair.key == kArrowSchemaKey) kept = {std::move(pair)};
+    });
   }
 
   void for_each_element(wire::TType wanted, const auto& visit) {
@@ -177,6 +192,7 @@ class ThriftWriter {
   void write(std::int32_t value) { protocol_.writeI32(value); }
   void write(std::int64_t value) { protocol_.writeI64(value); }
   void write(std::string& value) { protocol_.writeBinary(value); }
+  void write(LongString& value) { write(value.text); }
 
   void begin_list_of_structs(std::int16_t id, std::uint32_t count) {
     protocol_.writeFieldBegin("", wire::T_LIST, id);

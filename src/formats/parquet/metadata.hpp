@@ -16,6 +16,8 @@ constexpr std::string_view kMagic = "PAR1";
 constexpr std::string_view kEncryptedMagic = "PARE";
 /// The reader keeps one byte more than this of a longer name or statistic, so that it can be told from a whole one.
 constexpr std::size_t kLongestString = 1024;
+/// The only key of a file's metadata that the reader keeps.
+constexpr std::string_view kArrowSchemaKey = "ARROW:schema";
 
 enum class PhysicalType : std::int32_t { kBoolean, kInt32, kInt64, kInt96, kFloat, kDouble, kByteArray, kFixedBytes };
 enum class Repetition : std::int32_t { kRequired, kOptional, kRepeated };
@@ -89,15 +91,15 @@ struct IntType {
 };
 
 struct LogicalType {
-  std::optional<Mark> string, map, list, enumeration, date, unknown, json, uuid, float16;
+  std::optional<Mark> string, map, list, enumeration, date, unknown, json, bson, uuid, float16;
   std::optional<DecimalType> decimal;
   std::optional<TimeType> time, timestamp;
   std::optional<IntType> integer;
 
   void fields(auto&& visit) {
     visit(1, string), visit(2, map), visit(3, list), visit(4, enumeration), visit(5, decimal), visit(6, date);
-    visit(7, time), visit(8, timestamp), visit(10, integer), visit(11, unknown), visit(12, json), visit(14, uuid);
-    visit(15, float16);
+    visit(7, time), visit(8, timestamp), visit(10, integer), visit(11, unknown), visit(12, json), visit(13, bson);
+    visit(14, uuid), visit(15, float16);
   }
 };
 
@@ -176,6 +178,20 @@ struct ColumnOrder {
   void fields(auto&& visit) { visit(1, type_order); }
 };
 
+/// A string that may be as long as a schema. The reader leaves one that is longer than this empty.
+struct LongString {
+  static constexpr std::size_t kMostBytes = kMiB;
+
+  std::string text;
+};
+
+struct KeyValue {
+  std::string key;
+  LongString value;
+
+  void fields(auto&& visit) { visit(1, key), visit(2, value); }
+};
+
 /// Without its row groups, which may be too many to hold, and so are read and written one at a time.
 struct FileMetaData {
   static constexpr std::int16_t kSchemaField = 2;
@@ -184,13 +200,14 @@ struct FileMetaData {
   std::int32_t version = 1;
   std::vector<SchemaElement> schema;
   std::int64_t num_rows = 0;
+  std::optional<std::vector<KeyValue>> key_value_metadata;
   std::string created_by;
   std::vector<ColumnOrder> column_orders;
   std::optional<Mark> encryption_algorithm;
 
   void fields(auto&& visit) {
-    visit(1, version), visit(kSchemaField, schema), visit(3, num_rows), visit(6, created_by), visit(7, column_orders);
-    visit(8, encryption_algorithm);
+    visit(1, version), visit(kSchemaField, schema), visit(3, num_rows), visit(5, key_value_metadata);
+    visit(6, created_by), visit(7, column_orders), visit(8, encryption_algorithm);
   }
 };
 

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/errors.hpp"
+#include "columns/annotated_values.hpp"
 #include "columns/print_value.hpp"
 #include "columns/temporal.hpp"
 #include "formats/parquet/schema.hpp"
@@ -49,25 +50,6 @@ Int128 big_endian_integer(std::string_view bytes, Int128 limit) {
   return value;
 }
 
-double half_to_double(std::uint16_t bits) {
-  const int exponent = bits >> 10 & 31;
-  const int fraction = bits & 1023;
-  const double size = exponent == 31  ? (fraction == 0 ? HUGE_VAL : std::nan(""))
-                      : exponent == 0 ? std::ldexp(fraction, -24)
-                                      : std::ldexp(fraction + 1024, exponent - 25);
-  return bits >> 15 != 0 ? -size : size;
-}
-
-std::string_view uuid_text(std::string_view bytes, Arena& arena) {
-  char* const start = arena.allocate<char>(36);
-  char* at = start;
-  for (std::size_t byte = 0; byte < bytes.size(); ++byte) {
-    if (byte >= 4 && byte <= 10 && byte % 2 == 0) *at++ = '-';
-    at = fmt::format_to(at, "{:02x}", static_cast<std::uint8_t>(bytes[byte]));
-  }
-  return {start, at};
-}
-
 void fill_from_bytes(const Leaf& leaf, const Column& column, const char* raw, Arena& arena) {
   const auto bytes_at = [&](std::size_t row) {
     const char* const at = raw + row * leaf.width;
@@ -84,9 +66,10 @@ void fill_from_bytes(const Leaf& leaf, const Column& column, const char* raw, Ar
       const auto [months, days, millis] = load<std::array<std::uint32_t, 3>>(bytes_at(row).data());
       return Interval::checked(months, days, Int128{millis} * 1000).slot();
     });
+  } else if (leaf.type.annotation == Annotation::kUuid) {
+    fill<std::string_view>(column, [&](std::size_t row) { return print_uuid(bytes_at(row), arena); });
   } else {
-    fill<std::string_view>(
-        column, [&](std::size_t row) { return leaf.is_uuid ? uuid_text(bytes_at(row), arena) : bytes_at(row); });
+    fill<std::string_view>(column, bytes_at);
   }
 }
 
@@ -117,6 +100,9 @@ class RawWriter {
     if (leaf_.physical == PhysicalType::kInt64) return write_integers<std::uint64_t>();
     if (type.id == TypeId::kBoolean) return each<std::uint8_t>([](std::uint8_t value, std::size_t) { return value; });
     if (type.id == TypeId::kDouble) return each<double>([](double value, std::size_t) { return value; });
+    if (leaf_.type.annotation == Annotation::kHalfFloat)
+      return each<double>([](double value, std::size_t) { return double_to_half(value); });
+    if (leaf_.type.annotation == Annotation::kUuid) return write_uuids();
     if (type.id == TypeId::kFloat)
       return each<double>([](double value, std::size_t) { return static_cast<float>(value); });
     if (type.id == TypeId::kInterval) return write_intervals();
@@ -161,6 +147,14 @@ class RawWriter {
       if (interval.months < 0 || interval.days < 0 || std::int64_t{millis} * 1000 != interval.micros)
         refuse(row, "an interval has whole milliseconds and no negative part: cast it to text");
       return std::array{static_cast<std::uint32_t>(interval.months), static_cast<std::uint32_t>(interval.days), millis};
+    });
+  }
+
+  void write_uuids() const {
+    each<std::string_view>([&](std::string_view text, std::size_t row) {
+      const std::optional<Uuid> uuid = parse_uuid(text);
+      if (!uuid) refuse(row, "it is a UUID: cast it to text");
+      return *uuid;
     });
   }
 

@@ -12,8 +12,6 @@ struct Leaf {
   /// The size of a raw value: the stored bytes if all have one size, a byte for a boolean, and else a string_view.
   std::size_t width = 0;
   DataType type;
-  /// Its 16 bytes are read as text, in the usual spelling.
-  bool is_uuid = false;
   /// Unless it is empty, why its values cannot be read.
   std::string obstacle = {};
   std::uint8_t max_definition = 0;
@@ -42,6 +40,8 @@ struct FileSchema {
   std::vector<SchemaElement> elements;
   std::vector<SchemaNode> columns;
   std::vector<Leaf> leaves;
+  /// Of a file that is to be written: what only Arrow's own schema can say.
+  std::optional<std::vector<KeyValue>> metadata = {};
 
   /// Throws BadFile.
   [[nodiscard]] static FileSchema of(std::vector<SchemaElement> elements);

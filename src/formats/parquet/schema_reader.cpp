@@ -13,7 +13,10 @@ LogicalType logical_type_of(const SchemaElement& element) {
   if (element.logical_type || !element.converted_type) return element.logical_type.value_or(LogicalType{});
   const ConvertedType old = *element.converted_type;
   LogicalType type;
-  if (old == kUtf8 || old == kEnum || old == kJson) type.string.emplace();
+  if (old == kUtf8) type.string.emplace();
+  if (old == kEnum) type.enumeration.emplace();
+  if (old == kJson) type.json.emplace();
+  if (old == kBson) type.bson.emplace();
   if (old == kMap || old == kMapKeyValue) type.map.emplace();
   if (old == kList) type.list.emplace();
   if (old == kDate) type.date.emplace();
@@ -43,12 +46,14 @@ DataType integer_type(const LogicalType& logical, bool is_long) {
   return {static_cast<TypeId>(static_cast<int>(integer.is_signed ? TypeId::kInt8 : TypeId::kUint8) + step)};
 }
 
-DataType bytes_type(const SchemaElement& element, const LogicalType& logical, Leaf& leaf) {
-  if (logical.string || logical.enumeration || logical.json) return kTextType;
-  if (leaf.is_byte_array()) return kBytesType;
-  leaf.is_uuid = logical.uuid && leaf.width == 16;
-  if (leaf.is_uuid) return kTextType;
-  if (logical.float16 && leaf.width == 2) return {TypeId::kFloat};
+DataType bytes_type(const SchemaElement& element, const LogicalType& logical, const Leaf& leaf) {
+  if (logical.string) return kTextType;
+  if (logical.enumeration) return {.id = TypeId::kText, .annotation = Annotation::kEnum};
+  if (logical.json) return {.id = TypeId::kText, .annotation = Annotation::kJson};
+  if (leaf.is_byte_array())
+    return {.id = TypeId::kBytes, .annotation = logical.bson ? Annotation::kBson : Annotation{}};
+  if (logical.uuid && leaf.width == 16) return {.id = TypeId::kText, .annotation = Annotation::kUuid};
+  if (logical.float16 && leaf.width == 2) return {.id = TypeId::kFloat, .annotation = Annotation::kHalfFloat};
   if (element.converted_type == ConvertedType::kInterval && leaf.width == 12) return kIntervalType;
   return {TypeId::kBytes, static_cast<int>(leaf.width)};
 }

@@ -1,5 +1,6 @@
 // From faro's types to a file's schema. Each element has its old annotation too, which Spark and Hive still read.
 #include "base/errors.hpp"
+#include "formats/parquet/arrow_schema.hpp"
 #include "formats/parquet/schema.hpp"
 
 namespace faro::detail::parquet {
@@ -83,10 +84,27 @@ void annotate_leaf(const DataType& type, SchemaElement& element) {
   }
 }
 
+/// Replaces what annotate_leaf() has said of the type under the annotation.
+void apply_annotation(Annotation annotation, SchemaElement& element) {
+  const auto mark = [&](std::optional<Mark> LogicalType::*member, std::optional<ConvertedType> old, int length = 0) {
+    (element.logical_type.emplace().*member).emplace();
+    element.converted_type = old;
+    if (length != 0) std::tie(element.type, element.type_length) = std::pair(PhysicalType::kFixedBytes, length);
+  };
+  if (annotation == Annotation::kUuid) mark(&LogicalType::uuid, {}, 16);
+  if (annotation == Annotation::kHalfFloat) mark(&LogicalType::float16, {}, 2);
+  if (annotation == Annotation::kJson) mark(&LogicalType::json, ConvertedType::kJson);
+  if (annotation == Annotation::kEnum) mark(&LogicalType::enumeration, ConvertedType::kEnum);
+  if (annotation == Annotation::kBson) mark(&LogicalType::bson, ConvertedType::kBson);
+}
+
 void add_elements(const Member& member, Repetition repetition, std::vector<SchemaElement>& elements) {
   const DataType& type = member.type;
   SchemaElement& element = elements.emplace_back(SchemaElement{.repetition = repetition, .name = member.name});
-  if (!type.is_nested()) return annotate_leaf(type, element);
+  if (!type.is_nested()) {
+    annotate_leaf(type, element);
+    return apply_annotation(type.annotation, element);
+  }
   if (type.members().empty())
     fail(kBadUsage, "{} is a struct with no members, which Parquet cannot hold: cast it to text", member.name);
   element.num_children = static_cast<std::int32_t>(type.members().size());
@@ -112,7 +130,9 @@ FileSchema FileSchema::of(const std::vector<Member>& columns) {
   std::vector<SchemaElement> elements{{.name = "schema", .num_children = static_cast<std::int32_t>(columns.size())}};
   for (const Member& column : columns) add_elements(column, Repetition::kOptional, elements);
   try {
-    return of(std::move(elements));
+    FileSchema schema = of(std::move(elements));
+    schema.metadata = arrow_metadata_for(columns);
+    return schema;
   } catch (const BadFile& fault) {
     fail(kBadUsage, "the result cannot be written as Parquet: {}", fault.what());
   }

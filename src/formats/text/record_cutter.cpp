@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "formats/csv/csv_syntax.hpp"
+#include "formats/text/plain_fields.hpp"
 #include "formats/text/text_rules.hpp"
 
 namespace faro::detail {
@@ -34,8 +35,36 @@ Cut cut_text(const UncutText& text, std::span<RawRecord> records, const FindStop
   return {count, static_cast<std::size_t>(at - text.bytes.data())};
 }
 
+/// Finds the ends of lines in turn. One look at a window serves all the short lines in it.
+class LineEnds {
+ public:
+  LineEnds(const char* start, char terminator) : window_end_(start), terminator_(terminator) {}
+
+  /// Gives `end` if there is none.
+  const char* next(const char* end) {
+    if (found_ == 0 && end - window_end_ >= kWindowBytes) {
+      for (std::size_t at = 0; at < kWindowBytes; at += kMatchedBytes)
+        found_ |= std::uint64_t{match_bytes(load<TextBlock>(window_end_ + at), terminator_)} << at;
+      window_end_ += kWindowBytes;
+    }
+    if (found_ != 0) return window_end_ - kWindowBytes + std::countr_zero(std::exchange(found_, found_ & (found_ - 1)));
+    const char* const stop = find_byte(window_end_, end, terminator_);
+    window_end_ = stop != end ? stop + 1 : end;
+    return stop;
+  }
+
+ private:
+  static constexpr int kWindowBytes = 64;
+
+  const char* window_end_;
+  const char terminator_;
+  /// A bit for each terminator in the window that has not been given.
+  std::uint64_t found_ = 0;
+};
+
 Cut cut_lines(char terminator, const UncutText& text, std::span<RawRecord> records) {
-  return cut_text(text, records, [=](const char* at, const char* end) { return find_byte(at, end, terminator); });
+  LineEnds ends(text.bytes.data(), terminator);
+  return cut_text(text, records, [&](const char*, const char* end) { return ends.next(end); });
 }
 
 Cut cut_csv(const Format& format, const UncutText& text, std::span<RawRecord> records) {
@@ -73,7 +102,9 @@ void drop_other_lines(const Format& format, std::string_view header, std::span<R
     const LineKind kind = kind_of_line(format, line.bytes);
     if (kind != LineKind::kRecord) {
       cut.comments += kind == LineKind::kComment ? 1 : 0;
-      cut.empty_rows += kind == LineKind::kEmptyRow ? 1 : 0;
+      // With one column, a blank line is what some writers make of a null.
+      const bool has_one_column = !header.empty() && header.find(format.separator) == std::string_view::npos;
+      cut.empty_rows += kind == LineKind::kEmptyRow || (kind == LineKind::kBlank && has_one_column) ? 1 : 0;
     } else if (repeats_header(format, line.bytes, header)) {
       ++cut.headers;
     } else {

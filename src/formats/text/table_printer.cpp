@@ -43,11 +43,8 @@ void print_field(const Format& format, std::string_view column, std::string_view
 
 }  // namespace
 
-TablePrinter::TablePrinter(TaskMemory& memory, Format format, std::vector<std::string> names, bool marks_null_rows)
-    : arena_(memory),
-      format_(std::move(format)),
-      names_(std::move(names)),
-      marks_null_rows_(marks_null_rows && format_.kind == Format::Kind::kCsv) {
+TablePrinter::TablePrinter(TaskMemory& memory, Format format, std::vector<std::string> names)
+    : arena_(memory), format_(std::move(format)), names_(std::move(names)) {
   for (const std::string& name : names_) {
     StringWriter lead;
     if (!leads_.empty()) lead.append_bits(',');
@@ -73,10 +70,23 @@ void TablePrinter::print(const Batch& batch, ByteWriter& out) {
   }
 }
 
+void TablePrinter::print_null_row(const Batch& batch, ByteWriter& out) const {
+  const bool is_csv = format_.kind == Format::Kind::kCsv;
+  const auto marked = std::ranges::find_if(batch.columns, [&](const Column& column) {
+    return is_csv || (column.type->has_fixed_size() && column.type->id != TypeId::kInterval);
+  });
+  if (marked == batch.columns.end())
+    fail(kBadData, "a row of text columns has only nulls, which this format cannot hold: write CSV or JSONL");
+  for (auto column = batch.columns.begin(); column != batch.columns.end(); ++column) {
+    if (column != batch.columns.begin()) out.append_bits(format_.separator);
+    if (column == marked) out.append(is_csv ? R"("")" : "NA");
+  }
+}
+
 void TablePrinter::print_line(const Batch& batch, std::size_t row, ByteWriter& out) {
-  if (marks_null_rows_ &&
-      std::ranges::none_of(batch.columns, [row](const Column& column) { return column.is_valid(row); }))
-    out.append(R"("")");
+  const auto has_value = [row](const Column& column) { return column.is_valid(row); };
+  if (format_.header && !batch.columns.empty() && std::ranges::none_of(batch.columns, has_value))
+    return print_null_row(batch, out);
   // Values of a fixed size gather here, and go out together.
   std::array<char, 8 * kMostPrintedBytes> line;
   char* end = line.data();

@@ -9,9 +9,7 @@ namespace faro::detail {
 /// one task.
 class TablePrinter {
  public:
-  /// With `marks_null_rows`, a row of CSV that has only nulls starts with `""`, since readers skip a line without
-  /// values.
-  TablePrinter(TaskMemory& memory, Format format, std::vector<std::string> names, bool marks_null_rows);
+  TablePrinter(TaskMemory& memory, Format format, std::vector<std::string> names);
 
   /// Without its terminator. Empty if the format has none. Throws Error as print() does.
   [[nodiscard]] static std::string header(const Format& format, const std::vector<std::string>& names);
@@ -21,12 +19,13 @@ class TablePrinter {
 
  private:
   void print_line(const Batch& batch, std::size_t row, ByteWriter& out);
+  /// Readers skip a line that has no values, so one field of such a row is a null that can be seen.
+  void print_null_row(const Batch& batch, ByteWriter& out) const;
   void print_object(const Batch& batch, std::size_t row, ByteWriter& out) const;
 
   Arena arena_;
   const Format format_;
   const std::vector<std::string> names_;
-  const bool marks_null_rows_;
   /// What comes before each member of an object.
   std::vector<std::string> leads_;
 };

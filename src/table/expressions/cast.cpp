@@ -158,6 +158,12 @@ Column cast_column(const Column& column, const DataType& type, OnFailure on_fail
   return from.physical() == Physical::kInt64 ? caster.from_exact<std::int64_t>() : caster.from_exact<Int128>();
 }
 
+Expr explicit_cast(const Expr& value, const DataType& type, OnFailure on_failure) {
+  if (value->type != type || (value->type.annotation == Annotation::kNone && value->type.zone.empty()))
+    return cast(value, type, on_failure);
+  return Invocation{"cast", {value}}.finish(type, [](const Call& call) { return call.arguments[0]; });
+}
+
 Expr cast(const Expr& value, const DataType& type, OnFailure on_failure) {
   if (value->type == type) return value->is_untyped ? text_constant(text_of(value).value()) : value;
   if (!can_cast(value->type, type))

@@ -11,6 +11,8 @@ enum class OnFailure { kThrow, kNull };
 
 /// Throws Error if no value of its type can be cast so, or if it is a quoted literal that cannot.
 [[nodiscard]] Expr cast(const Expr& value, const DataType& type, OnFailure on_failure = OnFailure::kThrow);
+/// For a CAST that a query writes. Unlike cast(), it also drops an annotation.
+[[nodiscard]] Expr explicit_cast(const Expr& value, const DataType& type, OnFailure on_failure);
 /// `type` must outlive the result.
 [[nodiscard]] Column cast_column(const Column& column, const DataType& type, OnFailure on_failure, Arena& arena);
 

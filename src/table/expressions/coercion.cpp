@@ -31,7 +31,15 @@ std::optional<DataType> common_nested(const DataType& left, const DataType& righ
     if (!type || !equals_in_any_case(member.name, other++->name)) return std::nullopt;
     members.push_back({member.name, *type});
   }
-  return DataType{.id = left.id, .children = std::make_shared<const std::vector<Member>>(std::move(members))};
+  return left.with_members(std::move(members));
+}
+
+/// For two equal types that are not nested. What only one of them is annotated with does not hold for both.
+std::optional<DataType> common_annotated(DataType left, const DataType& right) {
+  if (left.annotation != right.annotation && left.is_duration() && right.is_duration()) return std::nullopt;
+  if (left.annotation != right.annotation) left.annotation = Annotation::kNone;
+  if (left.zone != right.zone) left.zone.clear();
+  return left;
 }
 
 /// A quoted literal beside a number or a date keeps all that it says, though that may widen the other side.
@@ -52,8 +60,9 @@ DataType decimal_type(const std::vector<int>& modifiers) {
 }  // namespace
 
 std::optional<DataType> common_type(const DataType& left, const DataType& right) {
-  if (left == right || right.id == TypeId::kNull) return left;
+  if (right.id == TypeId::kNull) return left;
   if (left.id == TypeId::kNull) return right;
+  if (!left.is_nested() && left == right) return common_annotated(left, right);
   if (left.is_number() && right.is_number()) return common_number(left, right);
   if (left.id == TypeId::kDate && right.id == TypeId::kTimestamp) return right;
   if (left.id == TypeId::kTimestamp && right.id == TypeId::kDate) return left;
@@ -85,6 +94,7 @@ DataType unify(Exprs& values, std::string_view user) {
   for (Expr& value : values) {
     if (!value->is_untyped) continue;
     value = typed_like(value, type);
+    type.annotation = Annotation::kNone;
     if (!value->is_untyped || type.id == TypeId::kNull) include(value);
   }
   for (Expr& value : values) value = cast(value, type);

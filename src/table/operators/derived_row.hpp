@@ -49,9 +49,9 @@ class DerivedRow {
   }
 
   /// Bytes or text. It is copied unless it lies in the record.
-  std::string_view add_view(std::string_view bytes) {
+  [[gnu::always_inline]] std::string_view add_view(std::string_view bytes) {
     const bool is_inside = PaddedRange(record_.begin(), record_.end()).contains(bytes.data()) || bytes.empty();
-    return next_++->as<std::string_view>()[row_] = is_inside ? bytes : arena_.copy(bytes);
+    return next_++->as<std::string_view>()[row_] = is_inside ? bytes : copy_of(bytes);
   }
 
   /// For bytes that are built, and that may come to about `bytes`. add_written() ends them.
@@ -104,6 +104,7 @@ class DerivedRow {
   }
 
  private:
+  [[gnu::noinline]] std::string_view copy_of(std::string_view bytes) { return arena_.copy(bytes); }
   [[nodiscard]] bool is_long() const { return record_.size() >= kLongRecordBytes; }
 
   Column* const columns_;

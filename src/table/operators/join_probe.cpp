@@ -136,7 +136,7 @@ void JoinProbe::finish_table(const JoinTable& table) {
   const auto emit = [&] {
     const Batch rows = gathered_rows();
     auto* const marks = arena_.allocate<std::uint8_t>(rows.rows);
-    std::ranges::transform(entries_, marks, &Entry::is_matched);
+    std::ranges::transform(entries_, marks, [](const Entry* entry) { return entry->is_matched; });
     entries_.clear();
     entry_bytes_ = 0;
     emit_alone(table_side_, rows, marks);

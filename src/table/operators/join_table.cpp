@@ -1,5 +1,6 @@
 #include "table/operators/join_table.hpp"
 
+#include "base/errors.hpp"
 #include "base/hashing.hpp"
 #include "base/sizes.hpp"
 
@@ -9,7 +10,7 @@ namespace {
 /// Linux gives out no higher address unless it is asked to.
 constexpr std::uint64_t kAddressMask = (std::uint64_t{1} << 48) - 1;
 constexpr std::size_t kLeastTablePageBytes = 64 * kKiB;
-constexpr std::size_t kMostTablePageBytes = kMiB;
+constexpr std::uint32_t kMostKeyBytes = (1U << 30) - 1;
 
 JoinTable::Entry* entry_in(std::uint64_t slot) {
   return reinterpret_cast<JoinTable::Entry*>(slot & kAddressMask);  // NOLINT(performance-no-int-to-ptr): it is tagged
@@ -17,21 +18,25 @@ JoinTable::Entry* entry_in(std::uint64_t slot) {
 
 }  // namespace
 
+std::size_t JoinTable::next_page_bytes() const {
+  // Probes go all over the table, so it takes huge pages as soon as it can.
+  const std::size_t wanted = std::min({4 * page_bytes_, budget_bytes_ / 8, Mapping::kHugePageBytes});
+  return std::max(std::bit_floor(wanted), kLeastTablePageBytes);
+}
+
 bool JoinTable::try_add(const RecordView& record, bool can_match) {
   const std::size_t bytes = entry_bytes(record.size);
   const bool needs_page = pages_.empty() || bytes > pages_.back().buffer.size() - pages_.back().used_bytes;
-  const std::size_t added_bytes =
-      needs_page
-          ? std::max(bytes, std::clamp(std::bit_floor(page_bytes_ / 4), kLeastTablePageBytes, kMostTablePageBytes) -
-                                kRecordPadding)
-          : 0;
+  const std::size_t added_bytes = needs_page ? std::max(bytes, next_page_bytes() - kRecordPadding) : 0;
+  if (record.key_size > kMostKeyBytes) fail(kBadData, "the key of a join is over 1 GiB");
   if (count_ != 0 && page_bytes_ + added_bytes + slots_for(count_ + 1) * sizeof(std::uint64_t) > budget_bytes_)
     return false;
   if (needs_page) pages_.push_back({memory_.allocate_large(added_bytes)});
   page_bytes_ += added_bytes;
 
   Page& page = pages_.back();
-  latest_ = new (page.buffer.data() + page.used_bytes) Entry{nullptr, record.size, record.key_size, can_match, false};
+  latest_ = new (page.buffer.data() + page.used_bytes)
+      Entry{nullptr, record.size, record.key_size & kMostKeyBytes, can_match, false};
   copy_bytes(reinterpret_cast<char*>(latest_ + 1), record.bytes());
   page.used_bytes += bytes;
   ++count_;
@@ -76,8 +81,12 @@ void JoinTable::find(std::span<const RecordView> records, Entry** found) const {
   std::array<std::uint64_t, kBatchRecords> hashes;
   for (std::size_t index = 0; index < records.size(); ++index)
     __builtin_prefetch(&slots[(hashes[index] = table_hash(records[index].key())) & (slots.size() - 1)]);
-  for (const std::uint64_t hash : std::span(hashes).first(records.size()))
-    __builtin_prefetch(entry_in(slots[hash & (slots.size() - 1)]));
+  for (const std::uint64_t hash : std::span(hashes).first(records.size())) {
+    const std::uint64_t first = slots[hash & (slots.size() - 1)];
+    const std::uint64_t likely = (first ^ hash) <= kAddressMask ? first : slots[(hash + 1) & (slots.size() - 1)];
+    __builtin_prefetch(entry_in(likely));
+    __builtin_prefetch(entry_in(likely + kCacheLineBytes - alignof(Entry)));
+  }
   for (std::size_t index = 0; index < records.size(); ++index)
     found[index] = entry_in(slot_for(records[index].key(), hashes[index]));
 }

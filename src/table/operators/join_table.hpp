@@ -15,9 +15,9 @@ class JoinTable {
     /// The next that has the same key.
     Entry* next;
     std::uint32_t size;
-    std::uint32_t key_size;
-    bool can_match;
-    bool is_matched;
+    std::uint32_t key_size : 30;
+    bool can_match : 1;
+    bool is_matched : 1;
 
     [[nodiscard]] const char* data() const { return reinterpret_cast<const char*>(this + 1); }
     [[nodiscard]] std::string_view key() const { return {data(), key_size}; }
@@ -58,6 +58,7 @@ class JoinTable {
     return (sizeof(Entry) + record_bytes + alignof(Entry) - 1) / alignof(Entry) * alignof(Entry);
   }
   [[nodiscard]] static std::size_t slots_for(std::size_t entries) { return std::bit_ceil(entries + entries / 2 + 1); }
+  [[nodiscard]] std::size_t next_page_bytes() const;
   /// The slot that has `key`, or else the empty one where it belongs.
   [[nodiscard]] std::uint64_t& slot_for(std::string_view key, std::uint64_t hash) const;
   void insert(std::span<Entry* const> entries);

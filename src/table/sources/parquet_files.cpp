@@ -4,6 +4,7 @@
 
 #include "base/ascii.hpp"
 #include "base/checksum.hpp"
+#include "formats/parquet/arrow_schema.hpp"
 #include "io/input_files.hpp"
 #include "io/input_survey.hpp"
 #include "io/output_names.hpp"
@@ -79,22 +80,32 @@ std::optional<DataType> type_for_both(const DataType& one, const DataType& other
   return common && common->is_floating() && (is_rounded(one) || is_rounded(other)) ? std::nullopt : common;
 }
 
-std::string stored_schema(const parquet::FileSchema& schema) {
+std::vector<Member> columns_of(const parquet::FileSchema& schema, const parquet::FileMetaData& metadata) {
+  std::vector<Member> columns;
+  for (const parquet::SchemaNode& column : schema.columns) columns.push_back({column.name, column.type});
+  return parquet::with_arrow_annotations(std::move(columns), metadata);
+}
+
+/// It is the same for files that differ only in metadata that faro does not read.
+std::string stored_schema(const parquet::FileSchema& schema, const parquet::FileMetaData& metadata) {
   StringWriter out;
   parquet::write_file_metadata(
-      {.schema = schema.elements}, 0, [] {}, out);
+      {.schema = schema.elements, .key_value_metadata = parquet::arrow_metadata_for(columns_of(schema, metadata))}, 0,
+      [] {}, out);
   return std::string(out.view());
 }
 
-parquet::FileSchema schema_stored_in(const std::string& bytes) {
+std::vector<Member> columns_stored_in(const std::string& bytes) {
   parquet::Cursor in(parquet::Extent::of(bytes));
-  return parquet::FileSchema::of(parquet::read_file_metadata(in).schema);
+  const parquet::FileMetaData metadata =
+      parquet::read_file_metadata(in, [](const parquet::RowGroup&, std::uint64_t) {});
+  return columns_of(parquet::FileSchema::of(metadata.schema), metadata);
 }
 
-std::vector<std::pair<std::string, int>> keys_of_columns(const parquet::FileSchema& schema) {
+std::vector<std::pair<std::string, int>> keys_of_columns(const auto& columns) {
   std::map<std::string, int> uses;
   std::vector<std::pair<std::string, int>> keys;
-  for (const parquet::SchemaNode& column : schema.columns) {
+  for (const auto& column : columns) {
     const std::string name = in_lower_case(column.name);
     keys.emplace_back(name, uses[name]++);
   }
@@ -172,7 +183,7 @@ void ParquetFiles::read_footer(TaskContext& task, std::size_t file, const InputF
   const bool has_type_order =
       !metadata.column_orders.empty() && std::ranges::all_of(metadata.column_orders, is_by_type);
   for (RowGroup& group : std::span(footers.row_groups).subspan(first)) group.has_type_order = has_type_order;
-  footers.schemas[stored_schema(schema)].add(use);
+  footers.schemas[stored_schema(schema, metadata)].add(use);
 }
 
 ParquetFiles::Footers ParquetFiles::read_footers() const {
@@ -214,9 +225,9 @@ void ParquetFiles::find_columns(const Footers& footers) {
   for (const auto& [stored, use] : footers.schemas) in_order[use.first_file] = &stored;
   std::vector<ColumnTotals> totals;
   for (const auto& [file, stored] : in_order) {
-    const parquet::FileSchema schema = schema_stored_in(*stored);
-    for (std::size_t number = 0; const auto& key : keys_of_columns(schema)) {
-      const parquet::SchemaNode& column = schema.columns[number];
+    const std::vector<Member> columns = columns_stored_in(*stored);
+    for (std::size_t number = 0; const auto& key : keys_of_columns(columns)) {
+      const Member& column = columns[number];
       const std::size_t index = indices_.try_emplace(key, columns_.size()).first->second;
       if (index == columns_.size()) columns_.push_back({column.name, column.type});
       totals.resize(columns_.size());
@@ -245,7 +256,7 @@ void ParquetFiles::find_columns(const Footers& footers) {
 
 std::vector<std::optional<std::size_t>> ParquetFiles::match_columns(parquet::FileReader& reader) const {
   std::vector<std::optional<std::size_t>> matches(columns_.size());
-  for (std::size_t number = 0; const auto& key : keys_of_columns(reader.schema())) {
+  for (std::size_t number = 0; const auto& key : keys_of_columns(reader.schema().columns)) {
     const std::size_t index = indices_.at(key);
     if (types_.contains(key.first)) reader.set_int96_type(number, columns_[index].type);
     matches[index] = number++;
