@@ -1,8 +1,9 @@
 #!/bin/bash
-# Runs any faro command on the nodes of a job, which fails if faro does. By default each node has one rank. If the
-# command has -o and --checkpoint, and a rank or a node dies, faro starts again on the nodes that are left.
+# Runs any faro command, or a Python script, on the nodes of a job, which fails if that does. By default each node has
+# one rank. If the command has -o and --checkpoint, and a rank or a node dies, it starts again on the nodes left.
 #
 #   FARO=build/faro sbatch -N 8 slurm/faro.sbatch sort in/ -o out/ --checkpoint saved
+#   PYTHON=env/bin/python sbatch -N 8 slurm/faro.sbatch job.py its arguments
 #
 #SBATCH --job-name=faro
 #SBATCH --no-kill
@@ -18,6 +19,7 @@ wait_seconds=${FARO_WAIT:-60}   # for the other ranks, once one has ended, and f
 # ----------------------------------------------------------------------------------------------
 
 command=("${FARO:-faro}" "$@")
+[[ $1 != *.py ]] || command=("${PYTHON:-python3}" "$@")
 ranks=${SLURM_NTASKS:-${SLURM_JOB_NUM_NODES:?submit this script with sbatch}}
 mapfile -t nodes < <(scontrol show hostnames)
 

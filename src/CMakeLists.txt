@@ -1,5 +1,7 @@
 set(MPI_CXX_SKIP_MPICXX ON)
-find_package(MPI REQUIRED COMPONENTS CXX)
+if(NOT TARGET MPI::MPI_CXX)
+  find_package(MPI REQUIRED COMPONENTS CXX)
+endif()
 find_package(Threads REQUIRED)
 find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS serialization)
 find_package(spdlog CONFIG REQUIRED)
@@ -18,14 +20,17 @@ pkg_check_modules(faro_utf8proc REQUIRED IMPORTED_TARGET GLOBAL libutf8proc)
 pkg_check_modules(faro_md REQUIRED IMPORTED_TARGET GLOBAL libmd)
 pkg_check_modules(faro_brotli REQUIRED IMPORTED_TARGET GLOBAL libbrotlidec)
 find_library(FARO_SNAPPY snappy REQUIRED)
-# Only Thrift's compact protocol is used, and its shared library would load OpenSSL at every start.
+# Only Thrift's compact protocol is used, and its shared library would load OpenSSL at every start. But Debian's static
+# one can go only into a program.
 find_library(FARO_THRIFT NAMES libthrift.a thrift REQUIRED)
+find_library(FARO_SHARED_THRIFT thrift REQUIRED)
+set(thrift $<IF:$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>,${FARO_THRIFT},${FARO_SHARED_THRIFT}>)
 find_package(FastFloat CONFIG REQUIRED)
 find_library(FARO_PG_QUERY pg_query REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 if(NOT FARO_BUILD_TABLES)
-  list(FILTER sources EXCLUDE REGEX "/src/(table|sql|jobs|formats/parquet)/")
+  list(FILTER sources EXCLUDE REGEX "/src/(table|text|sql|jobs|formats/parquet)/")
 endif()
 add_library(faro STATIC ${sources})
 faro_compile_by_folder(faro)
@@ -40,7 +45,7 @@ target_link_libraries(faro
           PkgConfig::faro_zstd PkgConfig::faro_deflate PkgConfig::faro_isal PkgConfig::faro_xxhash
           PkgConfig::faro_lzma PkgConfig::faro_lz4 BZip2::BZip2 Iconv::Iconv
           PkgConfig::faro_re2 PkgConfig::faro_utf8proc PkgConfig::faro_md $<BUILD_INTERFACE:FastFloat::fast_float>
-          PkgConfig::faro_brotli ${FARO_SNAPPY} ${FARO_THRIFT} ${FARO_PG_QUERY})
+          PkgConfig::faro_brotli ${FARO_SNAPPY} ${thrift} ${FARO_PG_QUERY})
 set_property(SOURCE dataset/context.cpp formats/parquet/file_assembler.cpp APPEND PROPERTY
              COMPILE_DEFINITIONS FARO_VERSION="${PROJECT_VERSION}")
 

@@ -11,6 +11,11 @@ target_compile_definitions(faro_test_support PUBLIC FARO_SOURCE_DIRECTORY="${PRO
 set_property(SOURCE support/shell.cpp PROPERTY COMPILE_DEFINITIONS
              FARO_BINARY_DIRECTORY="${PROJECT_BINARY_DIR}" FARO_MPIEXEC="${MPIEXEC_EXECUTABLE}")
 
+set(FARO_PYTHON "" CACHE FILEPATH "A Python that has what .ci/install-python lists, for the tests that need one")
+if(FARO_PYTHON AND FARO_BUILD_PYTHON)
+  add_subdirectory(python)
+endif()
+
 # Tests spend their time inside the two libraries, and compile in half the time this way.
 add_compile_options(-O0)
 

@@ -66,6 +66,14 @@ class Table {
   /// Rows that are equal in `keys` go to the same one of `parts` partitions. With 0, there is one for each rank.
   [[nodiscard]] Table partition_by(const std::string& keys, int parts = 0) const;
 
+  /// The same rows, which the first action that needs them stores for the later ones.
+  [[nodiscard]] Table cache() const;
+  /// One row of each group whose `text` is nearly the same, in the table's order.
+  [[nodiscard]] Table dedup(const std::string& text, const DedupOptions& options = {}) const;
+  /// The rows whose `text` shares no n-gram of words with the `reference_text` of `references`, in the table's order.
+  [[nodiscard]] Table decontaminate(const std::string& text, const Table& references, const std::string& reference_text,
+                                    int ngram = kUsualOverlapWords) const;
+
   // These are actions.
   [[nodiscard]] std::uint64_t count() const;
   /// To one file, to `-` for standard output, or to a directory of parts if the path ends in `/`.
@@ -95,11 +103,23 @@ class GroupedTable {
   std::string keys_;
 };
 
+/// A value for a query. It is never read as SQL.
+struct Parameter {
+  /// As if it stood in quotes: it is text, but takes the type of what it meets.
+  Parameter(std::convertible_to<std::string> auto value)  // NOLINT(google-explicit-constructor)
+      : text(std::move(value)) {}
+  /// Of a type such as `bigint`, if one is given. Without `text` it is null.
+  Parameter(std::optional<std::string> text, std::string type) : text(std::move(text)), type(std::move(type)) {}
+
+  std::optional<std::string> text;
+  std::string type;
+};
+
 struct SqlOptions {
   /// Names for the query to use. Each stands for a file, a directory or a glob, or for a table.
   std::vector<std::pair<std::string, std::variant<std::string, Table>>> tables{};
-  /// `$1`, `$2` and so on. Each is a value, as if it stood in quotes.
-  std::vector<std::string> parameters{};
+  /// `$1`, `$2` and so on.
+  std::vector<Parameter> parameters{};
   ReadOptions read{};
   /// What COPY starts from.
   TableWriteOptions copy{};

@@ -58,4 +58,17 @@ struct TableWriteOptions : WriteOptions {
   [[nodiscard]] bool lays_out_parts() const { return !partition_by.empty() || part_rows != 0 || part_bytes != 0; }
 };
 
+/// docs/corpus.md says what makes two texts near duplicates.
+struct DedupOptions {
+  /// The Jaccard similarity from which two texts are linked.
+  double threshold = 0.8;
+  /// The words in a shingle.
+  int ngram = 5;
+  /// The one of a group that stays: `first`, `longest`, `max:VALUE` or `min:VALUE`. Of equal ones, it is the first.
+  std::string keep = "first";
+};
+
+/// How many words in a row a text must share with a reference to overlap it, unless another number is given.
+constexpr int kUsualOverlapWords = 13;
+
 }  // namespace faro

@@ -15,6 +15,12 @@ namespace faro::detail {
 [[nodiscard]] constexpr bool is_letter(int byte) { return to_upper(byte) >= 'A' && to_upper(byte) <= 'Z'; }
 [[nodiscard]] constexpr bool is_printable(int byte) { return byte >= ' ' && byte <= '~'; }
 
+[[nodiscard]] constexpr bool is_ascii(std::string_view text) {
+  char high_bits = 0;
+  for (const char byte : text) high_bits = static_cast<char>(high_bits | byte);
+  return (high_bits & 0x80) == 0;
+}
+
 [[nodiscard]] constexpr bool equals_in_any_case(std::string_view left, std::string_view right) {
   return std::ranges::equal(left, right, {}, to_upper, to_upper);
 }

@@ -77,8 +77,11 @@ struct Config {
   /// The text of every setting that the ranks must share, by name.
   std::map<std::string, std::string> shared_settings;
 
+  /// No setting has it. See RuntimeOptions::records_run.
+  bool always_records_run = false;
+
   [[nodiscard]] bool records_run() const {
-    return !metrics_path.empty() || !report_path.empty() || !trace_path.empty();
+    return always_records_run || !metrics_path.empty() || !report_path.empty() || !trace_path.empty();
   }
 
   /// Throws Error if the metrics, the report or the trace would replace `path`, which is the job's `role`. It may be

@@ -38,14 +38,22 @@ bool names_unwritable_descriptor(const std::string& path) {
   return flags < 0 || (flags & O_ACCMODE) == O_RDONLY;
 }
 
+std::filesystem::path real_path(const std::string& path) {
+  std::error_code unknown;
+  return std::filesystem::weakly_canonical(std::filesystem::absolute(path, unknown), unknown);
+}
+
+bool are_nested(const std::string& one, const std::string& other) {
+  const std::string first = real_path(one) / "";
+  const std::string second = real_path(other) / "";
+  return first.starts_with(second) || second.starts_with(first);
+}
+
 bool would_replace(const std::string& target, const std::string& other) {
   std::error_code unknown;
-  const auto place_of = [&](const std::string& path) {
-    return std::filesystem::weakly_canonical(std::filesystem::absolute(path, unknown), unknown);
-  };
   // A descriptor, a device or a pipe takes one after the other.
   if (target.empty() || descriptor_named_by(target) || std::filesystem::is_other(target, unknown)) return false;
-  return !place_of(target).empty() && place_of(target) == place_of(other);
+  return !real_path(target).empty() && real_path(target) == real_path(other);
 }
 
 }  // namespace faro::detail

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <optional>
 #include <string>
 
@@ -18,6 +19,11 @@ struct NamedDescriptor {
 
 /// Whether `path` names a descriptor of this process that is closed, or open only for reading.
 [[nodiscard]] bool names_unwritable_descriptor(const std::string& path);
+
+/// The absolute path, without links. It need not exist. Empty if it cannot be found out.
+[[nodiscard]] std::filesystem::path real_path(const std::string& path);
+/// Whether the two name one place, or one lies in the other.
+[[nodiscard]] bool are_nested(const std::string& one, const std::string& other);
 
 /// Whether a file written at `target` would take the place of the one at `other`, which need not exist yet.
 [[nodiscard]] bool would_replace(const std::string& target, const std::string& other);

@@ -119,6 +119,13 @@ bool LauncherTask::claim_mpi() const {
   return true;
 }
 
+bool is_mpi_turned_off() { return environment(kNoMpiVariable).value_or("0") != "0"; }
+
+bool has_launched_peers() {
+  const std::optional<LauncherTask> task = LauncherTask::find();
+  return task && task->has_peers() && !is_mpi_turned_off();
+}
+
 bool launcher_relays(int descriptor) {
   const std::optional<LauncherTask> task = LauncherTask::find();
   if (!task) return false;

@@ -41,6 +41,12 @@ struct LauncherTask {
   [[nodiscard]] bool claim_mpi() const;
 };
 
+/// With this in its environment, each task runs a job of its own.
+constexpr const char* kNoMpiVariable = "FARO_NO_MPI";
+[[nodiscard]] bool is_mpi_turned_off();
+/// Whether a launcher has started other tasks, which this one should run its job with.
+[[nodiscard]] bool has_launched_peers();
+
 /// Whether standard input or output is still the pipe or terminal that a launcher copies to or from its own.
 [[nodiscard]] bool launcher_relays(int descriptor);
 

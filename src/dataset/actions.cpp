@@ -6,35 +6,12 @@
 
 #include "base/keys.hpp"
 #include "dataset/engine.hpp"
+#include "dataset/result_stage.hpp"
 #include "dataset/spool.hpp"
 #include "net/message.hpp"
 
 namespace faro::detail {
 namespace {
-
-using Results = std::vector<std::string>;
-using ResultTask = std::function<std::string(Task&, int partition)>;
-
-/// Runs `body` on some partitions. The driver merges the results, which are in order, and every rank gets what it made.
-Results run_result_stage(Engine& engine, const char* name, const Layout& layout, IdRange partitions,
-                         const ResultTask& body, const std::function<Results(Results)>& merge = std::identity{},
-                         bool runs_when_dry = false) {
-  Results results(engine.runtime().is_driver() ? static_cast<std::size_t>(partitions.end - partitions.first) : 0);
-  const Stage stage{.name = name,
-                    .tasks = partitions.end - partitions.first,
-                    .run =
-                        [&](TaskContext& context) {
-                          Task task{context, &engine.schemas()};
-                          return TaskOutput{{}, body(task, partitions.first + context.id.partition)};
-                        },
-                    .place = [&](int index) { return layout.at(partitions.first + index).placement; },
-                    .on_report =
-                        [&](TaskReport& report) {
-                          results[static_cast<std::size_t>(report.id.partition)] = std::move(report.output.result);
-                        },
-                    .runs_when_dry = runs_when_dry};
-  return decode<Results>(engine.runtime().run_stage(stage, [&] { return encode(merge(std::move(results))); }));
-}
 
 template <class Write>
 class SinkOf final : public RecordSink {
@@ -120,6 +97,39 @@ std::vector<int> even_owners(const Layout& layout, int ranks) {
 
 }  // namespace
 
+Results run_result_stage(Engine& engine, const char* name, const Layout& layout, IdRange partitions,
+                         const ResultTask& body, const std::function<Results(Results)>& merge, bool runs_when_dry) {
+  Results results(engine.runtime().is_driver() ? static_cast<std::size_t>(partitions.end - partitions.first) : 0);
+  const Stage stage{.name = name,
+                    .tasks = partitions.end - partitions.first,
+                    .run =
+                        [&](TaskContext& context) {
+                          Task task{context, &engine.schemas()};
+                          return TaskOutput{{}, body(task, partitions.first + context.id.partition)};
+                        },
+                    .place = [&](int index) { return layout.at(partitions.first + index).placement; },
+                    .on_report =
+                        [&](TaskReport& report) {
+                          results[static_cast<std::size_t>(report.id.partition)] = std::move(report.output.result);
+                        },
+                    .runs_when_dry = runs_when_dry};
+  return decode<Results>(engine.runtime().run_stage(stage, [&] { return encode(merge(std::move(results))); }));
+}
+
+void run_in_waves(Engine& engine, const char* name, const Layout& layout, const ResultTask& body,
+                  const std::function<bool(std::string)>& is_enough) {
+  const auto uncounted = [&](Task& task, int partition) {
+    const Uncounted counts(task);
+    return body(task, partition);
+  };
+  for (int first = 0; first < layout.count(); first = wave_end(first, layout)) {
+    const IdRange wave{first, wave_end(first, layout)};
+    if (std::ranges::any_of(run_result_stage(engine, name, layout, wave, uncounted, std::identity{}, first == 0),
+                            is_enough))
+      return;
+  }
+}
+
 void gather(Engine& engine, Node& node, const char* name, const std::function<void(Task&, int, ByteWriter&)>& task,
             const Consume& consume) {
   engine.runtime().run_action(name, node.fingerprint(), [&] {
@@ -178,7 +188,6 @@ void take(Engine& engine, const Feed& feed, std::size_t count, const Consume& co
 
 bool any(Engine& engine, Node& node, const std::function<void(Task&, int)>& task) {
   const auto look = [&](Task& running, int partition) {
-    const Uncounted uncounted(running);
     try {
       task(running, partition);
       return "";
@@ -188,12 +197,8 @@ bool any(Engine& engine, Node& node, const std::function<void(Task&, int)>& task
   };
   bool is_found = false;
   const auto look_in_waves = [&] {
-    const Layout& layout = node.prepare(engine);
-    for (int first = 0; !is_found && first < layout.count(); first = wave_end(first, layout)) {
-      const Results answers =
-          run_result_stage(engine, "look", layout, {first, wave_end(first, layout)}, look, std::identity{}, first == 0);
-      is_found = !std::ranges::all_of(answers, &std::string::empty);
-    }
+    run_in_waves(engine, "look", node.prepare(engine), look,
+                 [&](const std::string& answer) { return is_found = !answer.empty(); });
   };
   engine.runtime().run_action("any", node.fingerprint(), look_in_waves, Runtime::Action::kLookup);
   return is_found;

@@ -10,7 +10,9 @@ namespace faro::detail {
 Engine::Engine(const Settings& settings, RuntimeOptions options) {
   const bool owns_process = options.owns_process;
   const Clock::time_point start = Clock::now();
-  runtime_ = std::make_shared<Runtime>(Config::from(settings), std::move(options));
+  Config config = Config::from(settings);
+  config.always_records_run = options.records_run;
+  runtime_ = std::make_shared<Runtime>(std::move(config), std::move(options));
   runtime_->coordinator().together([&] {
     reporter_.emplace(*runtime_, owns_process, start);
     seed_ = std::stoull(runtime_->plan("the seed", [] {
@@ -37,10 +39,25 @@ std::optional<int> Engine::leave(int status, std::optional<Failure> failure) {
   return agreed;
 }
 
-void Engine::close() {
+bool Engine::finish(std::optional<Failure> failure) {
+  try {
+    if (!failure && runtime_->has_succeeded()) write_metrics();
+  } catch (...) {
+    runtime_->log().write(LogLevel::kError, "{}", current_failure().message);
+  }
+  bool have_all_left = false;
+  try {
+    have_all_left = runtime_->is_connected() && leave(0, std::move(failure));
+  } catch (const Error&) {
+    // Whichever rank failed has an exception of its own to report.
+    have_all_left = runtime_->is_connected();
+  }
   run_files_.reset();
   runtime_->close();
+  return have_all_left;
 }
+
+std::string Engine::report_page() const { return run_files_ ? run_files_->page() : ""; }
 
 Engine& engine_of(const Context& context) { return *context.engine_; }
 

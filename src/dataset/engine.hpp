@@ -32,8 +32,12 @@ class Engine {
   void write_metrics();
   /// Collective: Coordinator::leave(), the first time that it is called.
   std::optional<int> leave(int status, std::optional<Failure> failure);
-  /// Gives back everything that the context holds on this rank. Its datasets may still point here.
-  void close();
+  /// Collective. Ends a Context: it writes the metrics if all has gone well, makes the actions of ranks that are still
+  /// at work fail, and gives back all that this rank holds. Datasets may still point here. Returns false if some rank
+  /// has not ended it too.
+  bool finish(std::optional<Failure> failure);
+  /// The page about what has run so far. It is empty unless this is the driver, and the run is recorded.
+  [[nodiscard]] std::string report_page() const;
 
  private:
   std::shared_ptr<Runtime> runtime_;

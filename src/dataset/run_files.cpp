@@ -57,6 +57,13 @@ RunFiles::RunFiles(Runtime& runtime, const RunMetrics& metrics, Settings setting
 
 RunFiles::~RunFiles() = default;
 
+std::string RunFiles::page() const {
+  std::string page;
+  write_page({describe_run(metrics_, runtime_.cluster(), settings_, {})}, {},
+             [&](std::string_view text) { page += text; });
+  return page;
+}
+
 void RunFiles::write_and_commit() {
   const RunDocument run = describe_run(metrics_, runtime_.cluster(), settings_,
                                        owns_process_ ? command_line() : std::vector<std::string>{});

@@ -19,6 +19,7 @@ class RunFiles {
   ~RunFiles();
 
   void write_and_commit();
+  [[nodiscard]] std::string page() const;
 
  private:
   struct Claim;

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/checksum.hpp"
+#include "base/paths.hpp"
 #include "faro/detail/graph.hpp"
 #include "io/directory_target.hpp"
 #include "net/message.hpp"
@@ -59,15 +60,11 @@ struct InputSurvey {
 };
 
 InputSurvey survey_inputs(FileSystem& files, const PathList& inputs, const std::string& output, bool has_parts) {
-  const auto place_of = [](const std::string& path) {
-    std::error_code unknown;
-    return std::filesystem::weakly_canonical(std::filesystem::absolute(path, unknown), unknown);
-  };
-  const std::filesystem::path target = place_of(has_parts ? output : files.follow_links(output));
+  const std::filesystem::path target = real_path(has_parts ? output : files.follow_links(output));
   const bool is_visible = !is_hidden_name(target.filename().native());
   InputSurvey survey;
   inputs.walk(files, [&](const std::string& path, const FileStatus& status) {
-    const std::filesystem::path place = place_of(path);
+    const std::filesystem::path place = real_path(path);
     if (status.type == FileStatus::Type::kDirectory) {
       survey.includes_output |= has_parts ? place == target : is_visible && place == target.parent_path();
       return;

@@ -46,10 +46,10 @@ class GroupCells {
     if (checks_syntax_) static_cast<void>(record.field_count());
     key_.add_to(row, record);
     for (const auto& [kind, field, is_number_column] : cells_) {
-      if (kind == Kind::kNumber || kind == Kind::kNumberOrTime) {
-        const WrittenValue value =
-            kind == Kind::kNumber ? values_.number(record, field) : values_.number_or_time(record, field);
-        row.add_pair(value.digits, value.exponent);
+      if (kind == Kind::kNumber) {
+        values_.add_number(record, field, row);
+      } else if (kind == Kind::kNumberOrTime) {
+        values_.number_or_time(record, field).add_to(row);
       } else if (kind == Kind::kOrder) {
         add_order(values_.number(record, field), row);
       } else if (const bool has_value = values_.has_value(record, field, is_number_column); kind == Kind::kHasValue) {

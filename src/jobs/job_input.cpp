@@ -1,5 +1,6 @@
 #include "jobs/job_input.hpp"
 
+#include "base/paths.hpp"
 #include "formats/text/field_name.hpp"
 #include "formats/text/text_rules.hpp"
 #include "io/directory_target.hpp"
@@ -14,14 +15,10 @@ namespace {
 
 /// A text record does not have the values in the names of its directories, so a result loses them.
 void mind_directory_columns(Runtime& runtime, const FileList& files, const JobOptions& options) {
-  const auto place_of = [](const std::string& path) {
-    std::error_code unknown;
-    return std::filesystem::weakly_canonical(std::filesystem::absolute(path, unknown), unknown);
-  };
   files.for_each([&](std::size_t, const InputFile& file) {
     if (!options.write.overwrite || file.path.find('=') == std::string::npos) return;
-    const std::filesystem::path target = place_of(options.path);
-    const std::filesystem::path place = place_of(file.path);
+    const std::filesystem::path target = real_path(options.path);
+    const std::filesystem::path place = real_path(file.path);
     if (place.parent_path() != target && DirectoryTarget::is_part_in(target, place)) {
       fail(kBadUsage, "the output would replace {}, and lose the value in the name of its directory: use faro sql",
            file.path);

@@ -65,8 +65,13 @@ void TableInput::scan(Relation whole, std::optional<Format> text) {
   table_ = std::move(whole);
   text_format_ = std::move(text);
   const Plan& read = plan()->inputs.empty() ? plan() : plan()->input();
-  position_ = read->columns.end()[-2];
-  stable_position_ = read->columns.back();
+  // The source's own columns come after any of the files' that have the same names.
+  const auto hidden = [&](std::string_view name) {
+    return *std::ranges::find(read->columns.rbegin(), read->columns.rend(), name, &Expression::name);
+  };
+  filename_ = hidden("filename");
+  position_ = hidden("(position)");
+  stable_position_ = hidden("(stable position)");
   std::erase_if(table_.columns, [](const NamedColumn& named) {
     return named.visibility == NamedColumn::Visibility::kHidden && named.name.starts_with('(');
   });
@@ -127,8 +132,8 @@ std::vector<NamedColumn> TableInput::columns(const std::string& list) const {
   return found;
 }
 
-Plan TableInput::pick(const Plan& chosen, const Expr& position) const {
-  return make_plan(step::Pick{{position_, position}}, {make_plan(step::Reread{}, {plan()}), chosen});
+Plan TableInput::pick(const Plan& chosen, const Expr& position, step::Pick::Rows rows) const {
+  return make_plan(step::Pick{{position_, position}, rows}, {make_plan(step::Reread{}, {plan()}), chosen});
 }
 
 void TableInput::write_columns(const Relation& result, const JobOptions& options) const {

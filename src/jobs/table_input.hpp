@@ -20,6 +20,7 @@ class TableInput {
   [[nodiscard]] const Relation& table() const { return table_; }
   [[nodiscard]] const Plan& plan() const { return table_.plan; }
   // As TextSource::Extra.
+  [[nodiscard]] const Expr& filename() const { return filename_; }
   [[nodiscard]] const Expr& position() const { return position_; }
   [[nodiscard]] const Expr& stable_position() const { return stable_position_; }
 
@@ -31,7 +32,8 @@ class TableInput {
   [[nodiscard]] std::vector<NamedColumn> columns(const std::string& list) const;
 
   /// The rows whose positions are in the column `position` of `chosen`, in input order, read a second time.
-  [[nodiscard]] Plan pick(const Plan& chosen, const Expr& position) const;
+  [[nodiscard]] Plan pick(const Plan& chosen, const Expr& position,
+                          step::Pick::Rows rows = step::Pick::Rows::kListed) const;
   /// An action. Applies `--select` and `--limit`, and writes in this input's format unless the options say otherwise.
   void write_columns(const Relation& result, const JobOptions& options) const;
 
@@ -44,6 +46,7 @@ class TableInput {
   std::shared_ptr<Engine> engine_;
   Relation table_;
   std::optional<Format> text_format_;
+  Expr filename_;
   Expr position_;
   Expr stable_position_;
 };

@@ -7,10 +7,9 @@
 #include "formats/text/value_rules.hpp"
 #include "jobs/decimal.hpp"
 #include "table/aggregates/aggregate_function.hpp"
+#include "table/operators/derived_row.hpp"
 
 namespace faro::detail {
-
-class DerivedRow;
 
 /// A Decimal, an IsoTime or nothing, as a struct of two integers that is never null.
 struct WrittenValue {
@@ -37,6 +36,7 @@ struct WrittenValue {
   }
   [[nodiscard]] IsoTime time() const { return std::bit_cast<IsoTime>(digits); }
   void append_to(ByteWriter& out) const;
+  void add_to(DerivedRow& row) const { row.add_pair(digits, exponent); }
 };
 
 template <>
@@ -54,6 +54,11 @@ class ValueReader {
   /// are no values either.
   [[nodiscard]] bool has_value(const Record& record, const Field& field, bool is_number_column) const;
 
+  /// As DerivedRow::add_pair() of number(), which a whole number need not pass through memory for.
+  [[gnu::always_inline]] void add_number(const Record& record, const Field& field, DerivedRow& row) const {
+    const std::optional<std::int64_t> whole = rules_.nulls.empty() ? parse_integer(record.field(field)) : std::nullopt;
+    whole ? row.add_pair(Int128{*whole}, std::int64_t{0}) : number(record, field).add_to(row);
+  }
   [[nodiscard]] WrittenValue number(const Record& record, const Field& field) const {
     const std::string_view text = record.field(field);
     // A marker may look like a number, as -999 does.

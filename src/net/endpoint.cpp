@@ -83,15 +83,20 @@ bool Endpoint::step() {
 }
 
 void Endpoint::run_until(const std::function<bool()>& done) {
+  static constexpr std::chrono::milliseconds kTickInterval{100};
   use_or_break([&] {
     for (pace_.note_activity(Clock::now()); !done();) {
+      if (on_tick_ && Clock::now() >= next_tick_) {
+        on_tick_();
+        next_tick_ = Clock::now() + kTickInterval;
+      }
       if (step()) {
         pace_.note_activity(Clock::now());
         continue;
       }
       // A rank that is alone hears from no one but its own threads, which wake it.
       const Clock::duration sleep =
-          size_ == 1 ? std::chrono::seconds(1) : pace_.sleep_at(Clock::now(), transport_->has_unfinished_transfers());
+          size_ == 1 ? kTickInterval : pace_.sleep_at(Clock::now(), transport_->has_unfinished_transfers());
       std::unique_lock lock(mutex_);
       posted_changed_.wait_for(lock, sleep, [this] { return !posted_.empty(); });
     }

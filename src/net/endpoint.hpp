@@ -56,6 +56,8 @@ class Endpoint {
   void set_occupied(bool is_occupied) { pace_.set_occupied(is_occupied); }
   [[nodiscard]] Transport& transport() { return *transport_; }
 
+  /// `callback` is called about ten times a second while the loop runs, and must not throw.
+  void on_tick(std::function<void()> callback) { on_tick_ = std::move(callback); }
   /// Returns as soon as `done` holds, without handling another message.
   void run_until(const std::function<bool()>& done);
   /// Runs until everything that was sent has left.
@@ -91,6 +93,8 @@ class Endpoint {
   CallId next_call_ = 0;
   bool is_in_use_ = false;
   PollPace pace_;
+  std::function<void()> on_tick_;
+  Clock::time_point next_tick_;
   std::vector<std::function<void()>> releases_;
 
   mutable std::mutex mutex_;

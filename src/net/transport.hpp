@@ -30,6 +30,8 @@ class Transport {
 
   [[nodiscard]] virtual int rank() const = 0;
   [[nodiscard]] virtual int size() const = 0;
+  /// False once the caller's program has shut down what it rests on.
+  [[nodiscard]] virtual bool is_usable() const { return true; }
 
   virtual void send(int peer, std::string message) = 0;
   [[nodiscard]] virtual std::optional<Message> receive() = 0;

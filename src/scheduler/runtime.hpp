@@ -28,6 +28,14 @@ struct RuntimeOptions {
   bool owns_process = false;
   /// Whether a launcher stands between the ranks and the user's standard input.
   bool launched = false;
+  /// Whether to keep what a report needs, even if no setting asks for one.
+  bool records_run = false;
+
+  /// For a Context inside a caller's program.
+  [[nodiscard]] static RuntimeOptions for_caller(std::unique_ptr<Transport> transport) {
+    const bool has_peers = transport->size() > 1;
+    return {std::move(transport), posix_file_system(), false, has_peers};
+  }
 };
 
 /// One rank of a job: it builds the layers, and runs actions and stages on them.
@@ -73,6 +81,8 @@ class Runtime : public std::enable_shared_from_this<Runtime> {
   [[nodiscard]] int size() const { return endpoint_.size(); }
   [[nodiscard]] bool is_driver() const { return rank() == kDriverRank; }
   [[nodiscard]] bool is_launched() const { return launched_; }
+  /// False once it is closed or broken, and once the caller has finalised MPI.
+  [[nodiscard]] bool is_connected() { return !endpoint_.is_broken() && endpoint_.transport().is_usable(); }
   [[nodiscard]] const Config& config() const { return config_; }
   [[nodiscard]] const Log& log() const { return log_; }
   [[nodiscard]] FileSystem& files() const { return files_; }
@@ -95,6 +105,8 @@ class Runtime : public std::enable_shared_from_this<Runtime> {
   /// As of the last action that succeeded.
   [[nodiscard]] const Metrics& totals() const { return totals_; }
   void on_progress(std::function<void(const Progress&)> callback) { on_progress_ = std::move(callback); }
+  /// As Endpoint::on_tick().
+  void on_tick(std::function<void()> callback) { endpoint_.on_tick(std::move(callback)); }
   /// On every rank, `callback` is given the fingerprint of each action before it begins, and may stop it by throwing.
   void on_action(std::function<void(std::uint64_t)> callback) { on_action_ = std::move(callback); }
 

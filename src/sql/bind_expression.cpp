@@ -112,7 +112,7 @@ Expr ExpressionBinder::bind_node(const SyntaxNode& node) {
     case PG_QUERY__NODE__NODE_PARAM_REF:
       if (node.param_ref->number < 1 || std::cmp_greater(node.param_ref->number, binder_.parameters().size()))
         fail(kBadUsage, "there is no value for ${}: give one with --param", node.param_ref->number);
-      return untyped_constant(binder_.parameters()[static_cast<std::size_t>(node.param_ref->number) - 1]);
+      return binder_.parameters()[static_cast<std::size_t>(node.param_ref->number) - 1];
     case PG_QUERY__NODE__NODE_COLUMN_REF: {
       std::vector<std::string> parts;
       for (const SyntaxNode* part : SyntaxNodes(node.column_ref->fields, node.column_ref->n_fields)) {

@@ -20,7 +20,7 @@ class Catalog {
 class Binder {
  public:
   /// All must outlive it.
-  Binder(const QueryText& text, Catalog& catalog, const std::vector<std::string>& parameters)
+  Binder(const QueryText& text, Catalog& catalog, const Exprs& parameters)
       : text_(text), catalog_(catalog), parameters_(parameters) {}
 
   /// The result's plan has exactly its columns. `outer` is the scope of the query around it, and may be null.
@@ -38,7 +38,7 @@ class Binder {
   [[nodiscard]] Relation with_column_names(Relation relation, SyntaxNodes names) const;
 
   [[nodiscard]] const QueryText& text() const { return text_; }
-  [[nodiscard]] const std::vector<std::string>& parameters() const { return parameters_; }
+  [[nodiscard]] const Exprs& parameters() const { return parameters_; }
   /// Counts a part of an expression, since aliases can make far more of them than the text has.
   void count_part();
 
@@ -54,7 +54,7 @@ class Binder {
 
   const QueryText& text_;
   Catalog& catalog_;
-  const std::vector<std::string>& parameters_;
+  const Exprs& parameters_;
   /// The WITH queries that are in scope, the innermost last.
   std::vector<std::pair<std::string, Relation>> common_tables_;
   std::size_t parts_ = 0;

@@ -131,15 +131,19 @@ bool may_overlap(const std::string& one, const std::string& other) {
 
 }  // namespace
 
+DataType parse_type(const std::string& name) {
+  const QueryText text(name, "SELECT NULL :: ");
+  const PgQuery__SelectStmt& select = only_select(text);
+  const SyntaxNode& cast = *select.target_list[0]->res_target->val;
+  if (select.n_target_list != 1 || cast.node_case != PG_QUERY__NODE__NODE_TYPE_CAST)
+    fail(kBadUsage, "{} is no type", excerpt(name));
+  return bind_type(text, *cast.type_cast->type_name);
+}
+
 FixedTypes parse_types(const ReadOptions& options) {
   FixedTypes types;
   for (const auto& [column, name] : options.types) {
-    const QueryText text(name, "SELECT NULL :: ");
-    const PgQuery__SelectStmt& select = only_select(text);
-    const SyntaxNode& cast = *select.target_list[0]->res_target->val;
-    if (select.n_target_list != 1 || cast.node_case != PG_QUERY__NODE__NODE_TYPE_CAST)
-      fail(kBadUsage, "{} is no type", excerpt(name));
-    const DataType& type = types[in_lower_case(column)] = bind_type(text, *cast.type_cast->type_name);
+    const DataType& type = types[in_lower_case(column)] = parse_type(name);
     if (type.is_nested())
       fail(kBadUsage, "the column {} cannot be given the type {}: lists are found from the data", column, type.name());
   }
@@ -155,7 +159,12 @@ void require_columns(const FixedTypes& types, const std::vector<std::string>& na
 }
 
 Session::Session(std::shared_ptr<Engine> engine, SqlOptions options)
-    : engine_(std::move(engine)), options_(std::move(options)), types_(parse_types(options_.read)) {}
+    : engine_(std::move(engine)), options_(std::move(options)), types_(parse_types(options_.read)) {
+  for (const Parameter& parameter : options_.parameters) {
+    const Expr value = parameter.text ? untyped_constant(*parameter.text) : null_constant();
+    parameters_.push_back(parameter.type.empty() ? value : cast(value, parse_type(parameter.type)));
+  }
+}
 
 void Session::run(const std::string& script, const std::function<void(const Relation&)>& take_result) {
   const QueryText text(script);
@@ -166,7 +175,7 @@ void Session::run(const std::string& script, const std::function<void(const Rela
   if (options_.allows_one_result) require_one_result(text);
   take_result_ = &take_result;
   for (const PgQuery__RawStmt* statement : text.statements()) {
-    Binder binder(text, *this, options_.parameters);
+    Binder binder(text, *this, parameters_);
     // A statement after the first is placed at the space before it.
     text.at(statement->stmt_location + 1, [&] { bind_statement(binder, *statement->stmt); });
   }
@@ -274,7 +283,7 @@ Relation Session::open_path(const std::string& path, const UsedNames& used) {
 
 Relation Session::select(const Relation& input, const QueryText& text) {
   require_no_other_clause(only_select(text));
-  return require_uncorrelated(Binder(text, *this, options_.parameters).bind_select(only_select(text), input, nullptr));
+  return require_uncorrelated(Binder(text, *this, parameters_).bind_select(only_select(text), input, nullptr));
 }
 
 void Session::where_each(std::span<Relation* const> inputs, const QueryText& text) {
@@ -282,7 +291,7 @@ void Session::where_each(std::span<Relation* const> inputs, const QueryText& tex
   require_no_other_clause(select);
   if (select.n_group_clause != 0 || select.n_sort_clause != 0 || select.having_clause != nullptr)
     fail(kBadUsage, "only a condition can stand here");
-  Binder binder(text, *this, options_.parameters);
+  Binder binder(text, *this, parameters_);
   for (const SyntaxNode* part : conjuncts_in(select.where_clause)) {
     std::size_t misses = 0;
     for (Relation* input : inputs) {
@@ -314,7 +323,7 @@ Relation Session::join(const Relation& left, const Relation& right, const std::s
   constexpr std::array kTypes = {PG_QUERY__JOIN_TYPE__JOIN_INNER, PG_QUERY__JOIN_TYPE__JOIN_LEFT,
                                  PG_QUERY__JOIN_TYPE__JOIN_RIGHT, PG_QUERY__JOIN_TYPE__JOIN_FULL,
                                  PG_QUERY__JOIN_TYPE__JOIN_SEMI,  PG_QUERY__JOIN_TYPE__JOIN_ANTI};
-  return Binder(text, *this, options_.parameters)
+  return Binder(text, *this, parameters_)
       .bind_join(kTypes.at(static_cast<std::size_t>(kind)), left.renamed("l"), right.renamed("r"), names,
                  names.empty() ? items[0]->res_target->val : nullptr, nullptr);
 }

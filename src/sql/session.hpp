@@ -46,6 +46,7 @@ class Session final : public Catalog {
   const std::shared_ptr<Engine> engine_;
   const SqlOptions options_;
   const FixedTypes types_;
+  Exprs parameters_;
   /// By their names in lower case.
   std::map<std::string, Relation> views_;
   std::map<std::string, TableFiles> files_;
@@ -54,15 +55,20 @@ class Session final : public Catalog {
   const std::function<void(const Relation&)>* take_result_ = nullptr;
 };
 
-/// Throws Error for a type that SQL lacks.
+// Each of these throws Error for a type that SQL lacks.
+[[nodiscard]] DataType parse_type(const std::string& name);
 [[nodiscard]] FixedTypes parse_types(const ReadOptions& options);
 /// Throws Error for a column of `types` that is none of `names`.
 void require_columns(const FixedTypes& types, const std::vector<std::string>& names);
+
+/// The table, on a plan that also has the values of `list`, which is SQL; and the columns that have those.
+[[nodiscard]] std::pair<Relation, Exprs> with_values(const TableState& table, const std::string& list);
 
 /// The way into a Table and a Context.
 struct TableAccess {
   [[nodiscard]] static const TableState& state_of(const Table& table) { return *table.state_; }
   [[nodiscard]] static const std::shared_ptr<Engine>& engine_of(const Context& context);
+  [[nodiscard]] static Table make(const Context& context, Relation relation);
   [[nodiscard]] static const InputPaths& paths_of(const Paths& paths);
 };
 

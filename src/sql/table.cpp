@@ -5,7 +5,10 @@
 #include "faro/context.hpp"
 #include "sql/session.hpp"
 #include "table/actions.hpp"
+#include "table/corpus/overlap.hpp"
+#include "table/corpus/positions.hpp"
 #include "table/expressions/functions.hpp"
+#include "table/operators/stored_rows.hpp"
 #include "table/plan/placement.hpp"
 #include "table/plan/rewrites.hpp"
 
@@ -24,11 +27,55 @@ Table selected(const detail::TableState& input, const QueryText& text) {
   return table_of(input.engine, Session(input.engine, {}).select(input.relation, text));
 }
 
+/// A table of which some rows are to be left out for their texts.
+struct Corpus {
+  /// `merit_text` may be empty.
+  Corpus(const detail::TableState& table, const std::string& text, const std::string& merit_text) {
+    detail::Exprs values;
+    std::tie(rows, values) = with_values(table, merit_text.empty() ? text : text + "\n, " + merit_text);
+    detail::require_argument(values.size() == (merit_text.empty() ? 1 : 2), "a text is one value");
+    // Where the values are columns, those are stored once.
+    const detail::Exprs given =
+        rows.plan->as<detail::step::Project>() != nullptr ? rows.plan->expressions() : rows.plan->columns;
+    const detail::Exprs own(given.begin() + std::ssize(values), given.end());
+    for (std::size_t value = 0; value < values.size(); ++value) {
+      if (const std::size_t index = index_of(own, given[value]); index < own.size())
+        values[value] = rows.columns[index].column;
+    }
+    const detail::Exprs kept = detail::ColumnSet(rows.values() + values).list();
+    rows.plan = with_positions(make_project(rows.plan, kept, kept));
+    documents = {rows.plan, rows.plan->columns.back(), values.front()};
+    if (!merit_text.empty()) merit = values.back();
+  }
+
+  [[nodiscard]] Relation without(const detail::Plan& removed, const detail::Expr& position) const {
+    const detail::Plan positions = make_project(removed, detail::Exprs{position});
+    const detail::step::Pick drop{{documents.position, positions->columns.front()}, detail::step::Pick::Rows::kOthers};
+    return rows.on(detail::make_plan(drop, {detail::make_plan(detail::step::Reread{}, {rows.plan}), positions}));
+  }
+
+  Relation rows;
+  detail::Documents documents;
+  detail::Expr merit;
+};
+
 }  // namespace
 
 const std::shared_ptr<detail::Engine>& detail::TableAccess::engine_of(const Context& context) {
   return context.engine_;
 }
+Table detail::TableAccess::make(const Context& context, Relation relation) {
+  return table_of(context.engine_, std::move(relation));
+}
+
+std::pair<Relation, detail::Exprs> detail::with_values(const TableState& table, const std::string& list) {
+  Relation both = Session(table.engine, {}).select(table.relation, QueryText(list + "\n, *", "SELECT "));
+  const auto own = both.columns.end() - std::ssize(table.relation.shown().columns);
+  const Exprs values = Relation{nullptr, {both.columns.begin(), own}}.values();
+  both.columns.erase(both.columns.begin(), own);
+  return {both, values};
+}
+
 const detail::InputPaths& detail::TableAccess::paths_of(const Paths& paths) { return paths.paths_; }
 
 Table Context::read_table(const Paths& paths, const ReadOptions& options) const {
@@ -112,6 +159,29 @@ Table Table::partition_by(const std::string& keys, int parts) const {
   const Expr part = call("%", {hashed.columns.front().column, integer_constant(parts)});
   hashed.columns.erase(hashed.columns.begin());
   return table_of(state_->engine, hashed.on(make_plan(step::Repartition{part, parts}, {hashed.plan})));
+}
+
+Table Table::cache() const {
+  const Relation shown = state_->relation.shown();
+  return table_of(state_->engine, shown.on(make_stored(shown.plan)));
+}
+
+Table Table::dedup(const std::string& text, const DedupOptions& options) const {
+  const std::string merit = detail::KeepRule(options.keep).field;
+  const Corpus corpus(*state_, text, merit);
+  const detail::NearDuplicates found(corpus.documents, corpus.merit, options);
+  return table_of(state_->engine, corpus.without(found.removed(), found.position));
+}
+
+Table Table::decontaminate(const std::string& text, const Table& references, const std::string& reference_text,
+                           int ngram) const {
+  detail::require_argument(state_->engine == references.state_->engine, "two tables that meet come from one Context");
+  const Corpus corpus(*state_, text, "");
+  const auto [sought, texts] = with_values(*references.state_, reference_text);
+  detail::require_argument(texts.size() == 1, "a text is one value");
+  const detail::Overlap overlap(corpus.documents, {sought.plan, detail::integer_constant(0), texts.front()}, ngram);
+  const detail::Plan removed = overlap.removed();
+  return table_of(state_->engine, corpus.without(removed, removed->columns.front()));
 }
 
 std::uint64_t Table::count() const { return detail::count_rows(*state_->engine, state_->relation.plan); }

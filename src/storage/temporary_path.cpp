@@ -56,6 +56,7 @@ void TemporaryPath::remove_all_and_hold() {
 }
 
 void TemporaryPath::remove() const {
+  if (getpid() != owner_) return;
   if (removal_ == Removal::kIfEmpty) {
     files_.remove_if_empty(path_);
   } else if (removal_ == Removal::kAlways) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <unistd.h>
+
 #include <functional>
 #include <string>
 #include <string_view>
@@ -39,6 +41,8 @@ class TemporaryPath {
   FileSystem& files_;
   std::string path_;
   Removal removal_;
+  /// The child of a fork leaves it alone.
+  const pid_t owner_ = getpid();
 };
 
 constexpr std::size_t kUniqueNameLength = 12;

@@ -56,6 +56,24 @@ std::uint64_t count_rows(Engine& engine, const Plan& plan) {
   return count;
 }
 
+std::vector<std::string> collect_texts(Engine& engine, const Plan& plan, std::string_view null_text) {
+  Exprs texts;
+  for (const Expr& column : plan->columns)
+    texts.push_back(coalesce({cast(column, kTextType), text_constant(null_text)}));
+  const OperatorPtr root = make_operator(optimize(make_project(plan, texts)));
+  const auto read = [&](Task& task, int partition, ByteWriter& out) {
+    root->compute(task, partition, [&](const Batch& batch) {
+      for (std::size_t cell = 0; cell < batch.rows * texts.size(); ++cell)
+        write_ended_text(out, batch.columns[cell % texts.size()].as<std::string_view>()[cell / texts.size()]);
+    });
+  };
+  std::vector<std::string> cells;
+  gather(engine, *root, "collect", read, [&](std::string_view bytes) {
+    for (ByteReader in(bytes); !in.rest().empty();) read_ended_text(in, false, cells.emplace_back());
+  });
+  return cells;
+}
+
 std::string preview_table(Engine& engine, const Relation& table, std::size_t rows) {
   const Relation shown = table.shown();
   if (shown.columns.empty()) return "";
@@ -64,21 +82,11 @@ std::string preview_table(Engine& engine, const Relation& table, std::size_t row
     const Expr text = cast(column, kTextType);
     const Expr most = integer_constant(kMostPreviewedCharacters);
     const Expr start = call("||", {call("left", {text, most}), text_constant("...")});
-    texts.push_back(
-        coalesce({case_of({call(">", {call("length", {text}), most}), start, text}), text_constant("NULL")}));
+    texts.push_back(case_of({call(">", {call("length", {text}), most}), start, text}));
   }
   const Plan first = make_plan(step::Limit{std::min<std::uint64_t>(rows, step::Limit::kAll - 1) + 1}, {shown.plan});
-  const OperatorPtr root = make_operator(optimize(make_project(first, texts)));
-  const auto read = [&](Task& task, int partition, ByteWriter& out) {
-    root->compute(task, partition, [&](const Batch& batch) {
-      for (std::size_t cell = 0; cell < batch.rows * texts.size(); ++cell)
-        write_ended_text(out, batch.columns[cell % texts.size()].as<std::string_view>()[cell / texts.size()]);
-    });
-  };
   std::vector<std::string> cells = shown.names();
-  gather(engine, *root, "preview", read, [&](std::string_view bytes) {
-    for (ByteReader in(bytes); !in.rest().empty();) read_ended_text(in, false, cells.emplace_back());
-  });
+  std::ranges::move(collect_texts(engine, make_project(first, texts), "NULL"), std::back_inserter(cells));
   const bool has_more = cells.size() / texts.size() - 1 > rows;
   if (has_more) cells.resize(cells.size() - texts.size());
   std::ranges::transform(cells, cells.begin(), printable);

@@ -159,6 +159,15 @@ class BatchScripts : public UnderSlurm, public testing::WithParamInterface<const
 INSTANTIATE_TEST_SUITE_P(Launchers, BatchScripts, testing::Values("srun", "mpirun"),
                          [](const auto& test) { return test.param; });
 
+TEST_P(BatchScripts, RunAScriptOnEveryNode) {
+  const ShellResult result = with_launcher(R"(
+      echo 'echo "$0: $1"' >job.py
+      PYTHON=bash sbatch --quiet --wait -N 2 -o log "$scripts/faro.sbatch" job.py 'one argument'
+      grep -c '^job.py: one argument$' log)");
+  expect_success(result);
+  EXPECT_EQ(result.out, "2\n");
+}
+
 TEST_P(BatchScripts, RunACommandAndFailWithIt) {
   const ShellResult result = with_launcher(R"(
       sbatch --wait -N 3 -o log "$scripts/faro.sbatch" sort in --verbose -o 'the result/'

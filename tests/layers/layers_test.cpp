@@ -14,9 +14,10 @@ namespace {
 namespace fs = std::filesystem;
 
 /// The folders of src/. Each may include those before it.
-constexpr auto kLayers = std::to_array<std::string_view>(
-    {"base", "memory", "storage", "net", "sort", "aggregate", "store", "shuffle", "cluster", "scheduler", "report",
-     "columns", "formats", "io", "dataset", "table", "sql", "jobs"});
+constexpr auto kLayers =
+    std::to_array<std::string_view>({"base",    "memory",  "storage", "net",       "sort",   "aggregate", "store",
+                                     "shuffle", "cluster", "mpi",     "scheduler", "report", "columns",   "text",
+                                     "formats", "io",      "dataset", "program",   "table",  "sql",       "jobs"});
 
 struct Include {
   /// From the top of the project.

@@ -6,10 +6,10 @@
 
 #include "base/host.hpp"
 #include "base/sizes.hpp"
+#include "mpi/mpi_transport.hpp"
 #include "net/endpoint.hpp"
 #include "net/local_transport.hpp"
 #include "net/message.hpp"
-#include "net/mpi_transport.hpp"
 #include "support/errors.hpp"
 
 namespace faro::detail {

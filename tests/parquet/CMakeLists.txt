@@ -1,6 +1,5 @@
 add_dependencies(test_parquet faro_tool)
 
-set(FARO_PYTHON "" CACHE FILEPATH "A Python that has pyarrow, with which the tests exchange Parquet files")
 if(FARO_PYTHON)
   add_test(NAME Parquet.ExchangesFilesWithPyarrow
            COMMAND ${FARO_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/exchange_test.py $<TARGET_FILE:faro_tool>)

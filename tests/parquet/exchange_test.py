@@ -9,6 +9,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
+import polars
 import pyarrow as pa
 import pyarrow.dataset
 import pyarrow.parquet as pq
@@ -102,6 +103,32 @@ class Exchange(unittest.TestCase):
                 small = {"data_page_size": 500, "write_batch_size": 70, "dictionary_pagesize_limit": 2000}
                 pq.write_table(table, self.source, 1100, compression=codec, **options, **small)
                 self.assert_passes_through("--compress", written)
+
+    def test_annotations_zones_and_durations_pass_through(self):
+        nested = pa.struct([("at", pa.timestamp("ms", "+05:30")), ("laps", pa.map_(pa.string(), pa.duration("s")))])
+        annotated = {
+            "id": pa.array([bytes(range(16)), None], pa.uuid()),
+            "json": pa.array(["{}", None], pa.json_()),
+            "half": pa.array([-(2.0**-24), 65504.0], pa.float16()),
+            "at": pa.array([1, None], pa.timestamp("ns", "Europe/Oslo")),
+            "took": pa.array([-1, None], pa.duration("us")),
+            "nested": pa.array([[{"at": 1, "laps": [("a", 2)]}], None], pa.list_(nested)),
+        }
+        table = sample_table(2)
+        for name, column in annotated.items():
+            table = table.append_column(name, column)
+        pq.write_table(table, self.source)
+        self.assert_passes_through()
+        self.assertEqual(polars.read_parquet(self.folder / "out.parquet")["at"].dtype.time_zone, "Europe/Oslo")
+
+        computed = "select upper(id) as a, id::text as b, half / 3 as c, coalesce(json, 'x') as d from 'in.parquet'"
+        self.faro("sql", f"{computed} union all select id, id, half, json from 'in.parquet'", "-o", "out.parquet")
+        self.assertEqual(pq.read_schema(self.folder / "out.parquet").types[::3], [pa.string()] * 2)
+
+    def test_durations_of_two_units_are_not_mixed(self):
+        for unit in "s", "ms":
+            pq.write_table(pa.table({"took": pa.array([1], pa.duration(unit))}), self.folder / f"{unit}.parquet")
+        self.assert_refused("bigint of s in", "sql", "select sum(took) from '*s.parquet'")
 
     def test_slices_of_a_row_group(self):
         pq.write_table(sample_table(2500), self.source, data_page_size=500, write_batch_size=70)

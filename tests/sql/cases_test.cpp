@@ -62,7 +62,7 @@ SqlOptions options_of(const Record& record) {
     const Lines parts = split_at('=', word);
     if (parts[0] == "type") options.read.types.emplace_back(parts.at(1), parts.at(2));
     if (parts[0] == "null") options.read.nulls.push_back(parts.at(1));
-    if (parts[0] == "param") options.parameters.push_back(parts.at(1));
+    if (parts[0] == "param") options.parameters.emplace_back(parts.at(1));
   }
   return options;
 }

@@ -50,6 +50,7 @@ TEST(Cookbook, EveryCommandPrintsWhatThePageShows) { run_page_examples("docs/coo
 
 TEST(ParquetPage, EveryCommandPrintsWhatThePageShows) { run_page_examples("docs/parquet.md"); }
 
+TEST(CorpusPage, EveryCommandPrintsWhatThePageShows) { run_page_examples("docs/corpus.md"); }
 TEST(SqlPage, EveryCommandPrintsWhatThePageShows) { run_page_examples("docs/sql.md"); }
 
 }  // namespace

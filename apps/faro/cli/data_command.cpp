@@ -188,12 +188,15 @@ int DataCommand::run(std::vector<std::string> operands) {
                          : faro::run(settings_, run_and_tell);
 }
 
+bool DataCommand::is_dry_run() const { return value_in(settings_, "dry_run") == "true"; }
+
 void DataCommand::print_outcome(const Context& context) const {
   if (difference_ && !difference_->empty()) fmt::print(stderr, "faro: {}\n", *difference_);
   if (difference_ || value_in(settings_, "log.level") == "error") return;
   const auto say = [](std::string_view verb, std::uint64_t count, std::string_view noun, std::string_view rest = "") {
     if (count != 0) fmt::print(stderr, "faro: {} {} {}{}{}\n", verb, count, noun, count == 1 ? "" : "s", rest);
   };
+  for (const std::string& line : summary_) fmt::print(stderr, "faro: {}\n", line);
   const Metrics metrics = context.metrics();
   say("skipped", metrics.records_skipped, "bad record");
   say("skipped", metrics.empty_rows_skipped, "empty row");

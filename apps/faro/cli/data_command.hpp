@@ -53,6 +53,9 @@ class DataCommand : public Command {
   [[nodiscard]] bool uses_columns() const { return job_options_.where || job_options_.writes_columns(); }
   [[nodiscard]] bool has_output_options() const { return has_output_options_; }
 
+  [[nodiscard]] bool is_dry_run() const;
+  /// Lines that rank 0 prints at the end of a job that has succeeded, unless it is quiet.
+  void set_summary(std::vector<std::string> lines) { summary_ = std::move(lines); }
   /// Makes the exit status 1. Unless `message` is empty, it is printed once.
   void report_difference(std::string message) { difference_ = std::move(message); }
 
@@ -101,6 +104,7 @@ class DataCommand : public Command {
   std::shared_ptr<void> reservation_;
   bool has_output_options_ = false;
   std::optional<std::string> difference_;
+  std::vector<std::string> summary_;
   mutable std::atomic<bool> has_warned_ = false;
 };
 

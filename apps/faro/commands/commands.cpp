@@ -66,9 +66,10 @@ int dispatch_and_flush(std::vector<std::string> arguments) {
 
 std::vector<CommandSpec> all_commands() {
   return {
-      sql_command(),      sort_command(),    wordcount_command(), group_command(),  join_command(),
-      distinct_command(), shuffle_command(), partition_command(), stream_command(), check_command(),
-      gen_command(),      inspect_command(), bench_command(),     report_command(), settings_command(),
+      sql_command(),      sort_command(),     wordcount_command(),     group_command(),   join_command(),
+      distinct_command(), dedup_command(),    decontaminate_command(), shuffle_command(), partition_command(),
+      stream_command(),   check_command(),    gen_command(),           inspect_command(), bench_command(),
+      report_command(),   settings_command(),
   };
 }
 

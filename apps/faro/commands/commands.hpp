@@ -13,6 +13,8 @@ namespace faro::tool {
 [[nodiscard]] CommandSpec group_command();
 [[nodiscard]] CommandSpec join_command();
 [[nodiscard]] CommandSpec distinct_command();
+[[nodiscard]] CommandSpec dedup_command();
+[[nodiscard]] CommandSpec decontaminate_command();
 [[nodiscard]] CommandSpec shuffle_command();
 [[nodiscard]] CommandSpec partition_command();
 [[nodiscard]] CommandSpec stream_command();

@@ -38,7 +38,7 @@ class SqlCommand final : public DataCommand {
                {0, "table", "NAME=PATH", "name a file, a directory or a glob; repeatable",
                 [this](std::string_view text) { options_.tables.emplace_back(parse_assignment(text, "NAME=PATH")); }},
                {0, "param", "VALUE", "the value of $1, then of $2, and so on",
-                [this](std::string_view value) { options_.parameters.emplace_back(value); }},
+                [this](std::string_view value) { options_.parameters.emplace_back(std::string(value)); }},
                {0, "type", "COLUMN=TYPE", "read an input's column as this type; repeatable",
                 [this](std::string_view text) { types_.push_back(parse_assignment(text, "COLUMN=TYPE")); }},
                {0, "explain", "", "print the plan, and do not run it",

@@ -1,11 +1,10 @@
 // Between the values that a leaf stores and the slots of a column.
-#include <utf8proc.h>
 
 #include <cmath>
 
 #include "base/errors.hpp"
-#include "columns/annotated_values.hpp"
 #include "columns/print_value.hpp"
+#include "columns/stored_forms.hpp"
 #include "columns/temporal.hpp"
 #include "formats/parquet/schema.hpp"
 
@@ -71,21 +70,6 @@ void fill_from_bytes(const Leaf& leaf, const Column& column, const char* raw, Ar
   } else {
     fill<std::string_view>(column, bytes_at);
   }
-}
-
-bool is_utf8(std::string_view text) {
-  char high_bits = 0;
-  for (const char byte : text) high_bits = static_cast<char>(high_bits | byte);
-  while ((high_bits & 0x80) != 0 && !text.empty()) {
-    utf8proc_int32_t code = 0;
-    const utf8proc_ssize_t size =
-        (text.front() & 0x80) == 0
-            ? 1
-            : utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &code);
-    if (size <= 0) return false;
-    text.remove_prefix(static_cast<std::size_t>(size));
-  }
-  return true;
 }
 
 /// Makes the raw values of some rows, one after another.

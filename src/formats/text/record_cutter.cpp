@@ -97,8 +97,15 @@ bool repeats_header(const Format& format, std::string_view line, std::string_vie
 
 /// Leaves only the records among the cut lines, and counts the others.
 void drop_other_lines(const Format& format, std::string_view header, std::span<RawRecord> lines, Cut& cut) {
-  cut.records = 0;
-  for (const RawRecord& line : lines) {
+  // Most lines start with a byte that only a record can.
+  const char separator = format.separator;
+  const auto is_plainly_record = [separator,
+                                  has_others = has_comments(format) || !header.empty()](std::string_view line) {
+    return !has_others && !line.empty() && line.front() > ' ' && line.front() != separator;
+  };
+  cut.records =
+      static_cast<std::size_t>(std::ranges::find_if_not(lines, is_plainly_record, &RawRecord::bytes) - lines.begin());
+  for (const RawRecord& line : lines.subspan(cut.records)) {
     const LineKind kind = kind_of_line(format, line.bytes);
     if (kind != LineKind::kRecord) {
       cut.comments += kind == LineKind::kComment ? 1 : 0;

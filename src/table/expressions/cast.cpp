@@ -12,15 +12,6 @@ namespace {
 bool is_countable(const DataType& type) { return type.is_number() || type.id == TypeId::kBoolean; }
 bool is_instant(const DataType& type) { return type.id == TypeId::kDate || type.id == TypeId::kTimestamp; }
 
-bool can_cast(const DataType& from, const DataType& to) {
-  if (from.id == TypeId::kNull || to.id == TypeId::kText) return true;
-  if (from.is_nested() || to.is_nested()) {
-    return from.id == to.id && std::ranges::equal(from.members(), to.members(), can_cast, &Member::type, &Member::type);
-  }
-  return from.id == to.id || from.id == TypeId::kText || (is_countable(from) && is_countable(to)) ||
-         (is_instant(from) && is_instant(to)) || (from.id == TypeId::kTimestamp && to.id == TypeId::kTime);
-}
-
 /// Whether the slots can stay as they are.
 bool keeps_slots(const DataType& from, const DataType& to) {
   if (from.physical() != to.physical() || from.scale != to.scale) return false;
@@ -156,6 +147,15 @@ Column cast_column(const Column& column, const DataType& type, OnFailure on_fail
   if (from.is_floating()) return caster.from_floating();
   if (!from.is_exact()) return caster.from_time();
   return from.physical() == Physical::kInt64 ? caster.from_exact<std::int64_t>() : caster.from_exact<Int128>();
+}
+
+bool can_cast(const DataType& from, const DataType& to) {
+  if (from.id == TypeId::kNull || to.id == TypeId::kText) return true;
+  if (from.is_nested() || to.is_nested()) {
+    return from.id == to.id && std::ranges::equal(from.members(), to.members(), can_cast, &Member::type, &Member::type);
+  }
+  return from.id == to.id || from.id == TypeId::kText || (is_countable(from) && is_countable(to)) ||
+         (is_instant(from) && is_instant(to)) || (from.id == TypeId::kTimestamp && to.id == TypeId::kTime);
 }
 
 Expr explicit_cast(const Expr& value, const DataType& type, OnFailure on_failure) {

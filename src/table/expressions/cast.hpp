@@ -9,6 +9,8 @@ namespace faro::detail {
 /// What a cast does with a value that the type cannot hold.
 enum class OnFailure { kThrow, kNull };
 
+/// Whether any value can be.
+[[nodiscard]] bool can_cast(const DataType& from, const DataType& to);
 /// Throws Error if no value of its type can be cast so, or if it is a quoted literal that cannot.
 [[nodiscard]] Expr cast(const Expr& value, const DataType& type, OnFailure on_failure = OnFailure::kThrow);
 /// For a CAST that a query writes. Unlike cast(), it also drops an annotation.

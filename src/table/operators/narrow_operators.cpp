@@ -158,6 +158,12 @@ OperatorPtr make_scan_operator(const Plan& plan) {
   return make_filter_operator(make_plan(step::Filter{scan.filters}, {unfiltered}, plan->columns), std::move(source));
 }
 
+OperatorPtr make_extension_operator(const Plan& plan) {
+  const Plan whole = make_plan(plan->step, plan->inputs);
+  return make_project_operator(make_plan(step::Project{plan->columns, plan->columns}, {whole}),
+                               plan->as<step::Extension>()->make_operator(plan->inputs));
+}
+
 OperatorPtr make_values_operator(const Plan& plan) { return std::make_shared<ValuesOperator>(plan); }
 
 OperatorPtr make_filter_operator(const Plan& plan, OperatorPtr input) {

@@ -26,7 +26,8 @@ StepOperator::StepOperator(Plan plan, std::vector<OperatorPtr> inputs, bool can_
 
 OperatorPtr make_operator(const Plan& plan) {
   std::vector<OperatorPtr> inputs;
-  for (const Plan& input : plan->inputs) inputs.push_back(make_operator(input));
+  if (plan->as<step::Extension>() == nullptr)
+    std::ranges::transform(plan->inputs, std::back_inserter(inputs), make_operator);
   return std::visit(Overloaded{[&](const step::Scan&) { return make_scan_operator(plan); },
                                [&](const step::Values&) { return make_values_operator(plan); },
                                [&](const step::Filter&) { return make_filter_operator(plan, inputs[0]); },
@@ -42,6 +43,7 @@ OperatorPtr make_operator(const Plan& plan) {
                                [&](const step::Pick&) { return make_pick_operator(plan, inputs); },
                                [&](const step::Number&) { return make_number_operator(plan, inputs[0]); },
                                [&](const step::Repartition&) { return make_repartition_operator(plan, inputs[0]); },
+                               [&](const step::Extension&) { return make_extension_operator(plan); },
                                [&](const step::Union&) { return make_union_operator(plan, inputs); }},
                     plan->step);
 }

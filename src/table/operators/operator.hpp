@@ -60,6 +60,7 @@ class NarrowOperator : public StepOperator {
 
 // One for each kind of step.
 [[nodiscard]] OperatorPtr make_scan_operator(const Plan& plan);
+[[nodiscard]] OperatorPtr make_extension_operator(const Plan& plan);
 [[nodiscard]] OperatorPtr make_values_operator(const Plan& plan);
 [[nodiscard]] OperatorPtr make_filter_operator(const Plan& plan, OperatorPtr input);
 [[nodiscard]] OperatorPtr make_project_operator(const Plan& plan, OperatorPtr input);

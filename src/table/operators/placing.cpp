@@ -53,6 +53,7 @@ class PickOperator final : public StepOperator {
 
   void compute(Task& task, int partition, const BatchSink& sink) const override {
     const std::unique_ptr<RecordStream> stream = positions_->open(task, partition);
+    if (pick_.rows == step::Pick::Rows::kOthers) return drop_rows(task, partition, *stream, sink);
     RecordBatch wanted = stream->next();
     if (wanted.empty()) return;
     const std::size_t position_column = ColumnSet(input_columns()).index_of(*pick_.positions[0]);
@@ -84,6 +85,24 @@ class PickOperator final : public StepOperator {
   void release_before(int end) override { positions_->release_before(end); }
 
  private:
+  void drop_rows(Task& task, int partition, RecordStream& stream, const BatchSink& sink) const {
+    RecordCursor dropped(stream);
+    const std::size_t position_column = ColumnSet(input_columns()).index_of(*pick_.positions[0]);
+    ColumnPicker picker(input_columns(), plan().columns);
+    Arena arena(task.context.memory);
+    input()->compute(task, partition, [&](const Batch& batch) {
+      arena.reset();
+      auto* const rows = arena.allocate<std::uint32_t>(batch.rows);
+      std::size_t count = 0;
+      for (std::uint32_t row = 0; row < batch.rows; ++row) {
+        const std::int64_t position = batch.columns[position_column].as<std::int64_t>()[row];
+        while (!dropped.done() && first_number_in(dropped.record()) < position) dropped.advance();
+        if (dropped.done() || first_number_in(dropped.record()) != position) rows[count++] = row;
+      }
+      if (count != 0) sink(count == batch.rows ? picker.pick(batch) : take(picker.pick(batch), {rows, count}, arena));
+    });
+  }
+
   Layout materialize(Engine& engine, int /*multiple*/) override {
     const Layout& rows = input(0)->prepare(engine);
     input(1)->prepare(engine);

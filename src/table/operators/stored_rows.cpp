@@ -40,4 +40,12 @@ void StoredRows::read(Task& task, int partition, std::uint64_t first, std::uint6
   }
 }
 
+Plan make_stored(const Plan& rows) {
+  const auto make = [stored = std::make_shared<OperatorPtr>()](const std::vector<Plan>& inputs) {
+    if (!*stored) *stored = std::make_shared<StoredRows>(make_operator(inputs.front()), inputs.front()->columns);
+    return *stored;
+  };
+  return make_extension({"Store rows [spool]", rows->columns, make, true}, {rows});
+}
+
 }  // namespace faro::detail

@@ -29,4 +29,7 @@ class StoredRows final : public Operator {
   ExchangePtr cache_;
 };
 
+/// The same rows and columns. The first action that needs them stores them, for every use of the result.
+[[nodiscard]] Plan make_stored(const Plan& rows);
+
 }  // namespace faro::detail

@@ -88,7 +88,11 @@ std::string describe_step(const PlanNode& node) {
           },
           [](const step::ReadRecords& read) { return "Read records" + labelled(": ", describe(read.columns)); },
           [](const step::Reread&) { return std::string("Read again"); },
-          [](const step::Pick&) { return std::string("Pick rows [shuffle of their positions]"); },
+          [](const step::Pick& pick) {
+            return fmt::format("{} rows [shuffle of their positions]",
+                               pick.rows == step::Pick::Rows::kListed ? "Pick" : "Drop");
+          },
+          [](const step::Extension& extension) { return extension.description; },
           [](const step::Number&) { return std::string("Number rows [spool]"); },
           [](const step::Repartition& parts) {
             return fmt::format("Repartition into {}{} [shuffle by {}]", parts.parts,

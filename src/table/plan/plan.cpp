@@ -26,7 +26,10 @@ Exprs all_columns(const PlanNode& node) {
       Overloaded{[&](const step::Unnest& unnest) { return node.input()->columns + unnest.columns; },
                  [&](const step::ReadRecords& read) { return node.input()->columns + read.columns; },
                  [&](const step::Number& number) { return node.input()->columns + number.columns; },
-                 [&](const step::Pick&) { return node.inputs[0]->columns + node.inputs[1]->columns; },
+                 [&](const step::Pick& pick) {
+                   return node.input()->columns +
+                          (pick.rows == step::Pick::Rows::kListed ? node.inputs[1]->columns : Exprs{});
+                 },
                  [](const step::Aggregate& aggregate) { return aggregate.key_columns + results_of(aggregate.calls); },
                  [&](const step::Window& window) { return node.input()->columns + results_of(window.calls); },
                  [&](const step::Join& join) {
@@ -55,6 +58,7 @@ bool has_order(const PlanNode& node) {
       Overloaded{[](const step::Sort&) { return true; }, [&](const step::Pick&) { return node.input()->is_ordered; },
                  [](const step::Aggregate& aggregate) { return aggregate.keys.empty(); },
                  [](const step::Window& window) { return window.partition.empty(); },
+                 [&](const step::Extension& extension) { return extension.keeps_order && node.input()->is_ordered; },
                  [&](const step::Join&) { return node.input()->is_ordered && joins_one_row(node); },
                  [&](const auto&) { return std::ranges::all_of(node.inputs, &PlanNode::is_ordered); }},
       node.step);
@@ -247,6 +251,12 @@ Plan make_union(std::vector<Plan> inputs, std::string_view clause) {
   for (std::size_t input = 0; input < inputs.size(); ++input)
     inputs[input] = make_project(inputs[input], values[input]);
   return make_plan(step::Union{std::move(columns)}, std::move(inputs));
+}
+
+Plan make_extension(step::Extension step, std::vector<Plan> inputs) {
+  // A rewrite may reorder the columns of any other step.
+  for (Plan& input : inputs) input = make_project(input, input->columns, input->columns);
+  return make_plan(std::move(step), std::move(inputs));
 }
 
 Plan make_top_rows(const Plan& input, Exprs partition, SortKeys order, step::Limit limit) {

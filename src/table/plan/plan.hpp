@@ -119,7 +119,11 @@ struct Reread {};
 /// Gives the rows of its first input whose positions the second has, with the second's columns. Only those are
 /// shuffled.
 struct Pick {
+  enum class Rows { kListed, kOthers };
+
   std::array<Expr, 2> positions;
+  /// With kOthers, it gives the rows that the second input lacks, and only their own columns.
+  Rows rows = Rows::kListed;
 };
 
 /// Numbers the rows of an input that has an order, from 0.
@@ -134,11 +138,22 @@ struct Repartition {
   SortKeys order = {};
 };
 
+/// A step that brings its own operator, and that no rewrite looks into. It uses its inputs' columns and their order.
+struct Extension {
+  /// For people.
+  std::string description;
+  Exprs columns;
+  /// It is given the optimized inputs. Its operator gives all the columns, and may be one that it has made before.
+  std::function<std::shared_ptr<Operator>(const std::vector<Plan>& inputs)> make_operator;
+  /// Whether its rows are in the order of its first input.
+  bool keeps_order = false;
+};
+
 }  // namespace step
 
 using Step = std::variant<step::Scan, step::Values, step::Filter, step::Project, step::Unnest, step::Aggregate,
                           step::Join, step::Sort, step::Window, step::Limit, step::Union, step::ReadRecords,
-                          step::Reread, step::Pick, step::Number, step::Repartition>;
+                          step::Reread, step::Pick, step::Number, step::Repartition, step::Extension>;
 
 struct PlanNode {
   /// Limits on a tree, in which a shared node counts each time that it is met.
@@ -195,6 +210,7 @@ struct PlanNode {
 [[nodiscard]] Plan make_join(step::Join::Kind kind, Plan left, Plan right, Exprs conditions);
 /// Casts the inputs' columns to their common types. Throws Error if they have none.
 [[nodiscard]] Plan make_union(std::vector<Plan> inputs, std::string_view clause);
+[[nodiscard]] Plan make_extension(step::Extension step, std::vector<Plan> inputs);
 /// The first `limit` rows of each partition.
 [[nodiscard]] Plan make_top_rows(const Plan& input, Exprs partition, SortKeys order, step::Limit limit);
 

@@ -45,6 +45,8 @@ Plan prune_columns(const Plan& plan, const Exprs& wanted) {
   for (const Plan& input : plan->inputs) {
     if (const auto* const all = plan->as<step::Union>()) {
       inputs.push_back(prune_columns(input, Substitution(all->columns, input->columns)(wanted)));
+    } else if (plan->as<step::Extension>() != nullptr) {
+      inputs.push_back(prune_columns(input, input->columns));
     } else {
       inputs.push_back(
           prune_columns(input, plan->as<step::Limit>() != nullptr ? wanted : needed.among(input->columns)));

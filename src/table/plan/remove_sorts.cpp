@@ -30,7 +30,7 @@ bool uses_input_order(const PlanNode& plan, bool is_own_order_used) {
           [&](const step::Aggregate& aggregate) { return std::ranges::any_of(aggregate.calls, depends_on_order); },
           [&](const step::Join&) { return is_own_order_used && plan.is_ordered; },
           [](const step::Limit&) { return true; }, [](const step::Window&) { return true; },
-          [](const step::Number&) { return true; },
+          [](const step::Number&) { return true; }, [](const step::Extension&) { return true; },
           [&](const step::Sort& sort) { return is_own_order_used || sort.ties != step::Sort::Ties::kStable; },
           [&](const auto&) { return is_own_order_used; }},
       plan.step);

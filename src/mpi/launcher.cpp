@@ -1,4 +1,4 @@
-#include "cluster/launcher.hpp"
+#include "mpi/launcher.hpp"
 
 #include <fmt/core.h>
 #include <mpi.h>
@@ -14,20 +14,12 @@
 #include "base/ids.hpp"
 #include "base/sizes.hpp"
 #include "cluster/coordinator.hpp"
+#include "mpi/mpi_transport.hpp"
 #include "net/local_transport.hpp"
-#include "net/mpi_transport.hpp"
 #include "storage/temporary_path.hpp"
 
 namespace faro::detail {
 namespace {
-
-#ifdef OPEN_MPI
-constexpr bool kIsOpenMpi = true;
-#else
-constexpr bool kIsOpenMpi = false;
-#endif
-
-constexpr const char* kNoMpiVariable = "FARO_NO_MPI";
 
 std::string disconnected_tasks(const LauncherTask& task) {
   const std::string tasks = task.count ? counted(*task.count, "task") : "tasks";
@@ -73,10 +65,10 @@ void tune_open_mpi() {
 
 }  // namespace
 
-Launch::Launch() {
+Launch::Launch(int thread_level) {
   int initialized = 0;
   MPI_Initialized(&initialized);
-  if (environment(kNoMpiVariable).value_or("0") != "0") return;
+  if (is_mpi_turned_off()) return;
   task_ = LauncherTask::find();
   if (initialized == 0) {
     if (!task_ || !task_->has_peers()) return;
@@ -87,7 +79,7 @@ Launch::Launch() {
     }
     tune_open_mpi();
     int provided = 0;
-    MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
+    MPI_Init_thread(nullptr, nullptr, thread_level, &provided);
     started_mpi_ = true;
   }
   uses_mpi_ = true;
@@ -100,7 +92,9 @@ Launch::Launch() {
 }
 
 Launch::~Launch() {
-  if (started_mpi_) MPI_Finalize();
+  int finalized = 0;
+  MPI_Finalized(&finalized);
+  if (started_mpi_ && finalized == 0) MPI_Finalize();
 }
 
 bool Launch::prints_errors() const {

@@ -1,4 +1,4 @@
-#include "net/mpi_transport.hpp"
+#include "mpi/mpi_transport.hpp"
 
 #include <array>
 #include <deque>
@@ -45,9 +45,7 @@ class MpiTransport final : public Transport {
   MpiTransport& operator=(const MpiTransport&) = delete;
 
   ~MpiTransport() override {
-    int finalized = 0;
-    MPI_Finalized(&finalized);
-    if (finalized != 0) return;
+    if (!is_usable()) return;
     // Requests are left only after MPI itself has failed.
     for (MPI_Request& request : requests_) {
       MPI_Cancel(&request);
@@ -58,6 +56,12 @@ class MpiTransport final : public Transport {
 
   [[nodiscard]] int rank() const override { return rank_; }
   [[nodiscard]] int size() const override { return size_; }
+
+  [[nodiscard]] bool is_usable() const override {
+    int finalized = 0;
+    MPI_Finalized(&finalized);
+    return finalized == 0;
+  }
 
   void send(int peer, std::string message) override {
     const auto kept = std::make_shared<std::string>(std::move(message));

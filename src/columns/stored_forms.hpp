@@ -1,4 +1,4 @@
-// The stored forms of values that columns hold in another.
+// Between the values of columns and the forms that Parquet and Arrow store them in.
 #pragma once
 
 #include <array>
@@ -16,6 +16,8 @@ using Uuid = std::array<char, 16>;
 [[nodiscard]] std::string_view print_uuid(std::string_view bytes, Arena& arena);
 /// Empty unless `text` is as print_uuid() writes it.
 [[nodiscard]] std::optional<Uuid> parse_uuid(std::string_view text);
+
+[[nodiscard]] bool is_utf8(std::string_view text);
 
 [[nodiscard]] double half_to_double(std::uint16_t bits);
 /// For a value that half_to_double() gives.

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <mpi.h>
+
 #include <memory>
 #include <optional>
 #include <string>
@@ -13,7 +15,7 @@ namespace faro::detail {
 /// so a job of one rank never starts it.
 class Launch {
  public:
-  Launch();
+  explicit Launch(int thread_level = MPI_THREAD_FUNNELED);
   Launch(const Launch&) = delete;
   Launch& operator=(const Launch&) = delete;
   /// Collective. Finalises MPI, if this started it.

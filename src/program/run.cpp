@@ -8,10 +8,10 @@
 #include <array>
 #include <optional>
 
-#include "cluster/launcher.hpp"
 #include "dataset/engine.hpp"
 #include "dataset/signals.hpp"
 #include "faro/context.hpp"
+#include "mpi/launcher.hpp"
 #include "report/dry_run.hpp"
 
 namespace faro {

@@ -1,9 +1,12 @@
-#include "columns/annotated_values.hpp"
+#include "columns/stored_forms.hpp"
 
 #include <fmt/format.h>
+#include <utf8proc.h>
 
 #include <charconv>
 #include <cmath>
+
+#include "base/ascii.hpp"
 
 namespace faro::detail {
 namespace {
@@ -35,6 +38,17 @@ std::optional<Uuid> parse_uuid(std::string_view text) {
     uuid[byte] = static_cast<char>(value);
   }
   return uuid;
+}
+
+bool is_utf8(std::string_view text) {
+  if (is_ascii(text)) return true;
+  for (utf8proc_int32_t code = 0; !text.empty();) {
+    const utf8proc_ssize_t size =
+        utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &code);
+    if (size <= 0) return false;
+    text.remove_prefix(static_cast<std::size_t>(size));
+  }
+  return true;
 }
 
 double half_to_double(std::uint16_t bits) {

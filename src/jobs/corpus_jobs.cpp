@@ -1,0 +1,174 @@
+#include "jobs/corpus_jobs.hpp"
+
+#include <fmt/ranges.h>
+
+#include "base/wording.hpp"
+#include "formats/json/json_syntax.hpp"
+#include "io/output_names.hpp"
+#include "jobs/job_input.hpp"
+#include "jobs/written_values.hpp"
+#include "table/corpus/overlap.hpp"
+#include "table/expressions/functions.hpp"
+#include "table/operators/derived_row.hpp"
+#include "text/minhash.hpp"
+
+namespace faro::detail {
+namespace {
+
+/// The scan of a corpus, whether that is text or Parquet.
+class CorpusInput {
+ public:
+  /// Collective. It applies `options.where`. `merit_field` may be empty.
+  CorpusInput(const CorpusSource& source, const JobOptions& options, const std::string& merit_field = "") {
+    if (const auto* const text = std::get_if<TextCorpus>(&source)) {
+      input_ = records_ = std::make_shared<JobInput>(text->source, options);
+    } else {
+      input_ = std::make_shared<TableInput>(std::get<ParquetCorpus>(source).source);
+    }
+    unfiltered_ = input_->plan();
+    TableInput::filter({input_.get()}, options);
+    if (records_) {
+      read_texts(std::get<TextCorpus>(source));
+      return;
+    }
+    documents_ = {input_->plan(), input_->position(), input_->column(std::get<ParquetCorpus>(source).text).column};
+    if (!merit_field.empty()) merit_ = input_->column(merit_field).column;
+  }
+
+  [[nodiscard]] Engine& engine() const { return input_->engine(); }
+  [[nodiscard]] const Documents& documents() const { return documents_; }
+  [[nodiscard]] const Expr& merit() const { return merit_; }
+  [[nodiscard]] const Expr& filename() const { return input_->filename(); }
+
+  /// Its columns are each record's position, its file, and its number there.
+  [[nodiscard]] Plan places() const {
+    const WindowCall number = bind_window_function({"row_number"}, {});
+    const Plan numbered = make_plan(step::Window{{filename()}, {{input_->position()}}, {number}},
+                                    {make_plan(step::Reread{}, {unfiltered_})});
+    return make_project(numbered, {input_->position(), filename(), number.result});
+  }
+
+  /// Actions. The job's own output comes last, so that it shows that all are there.
+  void write(const Plan& removed, const Expr& position, const CorpusOutputs& outputs, const JobOptions& options) const {
+    const Plan positions = make_project(removed, Exprs{position});
+    const auto write_rows = [&](step::Pick::Rows which, const JobOptions& to) {
+      const Plan rows = input_->pick(positions, positions->columns.front(), which);
+      records_ ? records_->write_records(rows, to) : input_->write_columns(input_->table().on(rows), to);
+    };
+    if (outputs.removed) write_rows(step::Pick::Rows::kListed, *outputs.removed);
+    write_rows(step::Pick::Rows::kOthers, options);
+  }
+
+ private:
+  void read_texts(const TextCorpus& corpus) {
+    const bool is_json = records_->format().kind == Format::Kind::kJsonl;
+    const Exprs columns = {new_column("text", kTextType), new_column("merit", kBytesType)};
+    const auto read = [text = corpus.text, merit = corpus.merit, is_json, rules = records_->rules(),
+                       values = ValueReader(is_json, records_->rules())](const Record& record, DerivedRow& row) {
+      const std::string_view words = text ? record.field(*text) : record.text();
+      const bool is_missing = rules.is_null(words) || (text && is_json && is_json_null(record.raw_field(*text)));
+      is_missing ? row.add_null() : static_cast<void>(row.add_view(words));
+      merit ? add_order(values.number_or_time(record, *merit), row) : static_cast<void>(row.add_view({}));
+    };
+    documents_ = {records_->read(input_->plan(), columns, read), input_->position(), columns.front()};
+    if (corpus.merit) merit_ = columns.back();
+  }
+
+  std::shared_ptr<TableInput> input_;
+  /// The same input, or null if it is Parquet.
+  std::shared_ptr<JobInput> records_;
+  Plan unfiltered_;
+  Documents documents_;
+  Expr merit_;
+};
+
+/// How many rows a plan has, and the sum of one column. It is an action.
+std::pair<std::uint64_t, std::uint64_t> count_and_sum(Engine& engine, const Plan& rows, const Expr& column) {
+  const Plan totals = make_aggregate(rows, {}, {bind_aggregate({"count"}), bind_aggregate({"sum", {column}})});
+  const std::vector<std::string> cells = collect_texts(engine, totals, "0");
+  return {std::stoull(cells.at(0)), std::stoull(cells.at(1))};
+}
+
+std::vector<std::string> summarize(Engine& engine, const NearDuplicates& found) {
+  constexpr std::uint64_t kShownGroups = 5;
+  const auto [records, bytes] = count_and_sum(engine, found.documents, found.text_bytes);
+  const auto [removed, removed_bytes] = count_and_sum(engine, found.removed(), found.text_bytes);
+  std::vector<std::string> lines = {fmt::format("kept {} of {}, with {} of {} of text", records - removed,
+                                                counted(records, "record"), describe_size(bytes - removed_bytes),
+                                                describe_size(bytes))};
+  if (removed == 0) return lines;
+  const Plan groups = make_aggregate(found.members, {found.group}, {bind_aggregate({"count"})});
+  const Plan largest =
+      make_plan(step::Limit{kShownGroups}, {make_plan(step::Sort{{{groups->columns.back(), true}}}, {groups})});
+  lines.push_back(
+      fmt::format("the largest groups have {} records",
+                  fmt::join(collect_texts(engine, make_project(largest, {groups->columns.back()}), ""), ", ")));
+  return lines;
+}
+
+/// Groups are numbered from 1, in the order of their first records.
+void write_clusters(const CorpusInput& input, const NearDuplicates& found, const JobOptions& options) {
+  const Plan places = input.places();
+  const Plan placed = make_join(step::Join::Kind::kInner, found.members, places,
+                                {call("=", {found.position, places->columns.front()})});
+  const WindowCall number = bind_window_function({"dense_rank"}, {});
+  const Plan numbered = make_plan(step::Window{{}, {{found.group}}, {number}}, {placed});
+  const Relation table{
+      make_plan(step::Sort{ascending({found.group, found.position})}, {numbered}),
+      {{"file", places->columns[1]}, {"row", places->columns[2]}, {"cluster", number.result}, {"kept", found.is_kept}},
+      TableFormat::kJsonl};
+  TableWriteOptions writing = options.write;
+  if (!Format::named_by(options.path) && !is_named_for_parquet(options.path)) writing.format = TableFormat::kJsonl;
+  options.before_write();
+  write_table(input.engine(), table, options.path, writing);
+}
+
+}  // namespace
+
+std::string check_dedup_options(const DedupOptions& options) {
+  static_cast<void>(MinHash(options.threshold, options.ngram));
+  return KeepRule(options.keep).field;
+}
+
+std::string describe_chances(const DedupOptions& options) {
+  const MinHash minhash(options.threshold, options.ngram);
+  std::string text = fmt::format("Signatures have {} minima, and {} bands of {}.\nsimilarity  chance of a link\n",
+                                 kMinima, Signature::kBands, minhash.band_size());
+  for (int percent = std::min(50, static_cast<int>(options.threshold * 10) * 10 - 20); percent <= 100; percent += 5)
+    text += fmt::format("{:10.2f}  {:15.3f}%\n", percent / 100.0, 100 * minhash.chance_of_link(percent / 100.0));
+  return text;
+}
+
+std::vector<std::string> run_dedup(const CorpusSource& source, const DedupOptions& dedup, const CorpusOutputs& outputs,
+                                   const JobOptions& options) {
+  const CorpusInput input(source, options, KeepRule(dedup.keep).field);
+  const NearDuplicates found(input.documents(), input.merit(), dedup);
+  std::vector<std::string> summary = summarize(input.engine(), found);
+  if (outputs.clusters) write_clusters(input, found, *outputs.clusters);
+  input.write(found.removed(), found.position, outputs, options);
+  return summary;
+}
+
+std::vector<std::string> run_decontaminate(const CorpusSource& source, const std::vector<CorpusSource>& references,
+                                           int ngram, const CorpusOutputs& outputs, const JobOptions& options) {
+  const CorpusInput input(source, options);
+  std::vector<Plan> texts;
+  for (const CorpusSource& given : references) {
+    const CorpusInput reference(given, {});
+    texts.push_back(
+        make_project(reference.documents().plan, {reference.filename(), cast(reference.documents().text, kTextType)}));
+  }
+  const Plan all = make_union(std::move(texts), "--against");
+  const Overlap overlap(input.documents(), {all, all->columns[0], all->columns[1]}, ngram);
+  const Plan removed = overlap.removed();
+  std::vector<std::string> summary = {"removed " + counted(count_rows(input.engine(), removed), "record")};
+  const Plan by_file = make_aggregate(overlap.matches, {overlap.origin}, {bind_aggregate({"count"})});
+  const std::vector<std::string> cells =
+      collect_texts(input.engine(), make_plan(step::Sort{{{by_file->columns.front()}}}, {by_file}), "");
+  for (std::size_t cell = 0; cell < cells.size(); cell += 2)
+    summary.push_back(fmt::format("{} for {}", cells[cell + 1], printable(cells[cell])));
+  input.write(removed, removed->columns.front(), outputs, options);
+  return summary;
+}
+
+}  // namespace faro::detail
