@@ -19,7 +19,7 @@ build:
     - python -m pip install . --no-deps --no-build-isolation -v
 
 requirements:
-  build: [cmake, gxx_linux-64 14.*, ninja, pkg-config, sysroot_linux-64 2.34.*, xz]
+  build: [cmake, gxx_linux-64 14.*, ninja, pkg-config, sysroot_linux-64 >=2.34, xz]
   host:
     - python >=3.10
     - pip

@@ -22,6 +22,20 @@ class CalledBy {
   const ContextState* outer_;
 };
 
+/// Python forgets a foreign thread, and its threading.local values, each time that it lets go of the GIL for the last
+/// time. One of these keeps it known until it ends. Making it needs the GIL.
+class KnownThread {
+ public:
+  KnownThread() { PyGILState_Ensure(); }
+  KnownThread(const KnownThread&) = delete;
+  KnownThread& operator=(const KnownThread&) = delete;
+  ~KnownThread() {
+    if (!nb::is_alive()) return;
+    const nb::gil_scoped_acquire acquired;
+    PyGILState_Release(PyGILState_LOCKED);
+  }
+};
+
 std::shared_ptr<detail::Engine> start_engine(const Settings& settings, std::unique_ptr<detail::Transport> transport) {
   const nb::gil_scoped_release released;
   detail::clean_up_on_signals(detail::Signals::kUnhandled);
@@ -61,22 +75,27 @@ void ContextState::tick() {
   try {
     const CalledBy called(this);
     if (!interruption_ && PyErr_CheckSignals() != 0) throw nb::python_error();
-    if (!interruption_ && !stage_.empty())
+    if (!interruption_ && context_->rank() == 0)
       on_progress_(to_text(stage_), progress_.finished_tasks, progress_.total_tasks);
   } catch (const nb::python_error&) {
     interruption_ = std::current_exception();
   }
-  if (!interruption_) return;
   // One call may run several actions, and each needs its own request.
-  context_->cancel();
-  for (const unsigned long thread : threads_in_callbacks_) PyThreadState_SetAsyncExc(thread, PyExc_KeyboardInterrupt);
+  if (interruption_) context_->cancel();
+  for (const auto& [thread, is_cancelled] : callbacks_) {
+    if (interruption_ || *is_cancelled) PyThreadState_SetAsyncExc(thread, PyExc_KeyboardInterrupt);
+  }
 }
 
-void ContextState::run(const std::function<void()>& body) {
+void ContextState::require_usable() const {
   if (is_forked())
     detail::fail(ErrorKind::kBadUsage, "the Context was made before a fork: make another in this process");
   if (calling_context == this)
     detail::fail(ErrorKind::kBadUsage, "a function that a job calls cannot use that job's Context");
+}
+
+void ContextState::run(const std::function<void()>& body) {
+  require_usable();
   std::exception_ptr error;
   ++callers_;
   {
@@ -88,25 +107,31 @@ void ContextState::run(const std::function<void()>& body) {
       error = std::current_exception();
     }
     stage_.clear();
+    progress_ = {};
     if (interruption_) error = std::exchange(interruption_, nullptr);
   }
   if (--callers_ == 0) std::exchange(retired_, {}).clear();
   if (error) std::rethrow_exception(error);
 }
 
-void ContextState::call_back(const std::function<void()>& body) {
+void ContextState::call_back(const std::function<void()>& body, const std::atomic<bool>& is_cancelled) {
+  const bool is_foreign = PyGILState_GetThisThreadState() == nullptr;
   const nb::gil_scoped_acquire acquired;
+  thread_local std::optional<KnownThread> known;
+  if (is_foreign) known.emplace();
   const CalledBy called(this);
   const unsigned long thread = PyThread_get_thread_ident();
-  threads_in_callbacks_.insert(thread);
-  std::optional<std::string> failure;
+  callbacks_.emplace(thread, &is_cancelled);
+  const auto leave = [thread](ContextState* self) {
+    self->callbacks_.erase(thread);
+    PyThreadState_SetAsyncExc(thread, nullptr);
+  };
+  const std::unique_ptr<ContextState, decltype(leave)> leaving(this, leave);
   try {
     body();
   } catch (const nb::python_error& error) {
-    failure = nb::cast<std::string>(nb::repr(error.value()));
+    throw Error(nb::cast<std::string>(nb::repr(error.value())));
   }
-  threads_in_callbacks_.erase(thread);
-  if (failure) throw Error(*failure);
 }
 
 void ContextState::retire(std::unique_ptr<Table> table) {

@@ -2,9 +2,10 @@
 
 #include <sys/types.h>
 
+#include <atomic>
+#include <map>
 #include <mutex>
 #include <optional>
-#include <set>
 
 #include "capsules.hpp"
 #include "dataset/engine.hpp"
@@ -30,7 +31,9 @@ class ContextState {
   void run(const std::function<void()>& body);
 
   /// For a task's thread, without the GIL. Runs `body` with it, and lets a cancelled job interrupt that.
-  void call_back(const std::function<void()>& body);
+  void call_back(const std::function<void()>& body, const std::atomic<bool>& is_cancelled);
+  /// Throws Error in the child of a fork, and in a function that this context's job has called.
+  void require_usable() const;
 
   /// Tables share files that only an idle Context may let go of, so one is kept until then.
   void retire(std::unique_ptr<Table> table);
@@ -64,7 +67,8 @@ class ContextState {
   /// The GIL guards the rest.
   int callers_ = 0;
   std::vector<std::unique_ptr<Table>> retired_;
-  std::set<unsigned long> threads_in_callbacks_;
+  /// By their threads, each with its task's flag.
+  std::map<unsigned long, const std::atomic<bool>*> callbacks_;
 };
 
 /// A Python object that any thread may copy and drop.

@@ -90,29 +90,31 @@ detail::ArrowMap make_map(ContextState& state, nb::object function, nb::handle s
     map.columns.emplace();
     for (const auto& [name, type] : nb::cast<Pairs>(schema)) map.columns->push_back({name, detail::parse_type(type)});
   }
-  map.function = [&state,
-                  shared = share_with_threads(std::move(function))](detail::Owned<detail::ArrowArrayStream> rows) {
-    detail::Owned<detail::ArrowArrayStream> result;
-    std::optional<std::string> failure;
-    state.call_back([&] {
+  map.function = [&state, shared = share_with_threads(std::move(function))](
+                     detail::Owned<detail::ArrowArrayStream> rows, const std::atomic<bool>& is_cancelled) {
+    ArrowTable result;
+    const auto call = [&] {
       const nb::object given = (*shared)(to_capsule(std::move(rows), kStreamCapsule));
-      if (nb::isinstance<nb::str>(given)) return static_cast<void>(failure = nb::cast<std::string>(given));
-      result = detail::Owned(in_capsule<detail::ArrowArrayStream>(given, kStreamCapsule));
-    });
-    if (failure) throw Error(*failure);
-    return ArrowTable::read(result);
+      if (nb::isinstance<nb::str>(given)) throw Error(nb::cast<std::string>(given));
+      result = read_stream(given);
+    };
+    state.call_back(call, is_cancelled);
+    return result;
   };
   return map;
 }
 
 /// It runs nothing until its first batch is asked for, since a reader may want only its schema.
 nb::capsule lazy_stream(const TableHandle& table, nb::object make_result) {
+  table.state()->require_usable();
   auto next = [make = share_with_threads(std::move(make_result)), open = detail::NextChunk()]() mutable {
     if (!open) {
       const nb::gil_scoped_acquire acquired;
       try {
         open = nb::cast<const ArrowResult&>((*make)()).open();
       } catch (const nb::python_error& error) {
+        // A stream can give its reader only a message, so Python is told of Ctrl-C again.
+        if (error.matches(PyExc_KeyboardInterrupt)) PyErr_SetInterrupt();
         throw Error(error.what());
       }
     }

@@ -82,7 +82,7 @@ class Context:
         # What the functions of the running job have raised on this rank.
         self._raised: list[BaseException] = []
         self._is_closed = False
-        _process.open.append(self)
+        _process.add(self)
 
     @property
     def rank(self) -> int:
@@ -111,12 +111,12 @@ class Context:
         self._close(None)
 
     def _close(self, error: BaseException | None) -> None:
-        self._is_closed = True
-        for contexts in _process.open, _process.entered:
-            contexts[:] = [other for other in contexts if other is not self]
         has_failed = error is not None and not (isinstance(error, SystemExit) and not error.code)
         failure = f"rank {self.rank} has left the Context:\n{_describe(error)}" if error and has_failed else None
         _process.has_lost_ranks |= not self._core.close(failure)
+        self._is_closed = True
+        for contexts in _process.open, _process.entered:
+            contexts[:] = [other for other in contexts if other is not self]
 
     def cancel(self) -> None:
         """From any thread of any one rank: makes the running action, if there is one, fail on all ranks."""
@@ -216,7 +216,9 @@ class Context:
                 result = function(pyarrow.RecordBatchReader.from_stream(_Stream(capsule)).read_all())
                 return arrow_stream({} if result is None else result)
             except BaseException as error:
-                self._raised.append(error)
+                # That is how a job that has failed elsewhere ends the function.
+                if not isinstance(error, KeyboardInterrupt):
+                    self._raised.append(error)
                 return f"a function raised an exception:\n{_describe(error)}\n"
 
         return adapted
@@ -234,6 +236,12 @@ class _Process:
         # Whether some rank has not closed a context with this one, so that finalising MPI would wait for ever.
         self.has_lost_ranks = False
 
+    def add(self, context: Context) -> None:
+        self.open.append(context)
+        # The children of multiprocessing leave without atexit.
+        if (workers := sys.modules.get("multiprocessing.util")) and workers.process.parent_process():
+            workers.Finalize(None, self.leave, exitpriority=0)
+
     def current(self) -> Context:
         with self.lock:
             if self.entered:
@@ -243,9 +251,11 @@ class _Process:
             return self.default
 
     def leave(self) -> None:
+        error = getattr(sys, "last_value", None)
         while self.open:
-            self.open[-1]._close(getattr(sys, "last_value", None) if self.open[-1].size > 1 else None)
-        if not self.has_lost_ranks:
+            self.open[-1]._close(error if self.open[-1].size > 1 else None)
+        # After an exception the other ranks may be waiting for this one, and the launcher must end them.
+        if not self.has_lost_ranks and error is None:
             _ranks.finalize()
 
 

@@ -25,7 +25,8 @@ class ProgressBar:
             return
         bar = "#" * (_BAR_WIDTH * finished // max(total, 1))
         name = "".join(letter if letter.isprintable() else "?" for letter in stage)
-        line = f"[{bar:.<{_BAR_WIDTH}}] {finished}/{total} tasks, {seconds:.0f} s: {name}"
+        tasks = f"{finished}/{total} tasks, " if total else ""
+        line = f"[{bar:.<{_BAR_WIDTH}}] {tasks}{seconds:.0f} s: {name or 'first tasks'}"
         line = line[: shutil.get_terminal_size().columns - 1]
         print(f"\r{line:{self._width}}", end="", file=sys.stderr, flush=True)
         self._width = len(line)

@@ -21,8 +21,8 @@ struct ArrowRows {
   }
 };
 
-/// Unwinds the reading of rows whose lists have more elements than a batch should.
-struct TooManyElements {};
+/// Unwinds the reading of rows that have more elements or text than a batch should.
+struct BatchTooLarge {};
 
 template <class T>
 T item(const ArrowArray& array, int buffer, std::int64_t index) {
@@ -76,6 +76,9 @@ class ArrayReader {
       read_lists();
     } else if (type_.physical() == Physical::kString) {
       read_strings();
+      std::size_t bytes = 0;
+      for (const std::string_view text : std::span(column_.as<std::string_view>(), rows.size)) bytes += text.size();
+      if (bytes > kBatchBytes && may_be_cut_) throw BatchTooLarge{};
     } else {
       read_fixed();
     }
@@ -160,7 +163,7 @@ class ArrayReader {
                                      static_cast<std::uint32_t>(size)};
       if (size != 0 && !shift) shift = starts[row];
       is_run = is_run && (size == 0 || starts[row] - count == shift);
-      if ((count += size) > kUsualElements && may_be_cut_) throw TooManyElements{};
+      if ((count += size) > kUsualElements && may_be_cut_) throw BatchTooLarge{};
     }
     if (count > std::numeric_limits<std::int32_t>::max()) refuse("a list of over two billion elements");
     ArrowRows elements{static_cast<std::size_t>(count), shift.value_or(0)};
@@ -290,7 +293,7 @@ void read_arrow_batch(const ArrowField& schema, std::span<const Member> columns,
         return ArrayReader(schema.children[index], columns[index].type, *batch.children[index], arena, rows.size > 1)
             .read(rows);
       });
-    } catch (const TooManyElements&) {
+    } catch (const BatchTooLarge&) {
       tried_rows = rows.size / 2;
       continue;
     }

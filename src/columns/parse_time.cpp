@@ -36,9 +36,17 @@ class TimeReader {
 
   unsigned take_number(unsigned digits, unsigned most) {
     unsigned number = 0;
-    for (; digits != 0 && is_at_digit(); --digits, rest_.remove_prefix(1))
-      number = 10 * number + static_cast<unsigned>(rest_.front() - '0');
-    is_good_ = is_good_ && digits == 0 && number <= most;
+    unsigned greatest_digit = rest_.size() < digits ? 10 : 0;
+    for (unsigned at = 0; at < digits && digits <= rest_.size(); ++at) {
+      const auto digit = static_cast<unsigned>(rest_[at] - '0');
+      greatest_digit = std::max(greatest_digit, digit);
+      number = 10 * number + digit;
+    }
+    if (greatest_digit > 9 || number > most) [[unlikely]] {
+      is_good_ = false;
+      return 0;
+    }
+    rest_.remove_prefix(digits);
     return number;
   }
 
@@ -144,7 +152,7 @@ std::optional<Int128> take_minutes_and_seconds(std::string_view& text) {
 
 }  // namespace
 
-std::optional<IsoTime> IsoTime::parse(std::string_view text) { return TimeReader(text).read(); }
+[[gnu::flatten]] std::optional<IsoTime> IsoTime::parse(std::string_view text) { return TimeReader(text).read(); }
 
 std::optional<std::int64_t> IsoTime::ticks(int scale) const {
   const auto fraction = nanoseconds / static_cast<std::uint32_t>(power_of_ten(DataType::kNanoseconds - scale));

@@ -93,6 +93,9 @@ Column parse_column(const Column& texts, const DataType& type, Arena& arena,
     parse_each<std::int64_t>(texts, column, arena, mend, [](std::string_view text) { return parse_integer(text); });
   } else if (type.id == TypeId::kDouble) {
     parse_each<double>(texts, column, arena, mend, parse_double);
+  } else if (type.id == TypeId::kDate || type.id == TypeId::kTimestamp) {
+    parse_each<std::int64_t>(texts, column, arena, mend,
+                             [&](std::string_view text) { return parse_temporal(text, type); });
   } else {
     visit_slots(type.physical(), [&]<class Slot>(Slot) {
       parse_each<Slot>(texts, column, arena, mend, [](std::string_view) { return std::optional<Slot>(); });

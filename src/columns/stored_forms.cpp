@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "base/ascii.hpp"
+#include "base/errors.hpp"
 
 namespace faro::detail {
 namespace {
@@ -65,8 +66,10 @@ std::uint16_t double_to_half(double value) {
   if (!std::isfinite(value)) return static_cast<std::uint16_t>(sign | (std::isnan(value) ? 0x7E00 : 0x7C00));
   // The leading bit of a normal number adds one to its exponent's field.
   const int exponent = std::max(std::ilogb(value), -14);
-  return static_cast<std::uint16_t>(
-      sign | (((exponent + 14) << 10) + static_cast<int>(std::ldexp(std::abs(value), 10 - exponent))));
+  const int bits =
+      ((exponent + 14) << 10) + static_cast<int>(std::nearbyint(std::ldexp(std::abs(value), 10 - exponent)));
+  if (bits >= 0x7C00) fail(kBadData, "{} is too large for a float of 16 bits", value);
+  return static_cast<std::uint16_t>(sign | bits);
 }
 
 }  // namespace faro::detail

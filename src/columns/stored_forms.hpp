@@ -20,7 +20,7 @@ using Uuid = std::array<char, 16>;
 [[nodiscard]] bool is_utf8(std::string_view text);
 
 [[nodiscard]] double half_to_double(std::uint16_t bits);
-/// For a value that half_to_double() gives.
+/// It rounds to the nearest, and throws Error for a value that is too large.
 [[nodiscard]] std::uint16_t double_to_half(double value);
 
 }  // namespace faro::detail

@@ -1,6 +1,7 @@
 #include "jobs/corpus_jobs.hpp"
 
 #include <fmt/ranges.h>
+#include "table/operators/stored_rows.hpp"
 
 #include "base/wording.hpp"
 #include "formats/json/json_syntax.hpp"
@@ -19,8 +20,10 @@ namespace {
 class CorpusInput {
  public:
   /// Collective. It applies `options.where`. `merit_field` may be empty.
-  CorpusInput(const CorpusSource& source, const JobOptions& options, const std::string& merit_field = "") {
+  CorpusInput(const CorpusSource& source, JobOptions options, const CorpusOutputs& outputs = {},
+              const std::string& merit_field = "") {
     if (const auto* const text = std::get_if<TextCorpus>(&source)) {
+      if (outputs.removed && outputs.removed->writes_columns() && !options.select) options.select = "*";
       input_ = records_ = std::make_shared<JobInput>(text->source, options);
     } else {
       input_ = std::make_shared<TableInput>(std::get<ParquetCorpus>(source).source);
@@ -52,7 +55,9 @@ class CorpusInput {
   void write(const Plan& removed, const Expr& position, const CorpusOutputs& outputs, const JobOptions& options) const {
     const Plan positions = make_project(removed, Exprs{position});
     const auto write_rows = [&](step::Pick::Rows which, const JobOptions& to) {
-      const Plan rows = input_->pick(positions, positions->columns.front(), which);
+      const Plan rows =
+          make_plan(step::Pick{{input_->position(), positions->columns.front()}, which},
+                    {make_plan(step::Reread{}, {drops_records_ ? documents_.plan : input_->plan()}), positions});
       records_ ? records_->write_records(rows, to) : input_->write_columns(input_->table().on(rows), to);
     };
     if (outputs.removed) write_rows(step::Pick::Rows::kListed, *outputs.removed);
@@ -72,6 +77,7 @@ class CorpusInput {
     };
     documents_ = {records_->read(input_->plan(), columns, read), input_->position(), columns.front()};
     if (corpus.merit) merit_ = columns.back();
+    drops_records_ = corpus.source.bad_records.are_skipped;
   }
 
   std::shared_ptr<TableInput> input_;
@@ -80,6 +86,8 @@ class CorpusInput {
   Plan unfiltered_;
   Documents documents_;
   Expr merit_;
+  /// Whether reading the texts leaves out bad records, which an output must then do too.
+  bool drops_records_ = false;
 };
 
 /// How many rows a plan has, and the sum of one column. It is an action.
@@ -89,20 +97,43 @@ std::pair<std::uint64_t, std::uint64_t> count_and_sum(Engine& engine, const Plan
   return {std::stoull(cells.at(0)), std::stoull(cells.at(1))};
 }
 
+/// Both plans have the column `text_bytes`. It is an action.
+std::string describe_kept(Engine& engine, const Plan& all, const Plan& dropped, const Expr& text_bytes) {
+  const auto [records, bytes] = count_and_sum(engine, all, text_bytes);
+  const auto [removed, removed_bytes] = count_and_sum(engine, dropped, text_bytes);
+  return fmt::format("kept {} of {}, with {} of {} of text", records - removed, counted(records, "record"),
+                     describe_size(bytes - removed_bytes), describe_size(bytes));
+}
+
 std::vector<std::string> summarize(Engine& engine, const NearDuplicates& found) {
   constexpr std::uint64_t kShownGroups = 5;
-  const auto [records, bytes] = count_and_sum(engine, found.documents, found.text_bytes);
-  const auto [removed, removed_bytes] = count_and_sum(engine, found.removed(), found.text_bytes);
-  std::vector<std::string> lines = {fmt::format("kept {} of {}, with {} of {} of text", records - removed,
-                                                counted(records, "record"), describe_size(bytes - removed_bytes),
-                                                describe_size(bytes))};
-  if (removed == 0) return lines;
+  std::vector<std::string> lines = {describe_kept(engine, found.documents, found.removed(), found.text_bytes)};
   const Plan groups = make_aggregate(found.members, {found.group}, {bind_aggregate({"count"})});
   const Plan largest =
       make_plan(step::Limit{kShownGroups}, {make_plan(step::Sort{{{groups->columns.back(), true}}}, {groups})});
-  lines.push_back(
-      fmt::format("the largest groups have {} records",
-                  fmt::join(collect_texts(engine, make_project(largest, {groups->columns.back()}), ""), ", ")));
+  const std::vector<std::string> sizes = collect_texts(engine, make_project(largest, {groups->columns.back()}), "");
+  if (!sizes.empty()) lines.push_back(fmt::format("the largest groups have {} records", fmt::join(sizes, ", ")));
+  return lines;
+}
+
+/// `files` has each reference file's origin and its name.
+std::vector<std::string> summarize(const CorpusInput& input, const Overlap& overlap, const Plan& files) {
+  const Documents& documents = input.documents();
+  const Expr text_bytes = new_column("text_bytes", kBigintType);
+  const Plan sizes =
+      make_stored(make_project(make_plan(step::Reread{}, {documents.plan}), {documents.position, text_bytes},
+                               {documents.position, call("octet_length", {cast(documents.text, kTextType)})}));
+  const Plan removed = overlap.removed();
+  const Plan dropped = make_plan(step::Pick{{documents.position, removed->columns.front()}}, {sizes, removed});
+  std::vector<std::string> lines = {describe_kept(input.engine(), sizes, dropped, text_bytes)};
+  const Plan counts = make_aggregate(overlap.matches, {overlap.origin}, {bind_aggregate({"count"})});
+  const Plan named =
+      make_join(step::Join::Kind::kLeft, files, counts, {call("=", {files->columns[0], counts->columns[0]})});
+  const Plan sorted = make_plan(step::Sort{{{files->columns[1]}}}, {named});
+  const std::vector<std::string> cells =
+      collect_texts(input.engine(), make_project(sorted, {counts->columns[1], files->columns[1]}), "0");
+  for (std::size_t cell = 0; cell < cells.size(); cell += 2)
+    lines.push_back(fmt::format("removed {} for {}", cells[cell], printable(cells[cell + 1])));
   return lines;
 }
 
@@ -141,7 +172,7 @@ std::string describe_chances(const DedupOptions& options) {
 
 std::vector<std::string> run_dedup(const CorpusSource& source, const DedupOptions& dedup, const CorpusOutputs& outputs,
                                    const JobOptions& options) {
-  const CorpusInput input(source, options, KeepRule(dedup.keep).field);
+  const CorpusInput input(source, options, outputs, KeepRule(dedup.keep).field);
   const NearDuplicates found(input.documents(), input.merit(), dedup);
   std::vector<std::string> summary = summarize(input.engine(), found);
   if (outputs.clusters) write_clusters(input, found, *outputs.clusters);
@@ -151,22 +182,20 @@ std::vector<std::string> run_dedup(const CorpusSource& source, const DedupOption
 
 std::vector<std::string> run_decontaminate(const CorpusSource& source, const std::vector<CorpusSource>& references,
                                            int ngram, const CorpusOutputs& outputs, const JobOptions& options) {
-  const CorpusInput input(source, options);
+  const CorpusInput input(source, options, outputs);
   std::vector<Plan> texts;
   for (const CorpusSource& given : references) {
     const CorpusInput reference(given, {});
-    texts.push_back(
-        make_project(reference.documents().plan, {reference.filename(), cast(reference.documents().text, kTextType)}));
+    texts.push_back(make_project(
+        reference.documents().plan,
+        {call("hash", {reference.filename()}), reference.filename(), cast(reference.documents().text, kTextType)}));
   }
   const Plan all = make_union(std::move(texts), "--against");
-  const Overlap overlap(input.documents(), {all, all->columns[0], all->columns[1]}, ngram);
+  // A name would be repeated with each n-gram, so its hash stands for it.
+  const Overlap overlap(input.documents(), {all, all->columns[0], all->columns[2]}, ngram);
   const Plan removed = overlap.removed();
-  std::vector<std::string> summary = {"removed " + counted(count_rows(input.engine(), removed), "record")};
-  const Plan by_file = make_aggregate(overlap.matches, {overlap.origin}, {bind_aggregate({"count"})});
-  const std::vector<std::string> cells =
-      collect_texts(input.engine(), make_plan(step::Sort{{{by_file->columns.front()}}}, {by_file}), "");
-  for (std::size_t cell = 0; cell < cells.size(); cell += 2)
-    summary.push_back(fmt::format("{} for {}", cells[cell + 1], printable(cells[cell])));
+  std::vector<std::string> summary = summarize(
+      input, overlap, make_aggregate(make_plan(step::Reread{}, {all}), {all->columns[0], all->columns[1]}, {}));
   input.write(removed, removed->columns.front(), outputs, options);
   return summary;
 }

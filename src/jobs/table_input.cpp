@@ -132,8 +132,8 @@ std::vector<NamedColumn> TableInput::columns(const std::string& list) const {
   return found;
 }
 
-Plan TableInput::pick(const Plan& chosen, const Expr& position, step::Pick::Rows rows) const {
-  return make_plan(step::Pick{{position_, position}, rows}, {make_plan(step::Reread{}, {plan()}), chosen});
+Plan TableInput::pick(const Plan& chosen, const Expr& position) const {
+  return make_plan(step::Pick{{position_, position}}, {make_plan(step::Reread{}, {plan()}), chosen});
 }
 
 void TableInput::write_columns(const Relation& result, const JobOptions& options) const {

@@ -32,8 +32,7 @@ class TableInput {
   [[nodiscard]] std::vector<NamedColumn> columns(const std::string& list) const;
 
   /// The rows whose positions are in the column `position` of `chosen`, in input order, read a second time.
-  [[nodiscard]] Plan pick(const Plan& chosen, const Expr& position,
-                          step::Pick::Rows rows = step::Pick::Rows::kListed) const;
+  [[nodiscard]] Plan pick(const Plan& chosen, const Expr& position) const;
   /// An action. Applies `--select` and `--limit`, and writes in this input's format unless the options say otherwise.
   void write_columns(const Relation& result, const JobOptions& options) const;
 

@@ -63,6 +63,7 @@ std::size_t MemoryPool::stored_bytes() const {
 void MemoryPool::trim() {
   const Lock lock(mutex_);
   free_mappings_.clear();
+  free_by_size_.clear();
   free_mapping_bytes_ = 0;
 }
 
@@ -187,13 +188,22 @@ void MemoryPool::wait_until_alone(Lock& lock, const Account& account) {
 
 Mapping MemoryPool::back(std::size_t mapped_bytes) {
   Lock lock(mutex_);
-  auto kept = free_mappings_.extract(mapped_bytes);
-  if (kept) free_mapping_bytes_ -= mapped_bytes;
+  Mapping kept;
+  // The latest of a size is the likeliest to be in the cache.
+  if (const auto [first, end] = free_by_size_.equal_range(mapped_bytes); first != end) kept = take_free(std::prev(end));
   unmap_surplus();
   lock.unlock();
-  if (!kept) return mapped_bytes == 0 ? Mapping() : Mapping(mapped_bytes);
-  ASAN_UNPOISON_MEMORY_REGION(kept.mapped().data(), mapped_bytes);
-  return std::move(kept.mapped());
+  if (kept.size() != mapped_bytes) return Mapping(mapped_bytes);
+  ASAN_UNPOISON_MEMORY_REGION(kept.data(), mapped_bytes);
+  return kept;
+}
+
+Mapping MemoryPool::take_free(FreeBySize::iterator entry) {
+  Mapping mapping = std::move(*entry->second);
+  free_mappings_.erase(entry->second);
+  free_by_size_.erase(entry);
+  free_mapping_bytes_ -= mapping.size();
+  return mapping;
 }
 
 void MemoryPool::release(Account& account, std::size_t bytes, Mapping mapping) {
@@ -222,7 +232,7 @@ void MemoryPool::release_stored(Mapping mapping) {
 void MemoryPool::keep_for_reuse(Mapping mapping) {
   if (const std::size_t size = mapping.size(); size != 0) {
     ASAN_POISON_MEMORY_REGION(mapping.data(), size);
-    free_mappings_.emplace(size, std::move(mapping));
+    free_by_size_.emplace(size, free_mappings_.insert(free_mappings_.end(), std::move(mapping)));
     free_mapping_bytes_ += size;
     unmap_surplus();
   }
@@ -230,11 +240,8 @@ void MemoryPool::keep_for_reuse(Mapping mapping) {
 }
 
 void MemoryPool::unmap_surplus() {
-  while (!free_mappings_.empty() && committed_bytes() + free_mapping_bytes_ > capacity_) {
-    const auto largest = std::prev(free_mappings_.end());
-    free_mapping_bytes_ -= largest->first;
-    free_mappings_.erase(largest);
-  }
+  while (!free_mappings_.empty() && committed_bytes() + free_mapping_bytes_ > capacity_)
+    take_free(free_by_size_.lower_bound(free_mappings_.front().size()));
 }
 
 void MemoryPool::refuse(std::string_view who, std::size_t needed_bytes, std::size_t available_bytes) const {

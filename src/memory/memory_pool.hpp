@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <limits>
+#include <list>
 #include <map>
 #include <mutex>
 #include <string_view>
@@ -113,6 +114,8 @@ class MemoryPool {
   [[nodiscard]] std::size_t limit_bytes(const Account& account) const;
   void wait_as_idle(Lock& lock);
   void wait_until_alone(Lock& lock, const Account& account);
+  using FreeBySize = std::multimap<std::size_t, std::list<Mapping>::iterator>;
+  Mapping take_free(FreeBySize::iterator entry);
   void unmap_surplus();
   [[noreturn]] void refuse(std::string_view who, std::size_t needed_bytes, std::size_t available_bytes) const;
 
@@ -134,7 +137,9 @@ class MemoryPool {
   std::size_t active_tasks_ = 0;
   std::size_t waiting_tasks_ = 0;
   const Account* exclusive_ = nullptr;
-  std::multimap<std::size_t, Mapping> free_mappings_;
+  /// The latest to be freed is last. Those of sizes that are no longer asked for drift to the front, and go first.
+  std::list<Mapping> free_mappings_;
+  FreeBySize free_by_size_;
   std::size_t free_mapping_bytes_ = 0;
 };
 

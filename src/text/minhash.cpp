@@ -92,6 +92,10 @@ MinHash::MinHash(double threshold, int ngram) : ngram_(checked_ngram(ngram)) {
     fail(kBadUsage, "the threshold is a similarity from {} to 1, and not {}", kLeastThreshold, threshold);
   while (band_size_ > 1 && chance_of_bucket(threshold) < kLeastChanceOfBucket) --band_size_;
   least_matches_ = static_cast<std::size_t>(std::lround(kMinima * chance_of_match(threshold)));
+  constexpr double kDeviationsInMargin = 1.75;
+  const double variance = kMinima * chance_of_match(threshold) * (1 - chance_of_match(threshold));
+  margin_ = std::min(static_cast<std::size_t>(std::lround(kDeviationsInMargin * std::sqrt(variance))),
+                     kMinima - least_matches_);
 }
 
 std::optional<Signature> MinHash::signature_of(std::string_view text) const {
@@ -115,7 +119,7 @@ std::optional<Signature> MinHash::signature_of(std::string_view text) const {
   return signature;
 }
 
-bool MinHash::are_similar(const Signature::Digest& one, const Signature::Digest& other) const {
+bool MinHash::are_similar(const Signature::Digest& one, const Signature::Digest& other, bool is_crowded) const {
   constexpr std::uint64_t kEachByte = 0x0101010101010101;
   std::uint64_t counts = 0;
   for (std::size_t word = 0; word < one.size(); ++word) {
@@ -126,7 +130,7 @@ bool MinHash::are_similar(const Signature::Digest& one, const Signature::Digest&
   }
   std::size_t matches = kMinima;
   for (; counts != 0; counts >>= 8) matches -= counts & 0xFF;
-  return matches >= least_matches_;
+  return matches >= least_matches_ + (is_crowded ? margin_ : 0);
 }
 
 double MinHash::chance_of_bucket(double similarity) const {

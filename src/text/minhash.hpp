@@ -39,7 +39,9 @@ class MinHash {
   /// Empty for a text that has no words.
   [[nodiscard]] std::optional<Signature> signature_of(std::string_view text) const;
   /// Whether the estimated similarity reaches the threshold. Both digests may have been reordered in the same way.
-  [[nodiscard]] bool are_similar(const Signature::Digest& one, const Signature::Digest& other) const;
+  /// A text in a crowd is compared so often that chance would link it, so there the estimate must pass by a margin.
+  [[nodiscard]] bool are_similar(const Signature::Digest& one, const Signature::Digest& other,
+                                 bool is_crowded = false) const;
 
   /// How likely two texts of this similarity are to share a bucket and to pass are_similar().
   [[nodiscard]] double chance_of_link(double similarity) const;
@@ -52,6 +54,7 @@ class MinHash {
   std::size_t band_size_ = kMinima / Signature::kBands;
   /// Of the digests' parts.
   std::size_t least_matches_;
+  std::size_t margin_;
 };
 
 /// Throws Error unless n-grams can have this many words.

@@ -37,10 +37,17 @@ bool is_in(std::int32_t code, CodeRanges ranges) {
   return std::ranges::any_of(ranges, [code](const auto& range) { return range.first <= code && code <= range.second; });
 }
 
-/// Combining diacritics, and the optional points of Hebrew and Arabic. The marks of other scripts spell vowels.
+/// Combining diacritics, the optional points of Hebrew and Arabic, and the voicing marks of kana. The marks of other
+/// scripts spell vowels.
 bool is_accent(std::int32_t code) {
-  return is_in(code,
-               {{0x300, 0x36F}, {0x591, 0x5C7}, {0x64B, 0x65F}, {0x1AB0, 0x1AFF}, {0x1DC0, 0x1DFF}, {0x20D0, 0x20FF}});
+  return is_in(code, {{0x300, 0x36F},
+                      {0x591, 0x5BD},
+                      {0x5BF, 0x5C7},
+                      {0x64B, 0x65F},
+                      {0x1AB0, 0x1AFF},
+                      {0x1DC0, 0x1DFF},
+                      {0x20D0, 0x20FF},
+                      {0x3099, 0x309A}});
 }
 
 /// Thai, kana, and the ideographs of the basic plane and of the two that are set aside for them.
@@ -84,18 +91,20 @@ std::uint64_t* WordScanner::take_character(std::uint64_t* out) {
   if (size <= 0) hash_ = with_letter(hash_, kBeyondUnicode + static_cast<std::uint8_t>(rest_.front()));
   rest_.remove_prefix(size <= 0 ? 1 : static_cast<std::size_t>(size));
   if (size <= 0) return out;
+  // The categories of letters, marks and numbers come first. A symbol such as the trade mark would fold to letters.
+  const auto ends_word = [](std::int32_t code) { return utf8proc_category(code) > UTF8PROC_CATEGORY_NO; };
+  if (utf8proc_category(given) == UTF8PROC_CATEGORY_SO) return end_word(out);
   std::array<std::int32_t, kMostFoldedCharacters> folded;
   const auto count = static_cast<std::size_t>(
       utf8proc_decompose_char(given, folded.data(), folded.size(), static_cast<utf8proc_option_t>(kFolding), nullptr));
   for (const std::int32_t code : std::span(folded).first(std::min(count, folded.size()))) {
-    // The categories of letters, marks and numbers come first.
-    const utf8proc_category_t category = utf8proc_category(code);
-    if (category > UTF8PROC_CATEGORY_NO) {
+    if (is_accent(code)) continue;
+    if (ends_word(code)) {
       out = end_word(out);
     } else if (is_own_word(code)) {
       out = end_word(out);
       *out++ = with_letter(0, static_cast<std::uint64_t>(code));
-    } else if (!is_accent(code)) {
+    } else {
       hash_ = with_letter(hash_, static_cast<std::uint64_t>(code));
     }
   }

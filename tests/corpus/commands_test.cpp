@@ -94,6 +94,25 @@ TEST_F(CorpusCommands, ASharedTemplateHidesNoCopyAndJoinsNoOthers) {
   EXPECT_EQ(kept("faro dedup -k .text in.jsonl"), run(fmt::format("seq -s ' ' 0 {}", kPages - 1)));
 }
 
+TEST_F(CorpusCommands, PagesThatAreMostlyOneTemplateAreNotChained) {
+  std::vector<std::string> texts;
+  for (std::uint64_t page = 0; page < 10'000; ++page)
+    texts.push_back(words_from(0, 170) + words_from(1000 + page * 40, 36));
+  write_documents("in.jsonl", texts);
+  EXPECT_GE(std::stoi(run("faro dedup -q -k .text in.jsonl | wc -l")), 9990);
+}
+
+TEST_F(CorpusCommands, SkippedRecordsAreInNoOutput) {
+  directory_.write("in.jsonl", "{\"text\":\"a\"}\n{\"text\":\n{\"text\":\"A\"}\n{\"text\":\"b\"}\n");
+  directory_.write("test.txt", "a\n");
+  EXPECT_EQ(run("faro dedup -k .text --skip-bad in.jsonl --removed gone.parquet"),
+            "{\"text\":\"a\"}\n{\"text\":\"b\"}\n");
+  EXPECT_EQ(run("faro sql \"select * from 'gone.parquet'\""), "text\nA\n");
+  const std::string job = "faro decontaminate -k .text --skip-bad in.jsonl --against test.txt --ngram 1";
+  EXPECT_EQ(run(job), "{\"text\":\"b\"}\n");
+  EXPECT_THAT(warning(job), testing::HasSubstr("skipped 1 "));
+}
+
 TEST_F(CorpusCommands, AHugeGroupKeepsTheCap) {
   const ShellResult done =
       shell(directory_, "seq 200000 | sed 's/.*/the same page/' >in; ranks 2 faro dedup in --memory 64M");
@@ -114,7 +133,10 @@ TEST_F(CorpusCommands, DecontaminateFindsNgramsAndWholeShortTexts) {
   EXPECT_EQ(kept("faro" + job), "1 3 4 6\n");
   EXPECT_EQ(kept("ranks 2 faro" + job + " --set join.broadcast_size=0 --set input.split_size=1K"), "1 3 4 6\n");
   EXPECT_EQ(kept("faro decontaminate -k .text in.jsonl --against short.txt --ngram 7"), "0 1 6\n");
-  EXPECT_EQ(warning("faro" + job), "faro: removed 3 records\nfaro: 2 for long.jsonl\nfaro: 2 for more.parquet\n");
+  run("echo 'no document has any of these eight words' | gzip >none.txt.gz");
+  EXPECT_THAT(warning("faro" + job + " --against none.txt.gz"),
+              testing::MatchesRegex("faro: kept 4 of 7 records, with .* of text\nfaro: removed 2 for long.jsonl\n"
+                                    "faro: removed 2 for more.parquet\nfaro: removed 0 for none.txt.gz\n"));
 }
 
 TEST_F(CorpusCommands, BadOptionsAreRefusedBeforeAnythingIsWritten) {

@@ -33,8 +33,9 @@ add_fuzzed_library(fuzzed_fields formats csv/csv_syntax json/canonical_json json
 target_link_libraries(fuzzed_fields PRIVATE fuzzed_base)
 add_fuzzed_library(fuzzed_memory memory mapping memory_pool task_memory)
 target_link_libraries(fuzzed_memory PRIVATE fuzzed_base)
-add_fuzzed_library(fuzzed_columns columns arena column data_type parse_number parse_time parse_value print_value temporal)
-target_link_libraries(fuzzed_columns PRIVATE fuzzed_memory)
+add_fuzzed_library(fuzzed_columns columns arena column data_type parse_number parse_time parse_value print_value
+                   stored_forms temporal)
+target_link_libraries(fuzzed_columns PRIVATE fuzzed_memory PkgConfig::faro_utf8proc)
 
 add_fuzzer(csv)
 target_link_libraries(fuzz_csv PRIVATE fuzzed_fields)
@@ -56,7 +57,7 @@ target_link_libraries(fuzz_frames PRIVATE fuzzed_memory PkgConfig::faro_zstd)
 set(key_sources float_key key_definition key_flags numeric_key text_key version_key)
 list(TRANSFORM key_sources REPLACE ".+" src/formats/ordering/\\0.cpp)
 add_fuzzer(keys ${key_sources} src/base/key_codec.cpp)
-add_fuzzed_library(fuzzed_parquet formats/parquet extent file_reader leaf_reader metadata packed_integers page_codecs
+add_fuzzed_library(fuzzed_parquet formats/parquet arrow_schema extent file_reader leaf_reader metadata packed_integers page_codecs
                    page_store raw_values row_group_reader schema_reader spilled_blocks value_decoders)
 add_fuzzer(parquet)
 target_link_libraries(fuzz_parquet PRIVATE fuzzed_parquet fuzzed_columns faro::faro)

@@ -2,6 +2,7 @@
 
 import datetime
 import decimal
+import itertools
 import random
 import subprocess
 import sys
@@ -150,6 +151,24 @@ class Exchange(unittest.TestCase):
                 chosen = {leaf.path: encoding for leaf in leaves if leaf.physical_type in types}
                 pq.write_table(table, self.source, use_dictionary=False, column_encoding=chosen)
                 self.assert_passes_through()
+
+    def test_deltas_of_every_width_are_read_by_others(self):
+        chance = random.Random(3)
+        columns = {}
+        for bits in 32, 64:
+            for width in range(bits + 1):
+                # Only some steps are wide, so that deltas stay the smaller encoding. The sums wrap.
+                steps = (chance.getrandbits(width if row // 64 % 9 == 0 else 2) + 1 for row in range(5001))
+                values = [total % 2**bits - 2 ** (bits - 1) for total in itertools.accumulate(steps)]
+                columns[f"{bits}-{width}"] = pa.array([*values, None], pa.type_for_alias(f"int{bits}"))
+        pq.write_table(pa.table(columns), self.source)
+        self.assert_passes_through()
+        written = self.folder / "out.parquet"
+        chunks = pq.read_metadata(written).row_group(0).to_dict()["columns"]
+        self.assertGreater(sum("DELTA_BINARY_PACKED" in chunk["encodings"] for chunk in chunks), 80)
+        self.assertTrue(polars.read_parquet(written).equals(polars.read_parquet(self.source)))
+        written.replace(self.source)
+        self.assert_passes_through()
 
     def test_pages_and_dictionaries_that_do_not_fit(self):
         chance = random.Random(3)

@@ -128,3 +128,30 @@ def test_the_package_needs_no_other_library(run):
         '''
         subprocess.run([sys.executable, "-B", "-c", code], check=True)
     """)
+
+
+@pytest.mark.parametrize(
+    ("given", "declared"),
+    [
+        (pa.array([{"b": 1, "a": 2}]), pa.struct([("a", pa.int64()), ("b", pa.int64())])),
+        (pa.array([[1]], pa.list_(pa.duration("s"))), pa.list_(pa.duration("ms"))),
+        (pa.array([1], pa.timestamp("us")), pa.timestamp("us", "UTC")),
+        (pa.array([2**53 + 1]), pa.float64()),
+        (pa.array([70000.0]), pa.float16()),
+    ],
+)
+def test_a_result_is_never_taken_for_another_value(context, given, declared):
+    table = context.from_local({"n": [1]}).map_batches(lambda _: {"x": given}, pa.schema([("x", declared)]))
+    with pytest.raises(faro.Error):
+        table.to_arrow()
+
+
+def test_a_member_keeps_its_annotation(context):
+    column = pa.array([{"took": 5}], pa.struct([("took", pa.duration("ms"))]))
+    assert context.from_local({"s": column}).select("s.took").to_arrow().schema.types == [pa.duration("ms")]
+
+
+def test_long_texts_in_a_frame_keep_the_cap():
+    texts = pa.DictionaryArray.from_arrays([0] * 1000, ["x" * 500_000])
+    with faro.Context(memory="64M", threads=1) as small:
+        assert small.from_local({"t": texts}).where("length(upper(t)) > 1").count() == 1000

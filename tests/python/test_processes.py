@@ -146,3 +146,67 @@ def test_forks_and_an_exit_with_tables_alive(run):
         assert os.wait()[1] == 0
         assert table.count() == 1000
     """)
+
+
+def test_a_function_cannot_wait_for_its_own_context(run):
+    run(
+        """
+        table = faro.from_local({"n": [1]})
+        try:
+            table.map_batches(lambda rows: table, "n bigint").count()
+            raise SystemExit("no error")
+        except faro.UsageError as error:
+            assert "that job's Context" in str(error)
+        """
+    )
+
+
+def test_a_failure_elsewhere_ends_a_running_function(run):
+    run(
+        """
+        import time
+        context = faro.Context()
+        def fail_or_spin(rows):
+            while context.rank == 1:
+                time.sleep(0.01)
+            time.sleep(0.5)
+            raise LookupError
+        try:
+            context.from_local({"n": [1]}).map_batches(fail_or_spin, "n bigint").count()
+        except LookupError if context.rank == 0 else faro.CallbackError:
+            assert context.from_local({"n": [1]}).count() == 2
+        """,
+        ranks=2,
+    )
+
+
+def test_a_thread_keeps_its_locals_between_calls(run):
+    run(
+        """
+        import threading
+        own = threading.local()
+        def count_calls(rows):
+            own.calls = getattr(own, "calls", 0) + 1
+            return {"calls": [own.calls]}
+        with faro.Context(threads=1) as context:
+            calls = context.from_local({"n": range(5)}).map_batches(count_calls, "calls bigint", batch_rows=1)
+            assert calls.to_arrow()["calls"].to_pylist() == [1, 2, 3, 4, 5]
+        """
+    )
+
+
+def test_a_worker_of_multiprocessing_leaves_no_scratch(run):
+    run(
+        """
+        import multiprocessing
+        worker = multiprocessing.get_context("fork").Process(target=lambda: faro.from_local({"n": [1]}).batches())
+        worker.start()
+        worker.join()
+        assert worker.exitcode == 0
+        """
+    )
+
+
+def test_integers_are_not_rounded_to_match_another_ranks_floats(run):
+    done = run("c = faro.Context(); c.from_local({'id': [0.5 if c.rank else 2**53 + 1]}).show()", ranks=2, fails=True)
+    assert "would round its integer 9007199254740993" in done.stderr

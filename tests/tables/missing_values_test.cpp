@@ -21,6 +21,20 @@ TEST_F(MissingValues, MarkersCostOnlyTheirOwnCell) {
   }
 }
 
+TEST_F(MissingValues, RowsOfOnlyNullsSurviveText) {
+  run(R"sh(faro sql "select * from (values ('a', 1), (null, null), ('b', 2)) as t(s, n)" -o in.parquet)sh");
+  for (const char* name : {"out.csv", "out.tsv"}) {
+    for (const char* columns : {"s, n", "n"}) {
+      run(fmt::format(R"(faro sql "select {} from 'in.parquet'" -o {})", columns, name));
+      EXPECT_EQ(run(fmt::format(R"(faro sql "select count(*) as a, count(n) as b from '{}'" --to csv)", name)),
+                "a,b\n3,2\n");
+    }
+  }
+  expect_refusal(directory_, R"(faro sql "select s from 'in.parquet'" -o out.tsv)", {"null"});
+  EXPECT_THAT(warning(R"(printf 'n\n1\n\n2\n' >one.csv; faro sql "select * from 'one.csv'")"),
+              testing::HasSubstr("skipped 1 empty row"));
+}
+
 TEST_F(MissingValues, NullAddsAMarkerThatMayLookLikeANumber) {
   EXPECT_EQ(result("group --null -990 --agg sum:1", "-990.00\n-99\n-9900\n"), "-9999\n");
   EXPECT_EQ(result("group --null -999 --null . --agg={count,sum,min}:1", "-999\n.\n4\n"), "1\t4\t4\n");

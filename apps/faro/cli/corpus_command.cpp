@@ -1,6 +1,7 @@
 #include "cli/corpus_command.hpp"
 
 #include "base/paths.hpp"
+#include "formats/compression/file_type.hpp"
 
 namespace faro::tool {
 namespace {
@@ -82,7 +83,7 @@ detail::CorpusSource CorpusCommand::open_reference(const Context& context, const
   if (detail::TableJobSource table{context, {path}}; table.is_parquet())
     return texts_of(std::move(table), key ? key : key_, kOption);
   const bool is_named = context.format_named_by(path).has_value();
-  const bool is_plain = !is_named && !key && (!key_ || path.ends_with(".txt"));
+  const bool is_plain = !is_named && ((!key && !key_) || detail::without_compression_suffix(path).ends_with(".txt"));
   const std::optional<std::string> field = is_plain ? std::nullopt : key ? key : key_;
   Input input(context, path, path, is_named || is_plain ? FormatOptions() : format_,
               is_plain ? FormatOptions::Plain::kLines : FormatOptions::Plain::kTable, {field.value_or("any name")}, {});

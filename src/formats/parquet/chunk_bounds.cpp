@@ -33,7 +33,16 @@ void ChunkBounds::add_bytes(const char* raw, std::size_t count) {
   const bool is_signed = leaf_.type.id == TypeId::kDecimal;
   const auto is_less = [is_signed](std::string_view left, std::string_view right) {
     if (is_signed && ((left.front() ^ right.front()) & 0x80) != 0) return (left.front() & 0x80) != 0;
-    return left < right;
+    // Most values differ from a bound within a few words, which need no call to compare.
+    std::size_t at = 0;
+    for (const std::size_t size = std::min(left.size(), right.size()); at + sizeof(std::uint64_t) <= size;
+         at += sizeof(std::uint64_t)) {
+      const auto [one, other] =
+          std::pair(load<std::uint64_t>(left.data() + at), load<std::uint64_t>(right.data() + at));
+      if (one != other) return swap_bytes(one) < swap_bytes(other);
+    }
+    const auto as_byte = [](char letter) { return static_cast<std::uint8_t>(letter); };
+    return std::ranges::lexicographical_compare(left.substr(at), right.substr(at), {}, as_byte, as_byte);
   };
   std::string_view least = bounds_ ? bounds_->front() : bytes_of_raw(leaf_, raw);
   std::string_view greatest = bounds_ ? bounds_->back() : least;

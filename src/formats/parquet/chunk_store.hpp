@@ -23,6 +23,7 @@ class ChunkStore {
   /// An empty buffer, in which any column may put a page together.
   [[nodiscard]] GrowingBytes& start_page();
   /// Compresses the page, and fills in its header's sizes and checksum.
+  [[nodiscard]] std::size_t stored_size(std::string_view page) { return compressor_.compress(page).size(); }
   [[nodiscard]] Piece add(PageHeader header, std::string_view page);
   void copy(const Piece& piece, ByteWriter& out);
   void clear();

@@ -38,7 +38,7 @@ std::uint32_t& DictionaryBuilder::slot_for(Key key) const {
 
 template <class Key>
 void DictionaryBuilder::look_up_as(const char* raw, std::span<std::uint32_t> indices) {
-  if (const std::size_t size = std::bit_ceil(2 * (count_ + indices.size())) * sizeof count_; size > table_.size()) {
+  if (const std::size_t size = std::bit_ceil(3 * (count_ + indices.size())) * sizeof count_; size > table_.size()) {
     table_.clear(0);
     std::memset(table_.extend(size), 0, size);
     for (std::uint32_t index = 0; index < count_; ++index) slot_for(key_at<Key>(index)) = index + 1;

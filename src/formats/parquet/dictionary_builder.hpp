@@ -44,7 +44,7 @@ class DictionaryBuilder {
   GrowingBytes page_;
   /// For byte arrays: where each one's length is.
   GrowingBytes starts_;
-  /// Each slot has an index plus one, or zero. At most half are in use.
+  /// Each slot has an index plus one, or zero. At most a third are in use.
   GrowingBytes table_;
 };
 

@@ -94,7 +94,10 @@ void GrowingBytes::clear(std::size_t most_kept_bytes) {
 }
 
 void GrowingBytes::make_room(std::size_t bytes) {
-  Buffer larger = memory_.allocate_large(std::max({size() + bytes + 1, size() + size() / 2, Windows::kLeastBytes}));
+  // Small buffers come in few sizes, so that the pool can reuse them.
+  const std::size_t needed = std::max(size() + bytes + 1, Windows::kLeastBytes);
+  Buffer larger = memory_.allocate_large(needed < kMiB ? std::bit_ceil(needed + kRecordPadding) - kRecordPadding
+                                                       : std::max(needed, size() + size() / 2));
   std::ranges::copy(view(), larger.data());
   use_buffer(larger.data(), size(), larger.size());
   buffer_ = std::move(larger);

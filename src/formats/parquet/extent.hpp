@@ -79,6 +79,8 @@ class Cursor {
     copy_bytes(into.data(), {std::exchange(at_, at_ + into.size()), into.size()});
   }
   void skip(std::uint64_t count);
+  /// The next bytes that are at hand, which may be none.
+  [[nodiscard]] std::string_view peek() const { return {at_, held()}; }
 
   [[nodiscard]] std::uint64_t left() const { return held() + extent_.size - fetched_; }
   [[nodiscard]] std::uint64_t position() const { return fetched_ - held(); }

@@ -1,5 +1,7 @@
 #include "formats/parquet/packed_integers.hpp"
 
+#include <numeric>
+
 #include "base/keys.hpp"
 
 namespace faro::detail::parquet {
@@ -73,17 +75,18 @@ void HybridDecoder::read(std::span<T> into) {
 template <class T>
 void pack_bits(std::span<const T> values, unsigned width, GrowingBytes& out) {
   const std::size_t size = divide_up(values.size(), 8) * width;
-  char* at = static_cast<char*>(std::memset(out.extend(size + sizeof(std::uint64_t)), 0, size));
+  char* at = out.extend(size + sizeof(std::uint64_t));
+  char* const end = at + size;
   std::uint64_t bits = 0;
   unsigned held = 0;
-  for (const T value : values) {
-    bits |= std::uint64_t{value} << held;
-    held += width;
-    store(at, bits);
-    at += held / 8;
-    bits >>= held / 8 * 8;
-    held %= 8;
+  for (const std::uint64_t value : values) {
+    bits |= value << held;
+    if ((held += width) < 64) continue;
+    store(std::exchange(at, at + sizeof bits), bits);
+    held -= 64;
+    bits = value >> 1 >> (width - held - 1);
   }
+  for (; at < end; at += sizeof bits) store(at, std::exchange(bits, 0));
   out.truncate(out.size() - sizeof(std::uint64_t));
 }
 
@@ -112,6 +115,39 @@ void write_hybrid(std::span<const T> values, unsigned width, GrowingBytes& out) 
   pack_up_to(values.size());
 }
 
+template <class T>
+void write_deltas(std::span<const T> values, GrowingBytes& out) {
+  using Bits = std::make_unsigned_t<T>;
+  constexpr std::size_t kMiniblocks = 4;
+  constexpr std::size_t kMiniblockValues = 64;
+  const auto append_zigzag = [&](std::int64_t value) {
+    out.append_varint(static_cast<std::uint64_t>(value) << 1 ^ static_cast<std::uint64_t>(value >> 63));
+  };
+  for (const std::size_t count : {kMiniblocks * kMiniblockValues, kMiniblocks, values.size()}) out.append_varint(count);
+  append_zigzag(values.front());
+  for (std::size_t first = 1; first < values.size(); first += kMiniblocks * kMiniblockValues) {
+    std::array<Bits, kMiniblocks * kMiniblockValues> deltas{};
+    const std::size_t count = std::min(deltas.size(), values.size() - first);
+    T least = std::numeric_limits<T>::max();
+    for (std::size_t at = 0; at < count; ++at) {
+      deltas[at] = static_cast<Bits>(values[first + at]) - static_cast<Bits>(values[first + at - 1]);
+      least = std::min(least, static_cast<T>(deltas[at]));
+    }
+    for (Bits& delta : std::span(deltas).first(count)) delta -= static_cast<Bits>(least);
+    append_zigzag(least);
+    const std::size_t widths = out.size();
+    out.append_bits(std::array<char, kMiniblocks>{});
+    for (std::size_t part = 0; part * kMiniblockValues < count; ++part) {
+      const std::span<const Bits> miniblock(&deltas[part * kMiniblockValues], kMiniblockValues);
+      const auto width = std::bit_width(std::reduce(miniblock.begin(), miniblock.end(), Bits{}, std::bit_or()));
+      out.data()[widths + part] = static_cast<char>(width);
+      if (width != 0) pack_bits(miniblock, static_cast<unsigned>(width), out);
+    }
+  }
+}
+
+template void write_deltas(std::span<const std::int32_t>, GrowingBytes&);
+template void write_deltas(std::span<const std::int64_t>, GrowingBytes&);
 template void HybridDecoder::read(std::span<std::uint8_t>);
 template void HybridDecoder::read(std::span<std::uint32_t>);
 template void pack_bits(std::span<const std::uint8_t>, unsigned, GrowingBytes&);

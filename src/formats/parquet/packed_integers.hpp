@@ -41,6 +41,10 @@ void write_hybrid(std::span<const T> values, unsigned width, GrowingBytes& out);
 template <class T>
 void pack_bits(std::span<const T> values, unsigned width, GrowingBytes& out);
 
+/// Writes DELTA_BINARY_PACKED, for signed values of 32 or 64 bits. There is at least one.
+template <class T>
+void write_deltas(std::span<const T> values, GrowingBytes& out);
+
 /// Reads DELTA_BINARY_PACKED. Sums wrap, so the low half of a value is right for 32 bits too.
 class DeltaDecoder {
  public:

@@ -13,6 +13,8 @@ namespace {
 
 constexpr const char* kDoesNotDecompress = "a page does not decompress to its stated size";
 constexpr std::size_t kSpillPieceBytes = 512 * kKiB;
+/// The encodings have taken out most of what a higher level would find.
+constexpr int kZstdLevel = 1;
 
 class ExtentSource final : public ByteSource {
  public:
@@ -184,7 +186,7 @@ std::string_view PageCompressor::compress(std::string_view page) {
                              : snappy::MaxCompressedLength(page.size());
   char* const to = output_.extend(size);
   if (zstd_) {
-    size = ZSTD_compressCCtx(zstd_.get(), to, size, page.data(), page.size(), ZSTD_CLEVEL_DEFAULT);
+    size = ZSTD_compressCCtx(zstd_.get(), to, size, page.data(), page.size(), kZstdLevel);
     if (ZSTD_isError(size) != 0) throw std::bad_alloc();
   } else if (gzip_) {
     size = libdeflate_gzip_compress(gzip_.get(), page.data(), page.size(), to, size);

@@ -8,13 +8,17 @@ RowGroupWriter::RowGroupWriter(const TaskResources& task, const FileSchema& sche
       out_(out),
       page_bytes_(std::clamp<std::size_t>(task.memory.fair_share_bytes() / 16 / schema.leaves.size(), 2 * kKiB, kMiB)),
       store_(task, codec),
-      arena_(task.memory),
-      tries_dictionary_(schema.leaves.size(), true) {}
+      arena_(task.memory) {}
 
 RowGroupWriter::Entries RowGroupWriter::without_nulls(const SchemaNode& node, const Column& column, Entries entries) {
   Entries inner = entries;
   inner.definitions = arena_.allocate<std::uint8_t>(entries.size);
+  if (entries.are_all_present && column.validity == nullptr) {
+    std::fill_n(inner.definitions, entries.size, node.definition);
+    return inner;
+  }
   auto* const rows = arena_.allocate<std::uint32_t>(entries.size);
+  inner.are_all_present = false;
   for (std::size_t entry = 0; entry < entries.size; ++entry) {
     const bool is_present = entries.rows[entry] != kNullRow && column.is_valid(entries.rows[entry]);
     inner.definitions[entry] = is_present ? node.definition : entries.definitions[entry];
@@ -45,13 +49,18 @@ RowGroupWriter::Entries RowGroupWriter::elements_of(const SchemaNode& node, cons
 
 void RowGroupWriter::write_leaf(std::size_t number, const Column& column, Entries entries) {
   const Leaf& leaf = schema_.leaves[number];
-  auto* const present = arena_.allocate<std::uint32_t>(entries.size);
-  std::size_t values = 0;
-  for (const std::uint32_t row : Rows(entries.rows, entries.size)) {
-    present[values] = row;
-    values += row != kNullRow ? 1 : 0;
+  Rows present(entries.rows, entries.size);
+  if (!entries.are_all_present) {
+    auto* const kept = arena_.allocate<std::uint32_t>(entries.size);
+    std::size_t count = 0;
+    for (const std::uint32_t row : present) {
+      kept[count] = row;
+      count += row != kNullRow ? 1 : 0;
+    }
+    present = {kept, count};
   }
-  char* const raw = raw_of_column(leaf, column, {present, values}, arena_);
+  const std::size_t values = present.size();
+  char* const raw = raw_of_column(leaf, column, present, arena_);
   if (!leaf.is_byte_array()) value_bytes_ += values * leaf.width;
   for (std::size_t value = 0; leaf.is_byte_array() && value < values; ++value)
     value_bytes_ += bytes_of_raw(leaf, raw + value * leaf.width).size();
@@ -76,13 +85,13 @@ void RowGroupWriter::shred(const SchemaNode& node, const Column& column, Entries
 
 void RowGroupWriter::write(const Batch& batch) {
   for (std::size_t leaf = chunks_.size(); leaf < schema_.leaves.size(); ++leaf)
-    chunks_.emplace_back(task_.memory, store_, schema_.leaves[leaf], page_bytes_, tries_dictionary_[leaf]);
+    chunks_.emplace_back(task_.memory, store_, schema_.leaves[leaf], page_bytes_);
   batch_rows_ = batch.rows;
   for (std::size_t column = 0; column < batch.columns.size(); ++column) {
     arena_.reset();
     auto* const zeros = arena_.allocate_zeros<std::uint8_t>(batch.rows);
     shred(schema_.columns[column], batch.columns[column],
-          {batch.rows, zeros, zeros, row_range(0, batch.rows, arena_).data()}, 0);
+          {batch.rows, zeros, zeros, row_range(0, batch.rows, arena_).data(), true}, 0);
   }
   rows_ += static_cast<std::int64_t>(batch.rows);
   if (rows_ >= kMostRows || value_bytes_ >= kMostBytes) flush();
@@ -90,14 +99,12 @@ void RowGroupWriter::write(const Batch& batch) {
 
 void RowGroupWriter::flush() {
   if (rows_ == 0) return;
-  const bool is_whole = rows_ >= kMostRows || value_bytes_ >= kMostBytes;
   RowGroup group{.num_rows = std::exchange(rows_, 0)};
   for (std::size_t leaf = 0; leaf < chunks_.size(); ++leaf) {
     const ColumnChunk& chunk =
         group.columns.emplace_back(ColumnChunk{.meta_data = chunks_[leaf].finish(group.total_compressed_size)});
     group.total_compressed_size += chunk.meta_data.total_compressed_size;
     group.total_byte_size += chunk.meta_data.total_uncompressed_size;
-    if (is_whole) tries_dictionary_[leaf] = chunks_[leaf].has_dictionary_page();
   }
   GrowingBytes& metadata = store_.start_page();
   write_row_group(std::move(group), metadata);

@@ -32,6 +32,7 @@ class RowGroupWriter {
     std::uint8_t* definitions = nullptr;
     std::uint8_t* repetitions = nullptr;
     const std::uint32_t* rows = nullptr;
+    bool are_all_present = false;
   };
 
   void shred(const SchemaNode& node, const Column& column, Entries entries, unsigned outer_definition);
@@ -47,8 +48,6 @@ class RowGroupWriter {
   Arena arena_;
   /// Empty between row groups.
   std::deque<ChunkWriter> chunks_;
-  /// For each leaf. One whose dictionary has not paid in a whole row group does not try again.
-  std::vector<bool> tries_dictionary_;
   std::int64_t rows_ = 0;
   std::size_t batch_rows_ = 0;
   std::uint64_t value_bytes_ = 0;

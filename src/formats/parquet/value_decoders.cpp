@@ -15,7 +15,7 @@ std::size_t store_byte_arrays(char* raw, std::size_t count, TextRoom& room, cons
   return count;
 }
 
-std::string_view copy_out(Cursor& in, std::uint32_t size, Arena& arena) {
+std::string_view copy_out(Cursor& in, std::size_t size, Arena& arena) {
   require_sound(size <= in.left(), "a value reaches past the end of its page");
   char* const to = arena.allocate<char>(size);
   in.read({to, size});
@@ -27,15 +27,35 @@ class PlainDecoder final : public ValueDecoder {
   PlainDecoder(const Leaf& leaf, Cursor in) : leaf_(leaf), in_(std::move(in)) {}
 
   std::size_t read(char* raw, std::size_t count, TextRoom& room) override {
-    if (leaf_.is_byte_array()) {
-      return store_byte_arrays(raw, count, room,
-                               [&](std::size_t) { return copy_out(in_, in_.take_bits<std::uint32_t>(), room.arena); });
-    }
+    if (leaf_.is_byte_array()) return read_byte_arrays({reinterpret_cast<std::string_view*>(raw), count}, room);
     in_.read({raw, count * leaf_.width});
     return count;
   }
 
  private:
+  /// Those that the cursor holds whole are copied at once, with the lengths between them.
+  std::size_t read_byte_arrays(std::span<std::string_view> values, TextRoom& room) {
+    const std::string_view held = in_.peek();
+    std::size_t count = 0;
+    std::size_t end = 0;
+    while (count < values.size() && end < room.allowance && held.size() - end >= sizeof(std::uint32_t)) {
+      const std::size_t start = end + sizeof(std::uint32_t);
+      const auto size = load<std::uint32_t>(held.data() + end);
+      if (size > held.size() - start) break;
+      values[count++] = {held.data() + start, size};
+      end = start + size;
+    }
+    if (count == 0) {
+      values.front() = copy_out(in_, in_.take_bits<std::uint32_t>(), room.arena);
+      static_cast<void>(room.spend(values.front().size()));
+      return 1;
+    }
+    const char* const copy = copy_out(in_, end, room.arena).data();
+    for (std::string_view& value : values.first(count)) value = {copy + (value.data() - held.data()), value.size()};
+    static_cast<void>(room.spend(end));
+    return count;
+  }
+
   const Leaf& leaf_;
   Cursor in_;
 };
@@ -215,6 +235,13 @@ std::size_t Dictionary::look_up(std::span<const std::uint32_t> indices, char* ra
   std::uint32_t greatest = 0;
   for (const std::uint32_t index : indices) greatest = std::max(greatest, index);
   require_sound(greatest < count_, "an index is outside its dictionary");
+  if (leaf_.is_byte_array() && page_.memory && starts_.memory) {
+    const auto view_at = [indices, page = page_.memory->data(),
+                          starts = starts_.memory->as<std::uint32_t>()](std::size_t at) {
+      return std::string_view(page + starts[indices[at]] + sizeof(std::uint32_t), page + starts[indices[at] + 1]);
+    };
+    return store_byte_arrays(raw, indices.size(), room, view_at);
+  }
   if (leaf_.is_byte_array()) {
     return store_byte_arrays(raw, indices.size(), room,
                              [&](std::size_t at) { return byte_array_at(indices[at], room.arena); });

@@ -1,11 +1,13 @@
 #include "table/arrow/arrow_source.hpp"
 
+#include "base/ascii.hpp"
 #include "base/checksum.hpp"
 #include "base/wording.hpp"
 #include "columns/arrow_reader.hpp"
 #include "dataset/engine.hpp"
 #include "net/message.hpp"
 #include "table/expressions/cast.hpp"
+#include "table/expressions/kernel.hpp"
 #include "table/operators/operator.hpp"
 
 namespace faro::detail {
@@ -55,7 +57,7 @@ ArrowFacts combined_facts(const std::vector<ArrowFacts>& ranks) {
     for (std::size_t column = 0; column < own.size(); ++column) {
       const std::size_t index = index_named(columns, own[column].name);
       const std::optional<DataType> type = common_type(columns[index].type, own[column].type);
-      if (!type) {
+      if (!type || would_relabel(own[column].type, columns[index].type)) {
         fail(kBadUsage, "{} is {} on rank {}, and {} on earlier ranks", excerpt(own[column].name),
              own[column].type.name(), rank, columns[index].type.name());
       }
@@ -65,6 +67,19 @@ ArrowFacts combined_facts(const std::vector<ArrowFacts>& ranks) {
   }
   all.schema = ArrowField::of_table(std::move(columns));
   return all;
+}
+
+/// pandas makes floats of the integers in a frame that has a gap, so the two often meet. An id must not be rounded.
+void refuse_rounding(const Column& column, const DataType& type, const std::string& name) {
+  for (std::size_t child = 0; column.type->id == type.id && child < type.members().size(); ++child)
+    refuse_rounding(column.children[child], type.members()[child].type, name);
+  if (!column.type->is_integer() || type.id != TypeId::kDouble) return;
+  for (std::size_t row = 0; row < column.size; ++row) {
+    const Int128 value = integer_at(column, column.type->physical(), row);
+    if (static_cast<Int128>(static_cast<double>(value)) != value)
+      fail(kBadData, "{} is double elsewhere, which would round its integer {}: give it one type", excerpt(name),
+           value);
+  }
 }
 
 /// Each rank has the rows of its table from `first` up to `end`.
@@ -210,7 +225,9 @@ void ArrowScanner::scan(const ArrowTable& table, std::uint64_t first, std::uint6
     task_.throw_if_cancelled();
     auto* const columns = arena_.allocate<Column>(wanted_.size());
     std::ranges::transform(batch.columns, wanted_, columns, [&](const Column& column, const Member& wanted) {
-      return *column.type == wanted.type ? column : cast_column(column, wanted.type, OnFailure::kThrow, arena_);
+      if (*column.type == wanted.type) return column;
+      refuse_rounding(column, wanted.type, wanted.name);
+      return cast_column(column, wanted.type, OnFailure::kThrow, arena_);
     });
     sink({{columns, wanted_.size()}, batch.rows});
   };
@@ -223,6 +240,15 @@ void ArrowScanner::scan(const ArrowTable& table, std::uint64_t first, std::uint6
     }
     start += rows;
   }
+}
+
+bool would_relabel(const DataType& from, const DataType& to) {
+  if (from.id != to.id) return false;
+  if (from.is_duration() && to.is_duration()) return from.annotation != to.annotation;
+  const auto is_alike = [](const Member& one, const Member& other) {
+    return equals_in_any_case(one.name, other.name) && !would_relabel(one.type, other.type);
+  };
+  return from.is_utc != to.is_utc || !std::ranges::equal(from.members(), to.members(), is_alike);
 }
 
 void require_table_columns(std::span<const Member> columns) {

@@ -28,6 +28,10 @@ class ArrowScanner {
   Arena arena_;
 };
 
+/// Whether a cast would take a value for something that it is not: a struct's member for one of another name, a
+/// duration for one of another unit, or a local time for an instant.
+[[nodiscard]] bool would_relabel(const DataType& from, const DataType& to);
+
 /// Throws Error unless there are some, but not too many, and no two have one name.
 void require_table_columns(std::span<const Member> columns);
 /// Empty if both have the same names, in any order. Otherwise it names a column that only one has.

@@ -140,9 +140,15 @@ class GroupChunks final : public ChunkSource {
   ExchangePtr shuffle_;
 };
 
-ArrowTable call_on(const ArrowMap& map, const ChunkSource& source, ArrowChunk chunk) {
+ArrowTable call_on(const ArrowMap& map, const ChunkSource& source, ArrowChunk chunk,
+                   const std::atomic<bool>& is_cancelled) {
   auto next = [only = std::make_shared<const ArrowChunk>(std::move(chunk))]() mutable { return std::move(only); };
-  return map.function(make_arrow_stream(*source.type().children, std::move(next)));
+  try {
+    return map.function(make_arrow_stream(*source.type().children, std::move(next)), is_cancelled);
+  } catch (const Error&) {
+    if (is_cancelled) throw TaskCancelled{};
+    throw;
+  }
 }
 
 bool has_null_type(const Member& column) {
@@ -170,12 +176,12 @@ std::vector<Member> learn_columns(Engine& engine, const std::shared_ptr<ChunkSou
     int calls = 0;
     try {
       source->for_each_chunk(task, partition, [&](ArrowChunk chunk) {
-        const ArrowTable result = call_on(map, *source, std::move(chunk));
+        const ArrowTable result = call_on(map, *source, std::move(chunk), task.context.cancelled);
         if (result.rows == 0) return static_cast<void>(guessed = with_types_of(result, std::move(guessed)));
         columns = with_types_of(result, std::move(columns));
         if (++calls == kMostCalls || std::ranges::none_of(columns, has_null_type)) throw Enough{};
       });
-    } catch (const Enough&) {
+    } catch (const Enough&) {  // NOLINT(bugprone-empty-catch): it only ends the read
     }
     return encode(Lesson(calls != 0, ArrowField::of_table(calls != 0 ? columns : guessed)));
   };
@@ -192,7 +198,7 @@ std::vector<Member> learn_columns(Engine& engine, const std::shared_ptr<ChunkSou
     run_in_waves(engine, "learn columns", source->prepare(engine), try_partition, learn);
     if (columns.empty()) columns = guessed;
     if (!columns.empty() || !tries_no_rows) return;
-    const auto try_no_rows = [&] { return encode(call_on(map, *source, ArrowChunk(source->type())).schema); };
+    const auto try_no_rows = [&] { return encode(call_on(map, *source, ArrowChunk(source->type()), false).schema); };
     columns = decode<ArrowField>(engine.runtime().decide("the columns", try_no_rows)).columns();
   });
   if (columns.empty()) fail(kBadUsage, "the function gave no result to learn its columns from: give a schema");
@@ -208,7 +214,7 @@ class MapOperator final : public Operator {
     ArrowScanner scanner(task, columns_);
     source_->for_each_chunk(task, partition, [&](ArrowChunk chunk) {
       task.context.throw_if_cancelled();
-      const ArrowTable result = call_on(map_, *source_, std::move(chunk));
+      const ArrowTable result = call_on(map_, *source_, std::move(chunk), task.context.cancelled);
       if (result.rows == 0) return;
       check(result.columns);
       scanner.scan(result, 0, result.rows, sink);
@@ -220,12 +226,12 @@ class MapOperator final : public Operator {
  private:
   /// Types that were learnt take only what they hold without loss.
   void check(const std::vector<Member>& given) const {
-    if (given == columns_) return;
     if (const std::optional<std::string> name = unmatched_column(given, columns_))
       fail(kUserCode, "the function's result and its schema do not both have one column {}", excerpt(*name));
     for (const Member& column : columns_) {
       const DataType& type = std::ranges::find(given, column.name, &Member::name)->type;
-      if (map_.columns ? can_cast(type, column.type) : common_type(type, column.type) == column.type) continue;
+      const bool fits = map_.columns ? can_cast(type, column.type) : common_type(type, column.type) == column.type;
+      if (fits && !would_relabel(type, column.type)) continue;
       fail(kUserCode, "the function gave {} as {}, where {} has {}{}", excerpt(column.name), type.name(),
            map_.columns ? "the schema" : "its first result", column.type.name(), map_.columns ? "" : ": give a schema");
     }

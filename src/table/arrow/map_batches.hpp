@@ -9,8 +9,9 @@ namespace faro::detail {
 
 /// A caller's function of rows.
 struct ArrowMap {
-  /// It is given a stream of one batch, on any task's thread. It may be given the same rows twice.
-  std::function<ArrowTable(Owned<ArrowArrayStream>)> function;
+  /// It is given a stream of one batch, on any task's thread. It may be given the same rows twice. Once the flag is
+  /// set, its result is not wanted.
+  std::function<ArrowTable(Owned<ArrowArrayStream>, const std::atomic<bool>& is_cancelled)> function;
   /// Its results are cast to these. Without them, they are learnt from its first result that shows every type.
   std::optional<std::vector<Member>> columns;
   /// For map_batches(). Fewer are given if they are large, and at the end of a partition.

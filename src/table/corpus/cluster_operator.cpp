@@ -120,17 +120,15 @@ class BucketLinker {
   BucketLinker(const MinHash& minhash, const Link& link) : minhash_(minhash), link_(link) {}
 
   void add(const Candidate& candidate) {
-    if (std::exchange(bucket_, candidate.bucket) != candidate.bucket) count_ = 0;
-    const std::span<Recent> others = std::span(recent_).first(std::min(count_, recent_.size()));
-    std::uint64_t group = swap_bytes(candidate.position_bytes);
-    for (const Recent& other : others) {
-      if (other.group == group || !minhash_.are_similar(other.digest, candidate.digest)) continue;
-      link_(group, other.group);
-      const std::uint64_t joined = std::max(group, other.group);
-      group = std::min(group, other.group);
-      for (Recent& member : others) member.group = member.group == joined ? group : member.group;
-    }
-    recent_[count_++ % recent_.size()] = {candidate.digest, group};
+    if (std::exchange(bucket_, candidate.bucket) != candidate.bucket) end_bucket();
+    recent_[count_++ % recent_.size()] = {candidate.digest, swap_bytes(candidate.position_bytes)};
+    // The first texts wait until it is known whether they are in a crowd.
+    if (count_ >= recent_.size()) link_waiting();
+  }
+
+  void end_bucket() {
+    link_waiting();
+    count_ = linked_ = 0;
   }
 
  private:
@@ -140,11 +138,26 @@ class BucketLinker {
     std::uint64_t group;
   };
 
+  void link_waiting() {
+    for (; linked_ < count_; ++linked_) {
+      const Recent& own = recent_[linked_ % recent_.size()];
+      const std::span<Recent> others = std::span(recent_).first(std::min(linked_ + 1, recent_.size()));
+      for (const Recent& other : others) {
+        if (other.group == own.group || !minhash_.are_similar(other.digest, own.digest, count_ >= recent_.size()))
+          continue;
+        link_(own.group, other.group);
+        const auto [group, joined] = std::minmax({own.group, other.group});
+        for (Recent& member : others) member.group = member.group == joined ? group : member.group;
+      }
+    }
+  }
+
   const MinHash& minhash_;
   const Link& link_;
   std::uint64_t bucket_ = 0;
   std::size_t count_ = 0;
-  std::array<Recent, 32> recent_{};
+  std::size_t linked_ = 0;
+  std::array<Recent, 33> recent_{};
 };
 
 class ClusterOperator final : public Operator {
@@ -180,6 +193,7 @@ class ClusterOperator final : public Operator {
           BucketLinker linker(minhash, link);
           for_each_record(*digests->open(task, partition),
                           [&](const RecordView& record) { linker.add(load<Candidate>(record.data)); });
+          linker.end_bucket();
         });
     return {.partitions = components_->layout().partitions};
   }

@@ -112,7 +112,7 @@ class DisjointSets {
   /// `nodes` ascend, and must outlive it.
   DisjointSets(TaskMemory& memory, std::span<const GraphNode> nodes)
       : nodes_(nodes),
-        buffer_(memory.allocate(nodes.size() * sizeof(std::uint32_t))),
+        buffer_(memory.allocate_large(nodes.size() * sizeof(std::uint32_t))),
         parents_(buffer_.as<std::uint32_t>()) {
     std::iota(parents_.begin(), parents_.end(), 0);
   }
@@ -146,7 +146,7 @@ ExchangePtr finish_in_memory(Engine& engine, const ExchangePtr& graph, std::size
       for (int partition = 0; partition < graph->layout().count(); ++partition)
         for_each_edge(*graph, task, partition, visit);
     };
-    const Buffer buffer = task.context.memory.allocate(count * sizeof(GraphNode));
+    const Buffer buffer = task.context.memory.allocate_large(count * sizeof(GraphNode));
     const std::span nodes = buffer.as<GraphNode>();
     auto next = nodes.begin();
     for_all_edges([&](const Edge& edge) {

@@ -30,7 +30,8 @@ class PositionOperator final : public Operator {
 
 bool is_only_scan(const PlanNode& plan) {
   const bool is_narrow = plan.as<step::Filter>() != nullptr || plan.as<step::Project>() != nullptr;
-  return plan.as<step::Scan>() != nullptr || (is_narrow && is_only_scan(*plan.input()));
+  const auto* const scan = plan.as<step::Scan>();
+  return scan != nullptr ? scan->source->is_repeatable() : is_narrow && is_only_scan(*plan.input());
 }
 
 }  // namespace

@@ -14,7 +14,7 @@ DataType common_number(const DataType& left, const DataType& right) {
     const auto holds = [](const DataType& wide, const DataType& narrow) {
       return wide.range().first <= narrow.range().first && wide.range().second >= narrow.range().second;
     };
-    for (const DataType& type : {left, right, kBigintType}) {
+    for (const DataType& type : {DataType{left.id}, DataType{right.id}, kBigintType}) {
       if (holds(type, left) && holds(type, right)) return type;
     }
   }

@@ -114,7 +114,7 @@ bool is_true(const Expr& value) { return value->is_constant() && is_same(value, 
 Expr make_expression(Expression node) {
   node.nodes = node.depth = 1;
   // What is computed from a UUID, say, need not be one.
-  node.type.annotation = Annotation::kNone;
+  if (!node.is_call(".")) node.type.annotation = Annotation::kNone;
   for (const Expr& argument : node.arguments) {
     node.nodes += argument->nodes;
     node.depth = std::max(node.depth, argument->depth + 1);

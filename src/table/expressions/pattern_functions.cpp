@@ -4,6 +4,7 @@
 #include "base/ascii.hpp"
 #include "base/wording.hpp"
 #include "columns/print_value.hpp"
+#include "formats/text/plain_fields.hpp"
 #include "table/expressions/functions.hpp"
 #include "table/expressions/kernel.hpp"
 
@@ -64,6 +65,21 @@ class Patterns {
   std::shared_ptr<const Compiled> constant_;
 };
 
+/// As string_view::find(), which stops at each first byte. This tries many places at once, by two of the bytes.
+std::size_t find_run(std::string_view text, std::string_view run) {
+  if (run.empty() || text.size() < run.size() - 1 + kMatchedBytes) return text.find(run);
+  const std::size_t last_block = text.size() - (run.size() - 1) - kMatchedBytes;
+  for (std::size_t at = 0;; at = std::min(at + kMatchedBytes, last_block)) {
+    unsigned places = match_bytes(load<TextBlock>(&text[at]), run.front()) &
+                      match_bytes(load<TextBlock>(&text[at + run.size() - 1]), run.back());
+    for (; places != 0; places &= places - 1) {
+      const std::size_t place = at + static_cast<std::size_t>(std::countr_zero(places));
+      if (text.substr(place, run.size()) == run) return place;
+    }
+    if (at == last_block) return std::string_view::npos;
+  }
+}
+
 /// Most patterns are runs of plain text between `%` signs, which need no regular expression.
 class LikePattern {
  public:
@@ -91,14 +107,14 @@ class LikePattern {
   [[nodiscard]] bool matches(std::string_view text) const {
     if (regex_) return RE2::FullMatch({text.data(), text.size()}, *regex_);
     if (runs_.size() == 1) return text == runs_.front();
-    if (!text.starts_with(runs_.front())) return false;
+    if (!runs_.front().empty() && !text.starts_with(runs_.front())) return false;
     text.remove_prefix(runs_.front().size());
     for (const std::string& run : std::span(runs_).subspan(1, runs_.size() - 2)) {
-      const std::size_t at = text.find(run);
+      const std::size_t at = find_run(text, run);
       if (at == std::string_view::npos) return false;
       text.remove_prefix(at + run.size());
     }
-    return text.ends_with(runs_.back());
+    return runs_.back().empty() || text.ends_with(runs_.back());
   }
 
  private:

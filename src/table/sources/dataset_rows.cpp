@@ -83,6 +83,7 @@ class DatasetSource final : public TableSource {
   [[nodiscard]] const std::vector<SourceColumn>& columns() const override { return columns_; }
   /// Nothing is known of a dataset until it runs.
   [[nodiscard]] double rows() const override { return 1e6; }
+  [[nodiscard]] bool is_repeatable() const override { return false; }
 
   [[nodiscard]] OperatorPtr scan(const std::vector<std::size_t>& indices, const Exprs& /*columns*/,
                                  const Exprs& /*filters*/) const override {
