@@ -154,8 +154,9 @@ def command_lines(faro: str, job: TableJob | TextJob) -> dict[str, str]:
 
 
 def digest(faro: str, job: TableJob | TextJob) -> str:
-    check, options = (job.check, "") if isinstance(job, TableJob) else ("sum(hash(line) % 997)", "--tsv --no-header")
-    return shell(f"{faro} sql \"select count(*) as n, {check} from 'out/'\" {options}")
+    if isinstance(job, TextJob):
+        return shell(f"{faro} sort out/ | cksum")
+    return shell(f"{faro} sql \"select count(*), {job.check} from 'out/'\"")
 
 
 def seconds_for(line: str) -> float:

@@ -94,6 +94,10 @@ void ContextState::require_usable() const {
     detail::fail(ErrorKind::kBadUsage, "a function that a job calls cannot use that job's Context");
 }
 
+bool ContextState::is_interrupted() const {
+  return std::ranges::any_of(callbacks_, [](const auto& callback) { return callback.second->load(); });
+}
+
 void ContextState::run(const std::function<void()>& body) {
   require_usable();
   std::exception_ptr error;

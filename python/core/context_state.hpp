@@ -34,6 +34,8 @@ class ContextState {
   void call_back(const std::function<void()>& body, const std::atomic<bool>& is_cancelled);
   /// Throws Error in the child of a fork, and in a function that this context's job has called.
   void require_usable() const;
+  /// Whether the running job is waiting for a function that it has told to stop.
+  [[nodiscard]] bool is_interrupted() const;
 
   /// Tables share files that only an idle Context may let go of, so one is kept until then.
   void retire(std::unique_ptr<Table> table);

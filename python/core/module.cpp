@@ -104,25 +104,6 @@ detail::ArrowMap make_map(ContextState& state, nb::object function, nb::handle s
   return map;
 }
 
-/// It runs nothing until its first batch is asked for, since a reader may want only its schema.
-nb::capsule lazy_stream(const TableHandle& table, nb::object make_result) {
-  table.state()->require_usable();
-  auto next = [make = share_with_threads(std::move(make_result)), open = detail::NextChunk()]() mutable {
-    if (!open) {
-      const nb::gil_scoped_acquire acquired;
-      try {
-        open = nb::cast<const ArrowResult&>((*make)()).open();
-      } catch (const nb::python_error& error) {
-        // A stream can give its reader only a message, so Python is told of Ctrl-C again.
-        if (error.matches(PyExc_KeyboardInterrupt)) PyErr_SetInterrupt();
-        throw Error(error.what());
-      }
-    }
-    return open();
-  };
-  return to_capsule(detail::make_arrow_stream(detail::members_of(table.relation()), std::move(next)), kStreamCapsule);
-}
-
 void bind_options(nb::module_& module) {
   nb::enum_<Format::Kind>(module, "InputFormat")
       .value("csv", Format::Kind::kCsv)
@@ -233,7 +214,6 @@ void bind_actions(nb::class_<TableHandle>& table) {
                                            is_in_memory ? ArrowResult::Medium::kMemory : ArrowResult::Medium::kScratch);
     });
   });
-  table.def("lazy_stream", lazy_stream);
 }
 
 TableHandle run_sql(const StatePtr& state, const std::string& script, const nb::dict& tables,
@@ -266,6 +246,8 @@ void bind_context(nb::module_& module) {
       .def_prop_ro("size", [](const ContextState& self) { return self.context().size(); })
       .def("close", &ContextState::close, nb::arg().none())
       .def("cancel", &ContextState::cancel)
+      .def("require_usable", &ContextState::require_usable)
+      .def_prop_ro("is_interrupted", &ContextState::is_interrupted)
       .def("sql", run_sql);
   context.def("read", [](const StatePtr& self, const std::vector<nb::bytes>& paths, const ReadOptions& options) {
     std::vector<std::string> names;

@@ -6,6 +6,7 @@ import enum
 import numbers
 import os
 import re
+import sys
 from collections.abc import Iterable, Mapping
 from typing import Any, Protocol, TypeVar
 
@@ -46,13 +47,19 @@ def whole_number(name: str, value: int, least: int = 0, most: int = 2**63 - 1) -
 
 
 def listed(values: str | Iterable[str]) -> list[str]:
+    if isinstance(values, Mapping) or not isinstance(values, Iterable):
+        raise TypeError(f'give a string, such as "sum(price)" or "price desc", and not {values!r}')
     return [values] if isinstance(values, str) else list(values)
+
+
+def quoted(name: str) -> str:
+    return '"{}"'.format(name.replace('"', '""'))
 
 
 def sql_list(values: Iterable[str | Iterable[str]], named: Mapping[str, str] | None = None) -> str:
     """A line break ends any comment that a value ends with."""
     parts = [part for value in values for part in listed(value)]
-    parts += ['{}\nAS "{}"'.format(value, name.replace('"', '""')) for name, value in (named or {}).items()]
+    parts += [f"{value}\nAS {quoted(name)}" for name, value in (named or {}).items()]
     return "\n, ".join(parts)
 
 
@@ -94,8 +101,8 @@ def schema(given: SchemaLike | None) -> object:
         return None if given is None else given.__arrow_c_schema__()
     if isinstance(given, str):
         columns = [part.strip().partition(" ") for part in re.split(r",(?![^()]*\))", given)]
-        return [(name, kind) for name, _, kind in columns]
-    if all(isinstance(kind, str) for kind in given.values()):
+        return [(name.removesuffix(":"), kind) for name, _, kind in columns]
+    if isinstance(given, Mapping) and all(isinstance(kind, str) for kind in given.values()):
         return list(given.items())
     import pyarrow
 
@@ -104,14 +111,17 @@ def schema(given: SchemaLike | None) -> object:
 
 def arrow_stream(data: Any) -> object:
     """Returns the capsule of a stream of `data`."""
-    if type(data).__module__.partition(".")[0] == "pandas" and hasattr(data, "columns"):
+    if (pandas := sys.modules.get("pandas")) and isinstance(data, pandas.DataFrame):
         import pyarrow
 
-        # An index without a name only numbers the rows.
+        # An index without any name only numbers the rows.
         data = pyarrow.Table.from_pandas(data, preserve_index=any(name is not None for name in data.index.names))
     elif isinstance(data, Mapping):
         import pyarrow
 
+        for name, values in data.items():
+            if isinstance(values, str | bytes) or not hasattr(values, "__len__"):
+                raise TypeError(f"the column {name!r} must be a list or an array, and not {type(values).__name__}")
         data = pyarrow.table(data)
     if not hasattr(data, "__arrow_c_stream__"):
         raise TypeError(f"{type(data).__name__} is no table: give one of pyarrow, pandas, Polars or DuckDB, or a dict")

@@ -4,6 +4,7 @@ import atexit
 import os
 import sys
 import threading
+import time
 import traceback
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from types import TracebackType
@@ -11,7 +12,7 @@ from typing import Any, Literal, TypedDict, TypeVar
 
 from faro import _arguments, _core, _ranks
 from faro._arguments import Path, arrow_stream, is_path, path_bytes
-from faro._errors import CallbackError, UsageError
+from faro._errors import CallbackError, CancelledError, UsageError
 from faro._progress import ProgressBar
 from faro._report import Report
 from faro._table import Function, Table
@@ -20,6 +21,7 @@ if sys.version_info >= (3, 11):
     from typing import Unpack
 
 Result = TypeVar("Result")
+_POLL_SECONDS = 0.1
 
 
 class ReadOptions(TypedDict, total=False):
@@ -75,10 +77,12 @@ class Context:
     ) -> None:
         directories = [scratch] if isinstance(scratch, str | os.PathLike) else scratch
         given = [("memory", memory), ("threads", threads), *(settings or {}).items()]
-        given += [("scratch", path) for path in directories]
+        given += [("scratch", os.path.abspath(path)) for path in directories]
         assignments = [(name, _setting_text(value)) for name, value in given if value is not None]
         self._progress = ProgressBar(progress)
         self._core = _core.start(assignments, _ranks.connect(comm), self._progress.show)
+        # Held by the thread whose call is running.
+        self._turn = threading.Lock()
         # What the functions of the running job have raised on this rank.
         self._raised: list[BaseException] = []
         self._is_closed = False
@@ -98,7 +102,7 @@ class Context:
         return f"<faro.Context: rank {self.rank} of {self.size}{', closed' if self._is_closed else ''}>"
 
     def __enter__(self) -> Context:
-        _process.entered.append(self)
+        _process.entered.append((threading.current_thread(), self))
         return self
 
     def __exit__(
@@ -115,8 +119,8 @@ class Context:
         failure = f"rank {self.rank} has left the Context:\n{_describe(error)}" if error and has_failed else None
         _process.has_lost_ranks |= not self._core.close(failure)
         self._is_closed = True
-        for contexts in _process.open, _process.entered:
-            contexts[:] = [other for other in contexts if other is not self]
+        _process.open[:] = [other for other in _process.open if other is not self]
+        _process.entered[:] = [entry for entry in _process.entered if entry[1] is not self]
 
     def cancel(self) -> None:
         """From any thread of any one rank: makes the running action, if there is one, fail on all ranks."""
@@ -145,7 +149,9 @@ class Context:
                 setattr(chosen, name, conversions[name](value) if name in conversions else value)
             except TypeError:
                 raise UsageError(f"{name} cannot be {value!r}") from None
-        names = [paths] if isinstance(paths, str | bytes | os.PathLike) else paths
+        names = [paths] if isinstance(paths, str | bytes | os.PathLike) else list(paths)
+        if not names:
+            raise UsageError("read() was given no paths")
         return Table(self, self._call(self._core.read, [path_bytes(name) for name in names], chosen))
 
     def sql(self, query: str, /, params: Sequence[object] = (), **tables: Any) -> Table:
@@ -192,8 +198,13 @@ class Context:
         """Every call that may run a job goes through here."""
         if self._is_closed:
             raise UsageError("the Context has been closed")
-        self._progress.start()
+        self._core.require_usable()
+        # The job that has the turn may be waiting for this thread, so its cancellation ends the wait.
+        while not self._turn.acquire(timeout=_POLL_SECONDS):
+            if self._core.is_interrupted:
+                raise CancelledError("the job that this call was waiting for has been cancelled")
         try:
+            self._progress.start()
             return function(*arguments)
         except CallbackError:
             if not self._raised:
@@ -201,6 +212,7 @@ class Context:
             own = self._raised[0]
         finally:
             self._raised.clear()
+            self._turn.release()
             self._progress.clear()
         raise own
 
@@ -230,7 +242,7 @@ class _Process:
     def __init__(self) -> None:
         self.open: list[Context] = []
         # Those whose `with` is running, with the innermost last.
-        self.entered: list[Context] = []
+        self.entered: list[tuple[threading.Thread, Context]] = []
         self.default: Context | None = None
         self.lock = threading.Lock()
         # Whether some rank has not closed a context with this one, so that finalising MPI would wait for ever.
@@ -244,8 +256,9 @@ class _Process:
 
     def current(self) -> Context:
         with self.lock:
-            if self.entered:
-                return self.entered[-1]
+            for thread in threading.current_thread(), threading.main_thread():
+                if own := [context for owner, context in self.entered if owner is thread]:
+                    return own[-1]
             if self.default is None or self.default._is_closed:
                 self.default = Context()
             return self.default
@@ -253,6 +266,11 @@ class _Process:
     def leave(self) -> None:
         error = getattr(sys, "last_value", None)
         while self.open:
+            # A daemon thread may be running a job. It starts no other.
+            self.open[-1]._is_closed = True
+            while self.open[-1]._turn.locked():
+                self.open[-1].cancel()
+                time.sleep(_POLL_SECONDS)
             self.open[-1]._close(error if self.open[-1].size > 1 else None)
         # After an exception the other ranks may be waiting for this one, and the launcher must end them.
         if not self.has_lost_ranks and error is None:

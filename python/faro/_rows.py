@@ -1,5 +1,6 @@
 """What actions return. Reading these needs no other rank."""
 
+import contextlib
 from collections.abc import Iterator
 from typing import Any
 
@@ -44,16 +45,22 @@ class Rows:
         return pyarrow.table(self)
 
     def to_pandas(self) -> Any:
-        """Returns a ``pandas.DataFrame``. A column of integers that has nulls gets a nullable type, and not floats."""
+        """Returns a ``pandas.DataFrame``. Integers stay integers, also in a sum and among nulls."""
         import pandas
         import pyarrow
 
         table = self.to_arrow()
+        for index, field in enumerate(table.schema):
+            if field.type == pyarrow.decimal128(38, 0):
+                with contextlib.suppress(pyarrow.ArrowInvalid):
+                    table = table.set_column(index, field.name, table[index].cast(pyarrow.int64()))
         frame = table.to_pandas()
         for index, column in enumerate(table.columns):
             if pyarrow.types.is_integer(column.type) and column.null_count:
                 kind = pandas.api.types.pandas_dtype(str(column.type).replace("uint", "UInt").replace("int", "Int"))
                 frame.isetitem(index, kind.__from_arrow__(column))
+            elif pyarrow.types.is_nested(column.type):
+                frame.isetitem(index, column.to_pandas(integer_object_nulls=True))
         return frame
 
     def to_polars(self) -> Any:

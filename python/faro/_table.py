@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, Literal
 
 from faro import _arguments, _core
-from faro._arguments import Path, SchemaLike, choice, sql_list, whole_number
+from faro._arguments import Path, SchemaLike, choice, quoted, sql_list, whole_number
+from faro._errors import UsageError
 from faro._rows import Batches, Rows, Schema
 
 if TYPE_CHECKING:
@@ -43,11 +44,22 @@ class Table:
 
     def where(self, condition: str) -> Table:
         """The rows that meet a condition, such as ``"price > 10"``."""
-        return self._then(self._core.where, condition)
+        return self._then(self._core.where, sql_list([condition]))
 
     def select(self, *values: Keys, **named: str) -> Table:
         """Other columns, as in ``select("id", "price * 1.25 as gross")`` or ``select("*", gross="price * 1.25")``."""
         return self._then(self._core.select, sql_list(values, named))
+
+    def with_columns(self, **named: str) -> Table:
+        """All the columns, and these. One that has the name of a column takes its place."""
+        own = [sql_list([], {name: named.pop(name)}) if name in named else quoted(name) for name in self.schema.names]
+        return self.select(own, **named)
+
+    def drop(self, *names: str) -> Table:
+        """All the columns but these."""
+        if unknown := set(names) - set(self.schema):
+            raise UsageError(f"there is no column {min(unknown)!r}")
+        return self.select(quoted(name) for name in self.schema.names if name not in names)
 
     def sort(self, *keys: Keys) -> Table:
         """The rows in order, as in ``sort("price desc", "id")``. Nulls come last."""
@@ -58,7 +70,7 @@ class Table:
         return self._then(self._core.limit, whole_number("rows", rows))
 
     def distinct(self, *keys: Keys) -> Table:
-        """Each different row once, or with `keys` the first row that has each of their values."""
+        """Each different row once, or with `keys` the first row that has each of their values. They have no order."""
         return self._then(self._core.distinct, sql_list(keys))
 
     def group_by(self, *keys: Keys) -> GroupedTable:
@@ -195,8 +207,8 @@ class Table:
         return self._core.arrow_schema()
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
-        """All the rows, on every rank, through scratch. Asking the stream for its first batch is the action."""
-        return self._core.lazy_stream(lambda: self.context._call(self._core.result, True, False))
+        """An action that gives every rank all the rows, through scratch."""
+        return self.context._call(self._core.result, True, False).stream()
 
 
 class GroupedTable:
@@ -208,4 +220,6 @@ class GroupedTable:
 
     def agg(self, *aggregates: Keys, **named: str) -> Table:
         """The keys, and then aggregates, as in ``agg("count(*) as n", total="sum(price)")``."""
+        if not aggregates and not named:
+            raise TypeError("agg() needs an aggregate; for the keys alone, use distinct()")
         return self._table._then(self._table._core.aggregate, self._keys, sql_list(aggregates, named))

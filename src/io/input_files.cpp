@@ -208,6 +208,18 @@ std::string first_file_at(FileSystem& files, const std::string& path) {
   return first.empty() ? path : first_file_at(files, entry_path(path, first));
 }
 
+void for_each_file_at(FileSystem& files, const std::string& path,
+                      const std::function<void(const std::string&)>& visit) {
+  if (path == FileSystem::kStandardStream || files.status(path).type != FileStatus::Type::kDirectory)
+    return visit(path);
+  std::vector<std::string> names;
+  files.for_each_name(path, [&](std::string_view name) {
+    if (!is_hidden_name(name)) names.emplace_back(name);
+  });
+  std::ranges::sort(names);
+  for (const std::string& name : names) for_each_file_at(files, entry_path(path, name), visit);
+}
+
 void list_input_files(Runtime& runtime, const InputPaths& inputs, const Format& format, FileList& list) {
   {
     InputLister lister(runtime, format, list);

@@ -1,6 +1,12 @@
 #include "jobs/corpus_jobs.hpp"
 
+#include <boost/serialization/map.hpp>
+
 #include <fmt/ranges.h>
+#include "formats/compression/file_type.hpp"
+#include "io/input_files.hpp"
+#include "net/message.hpp"
+#include "sql/session.hpp"
 #include "table/operators/stored_rows.hpp"
 
 #include "base/wording.hpp"
@@ -8,6 +14,7 @@
 #include "io/output_names.hpp"
 #include "jobs/job_input.hpp"
 #include "jobs/written_values.hpp"
+#include "table/corpus/near_duplicates.hpp"
 #include "table/corpus/overlap.hpp"
 #include "table/expressions/functions.hpp"
 #include "table/operators/derived_row.hpp"
@@ -30,11 +37,14 @@ class CorpusInput {
     }
     unfiltered_ = input_->plan();
     TableInput::filter({input_.get()}, options);
+    // A fault in the select list must not wait for the search.
+    if (options.select) static_cast<void>(input_->selected(input_->table(), options));
     if (records_) {
       read_texts(std::get<TextCorpus>(source));
       return;
     }
-    documents_ = {input_->plan(), input_->position(), input_->column(std::get<ParquetCorpus>(source).text).column};
+    documents_ = {input_->plan(), input_->position(),
+                  words_of(input_->column(std::get<ParquetCorpus>(source).text).column)};
     if (!merit_field.empty()) merit_ = input_->column(merit_field).column;
   }
 
@@ -72,7 +82,14 @@ class CorpusInput {
                        values = ValueReader(is_json, records_->rules())](const Record& record, DerivedRow& row) {
       const std::string_view words = text ? record.field(*text) : record.text();
       const bool is_missing = rules.is_null(words) || (text && is_json && is_json_null(record.raw_field(*text)));
-      is_missing ? row.add_null() : static_cast<void>(row.add_view(words));
+      if (is_missing) {
+        row.add_null();
+      } else if (text && is_json && record.raw_field(*text).front() != '"') {
+        append_json_values(words, row.room_for(words.size()));
+        row.add_written();
+      } else {
+        row.add_view(words);
+      }
       merit ? add_order(values.number_or_time(record, *merit), row) : static_cast<void>(row.add_view({}));
     };
     documents_ = {records_->read(input_->plan(), columns, read), input_->position(), columns.front()};
@@ -90,19 +107,29 @@ class CorpusInput {
   bool drops_records_ = false;
 };
 
-/// How many rows a plan has, and the sum of one column. It is an action.
-std::pair<std::uint64_t, std::uint64_t> count_and_sum(Engine& engine, const Plan& rows, const Expr& column) {
-  const Plan totals = make_aggregate(rows, {}, {bind_aggregate({"count"}), bind_aggregate({"sum", {column}})});
+struct Tally {
+  std::uint64_t records = 0;
+  std::uint64_t texts = 0;
+  std::uint64_t text_bytes = 0;
+};
+
+/// An action.
+Tally tally_of(Engine& engine, const Plan& rows, const Expr& text_bytes) {
+  const Plan totals = make_aggregate(
+      rows, {},
+      {bind_aggregate({"count"}), bind_aggregate({"count", {text_bytes}}), bind_aggregate({"sum", {text_bytes}})});
   const std::vector<std::string> cells = collect_texts(engine, totals, "0");
-  return {std::stoull(cells.at(0)), std::stoull(cells.at(1))};
+  return {std::stoull(cells.at(0)), std::stoull(cells.at(1)), std::stoull(cells.at(2))};
 }
 
 /// Both plans have the column `text_bytes`. It is an action.
-std::string describe_kept(Engine& engine, const Plan& all, const Plan& dropped, const Expr& text_bytes) {
-  const auto [records, bytes] = count_and_sum(engine, all, text_bytes);
-  const auto [removed, removed_bytes] = count_and_sum(engine, dropped, text_bytes);
-  return fmt::format("kept {} of {}, with {} of {} of text", records - removed, counted(records, "record"),
-                     describe_size(bytes - removed_bytes), describe_size(bytes));
+std::string describe_kept(Engine& engine, const Plan& given, const Plan& dropped, const Expr& text_bytes) {
+  const Tally all = tally_of(engine, given, text_bytes);
+  const Tally removed = tally_of(engine, dropped, text_bytes);
+  return fmt::format("kept {} of {}, with {} of {} of text{}", all.records - removed.records,
+                     counted(all.records, "record"), describe_size(all.text_bytes - removed.text_bytes),
+                     describe_size(all.text_bytes),
+                     all.texts == all.records ? "" : fmt::format("; {} of them had no text", all.records - all.texts));
 }
 
 std::vector<std::string> summarize(Engine& engine, const NearDuplicates& found) {
@@ -112,17 +139,33 @@ std::vector<std::string> summarize(Engine& engine, const NearDuplicates& found) 
   const Plan largest =
       make_plan(step::Limit{kShownGroups}, {make_plan(step::Sort{{{groups->columns.back(), true}}}, {groups})});
   const std::vector<std::string> sizes = collect_texts(engine, make_project(largest, {groups->columns.back()}), "");
-  if (!sizes.empty()) lines.push_back(fmt::format("the largest groups have {} records", fmt::join(sizes, ", ")));
+  if (sizes.size() == 1) lines.push_back(fmt::format("the one group has {} records", sizes.front()));
+  if (sizes.size() > 1) lines.push_back(fmt::format("the largest groups have {} records", fmt::join(sizes, ", ")));
   return lines;
 }
 
-/// `files` has each reference file's origin and its name.
+// In these two, `files` has each reference file's origin and its name.
+
+/// A corpus would pass for clean, though nothing was sought.
+void require_usable(Engine& engine, const Overlap& overlap, const Plan& files, int ngram) {
+  if (count_rows(engine, files) == 0) fail(kBadData, "the references are empty");
+  const Plan idle = make_join(step::Join::Kind::kAnti, files, overlap.origins,
+                              {call("=", {files->columns[0], overlap.origins->columns[0]})});
+  const std::vector<std::string> first =
+      collect_texts(engine, make_aggregate(idle, {}, {bind_aggregate({"min", {files->columns[1]}})}), "");
+  if (first.front().empty()) return;
+  fail(kBadData,
+       "the reference {} has no text of {} words or more in its key: name the right field with --against-key, or leave "
+       "it out",
+       printable(first.front()), std::min(static_cast<std::size_t>(ngram), Overlap::kLeastWholeWords));
+}
+
 std::vector<std::string> summarize(const CorpusInput& input, const Overlap& overlap, const Plan& files) {
   const Documents& documents = input.documents();
   const Expr text_bytes = new_column("text_bytes", kBigintType);
   const Plan sizes =
       make_stored(make_project(make_plan(step::Reread{}, {documents.plan}), {documents.position, text_bytes},
-                               {documents.position, call("octet_length", {cast(documents.text, kTextType)})}));
+                               {documents.position, call("octet_length", {documents.text})}));
   const Plan removed = overlap.removed();
   const Plan dropped = make_plan(step::Pick{{documents.position, removed->columns.front()}}, {sizes, removed});
   std::vector<std::string> lines = {describe_kept(input.engine(), sizes, dropped, text_bytes)};
@@ -170,6 +213,25 @@ std::string describe_chances(const DedupOptions& options) {
   return text;
 }
 
+std::map<std::string, std::vector<std::string>> files_by_extension(const Context& context, const std::string& path) {
+  using Groups = std::map<std::string, std::vector<std::string>>;
+  Runtime& runtime = TableAccess::engine_of(context)->runtime();
+  const auto list = [&] {
+    Groups groups;
+    for_each_file_at(runtime.files(), path, [&](const std::string& file) {
+      groups[extension_of(without_compression_suffix(file))].push_back(file);
+    });
+    if (groups.empty()) fail(kBadData, "{} has no files", printable(path));
+    if (groups.size() == 1) groups.begin()->second = {path};
+    return encode(groups);
+  };
+  Groups groups;
+  runtime.run_action(
+      "list files", checksum(0, path), [&] { groups = decode<Groups>(runtime.decide("the files", list)); },
+      Runtime::Action::kLookup);
+  return groups;
+}
+
 std::vector<std::string> run_dedup(const CorpusSource& source, const DedupOptions& dedup, const CorpusOutputs& outputs,
                                    const JobOptions& options) {
   const CorpusInput input(source, options, outputs, KeepRule(dedup.keep).field);
@@ -186,16 +248,17 @@ std::vector<std::string> run_decontaminate(const CorpusSource& source, const std
   std::vector<Plan> texts;
   for (const CorpusSource& given : references) {
     const CorpusInput reference(given, {});
-    texts.push_back(make_project(
-        reference.documents().plan,
-        {call("hash", {reference.filename()}), reference.filename(), cast(reference.documents().text, kTextType)}));
+    texts.push_back(make_project(reference.documents().plan, {call("hash", {reference.filename()}),
+                                                              reference.filename(), reference.documents().text}));
   }
   const Plan all = make_union(std::move(texts), "--against");
   // A name would be repeated with each n-gram, so its hash stands for it.
   const Overlap overlap(input.documents(), {all, all->columns[0], all->columns[2]}, ngram);
   const Plan removed = overlap.removed();
-  std::vector<std::string> summary = summarize(
-      input, overlap, make_aggregate(make_plan(step::Reread{}, {all}), {all->columns[0], all->columns[1]}, {}));
+  const Plan files =
+      make_stored(make_aggregate(make_plan(step::Reread{}, {all}), {all->columns[0], all->columns[1]}, {}));
+  require_usable(input.engine(), overlap, files, ngram);
+  std::vector<std::string> summary = summarize(input, overlap, files);
   input.write(removed, removed->columns.front(), outputs, options);
   return summary;
 }

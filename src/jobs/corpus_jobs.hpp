@@ -3,6 +3,8 @@
 
 #include <variant>
 
+#include <map>
+
 #include "jobs/table_jobs.hpp"
 
 namespace faro::detail {
@@ -34,6 +36,10 @@ struct CorpusOutputs {
 [[nodiscard]] std::string check_dedup_options(const DedupOptions& options);
 /// For a dry run: lines that give the chance of finding a pair at each similarity.
 [[nodiscard]] std::string describe_chances(const DedupOptions& options);
+
+/// The files at a path, by their extensions. A directory whose files have only one stands for them.
+[[nodiscard]] std::map<std::string, std::vector<std::string>> files_by_extension(const Context& context,
+                                                                                 const std::string& path);
 
 // Each returns the lines of a summary.
 [[nodiscard]] std::vector<std::string> run_dedup(const CorpusSource& source, const DedupOptions& dedup,

@@ -24,8 +24,8 @@ void JoinLines::print_line(std::string_view key, const auto& rest_of, LineWriter
   line.end();
 }
 
-/// Holds the records of one key. An input's first is in memory, and any others in a buffer that may go to scratch. For
-/// one task.
+/// Holds the records of one key. An input's first is in memory unless it is long, and any others are in a buffer that
+/// may go to scratch. For one task.
 class JoinLines::Combiner {
  public:
   Combiner(const JoinLines& lines, TaskContext& task, LineWriter& line)
@@ -43,7 +43,7 @@ class JoinLines::Combiner {
       key_ = arena_.copy(key);
       is_missing_ = lines_.job_.rule.missing_keys_are_unequal && lines_.sides_.front().key().count_missing(key) != 0;
     }
-    if (!rests_[input]) {
+    if (!rests_[input] && others_[input] == nullptr && rest.size() < kBatchBytes) {
       rests_[input] = arena_.copy(rest);
       return;
     }
@@ -57,10 +57,14 @@ class JoinLines::Combiner {
   }
 
   void finish() {
-    bool is_kept = std::ranges::all_of(rests_, &Rest::has_value);
-    for (std::size_t input = 0; input < rests_.size(); ++input)
-      is_kept = is_kept || (rests_[input] && lines_.job_.inputs[input].keeps_unmatched);
-    if (key_ && is_kept) print_from(0);
+    bool is_matched = true;
+    bool is_kept = false;
+    for (std::size_t input = 0; input < rests_.size(); ++input) {
+      const bool has_record = rests_[input] || others_[input] != nullptr;
+      is_matched = is_matched && has_record;
+      is_kept = is_kept || (has_record && lines_.job_.inputs[input].keeps_unmatched);
+    }
+    if (is_matched || is_kept) print_from(0);
     std::ranges::fill(rests_, std::nullopt);
     for (ReplayBuffer*& buffer : others_) {
       if (buffer != nullptr) std::exchange(buffer, nullptr)->clear();
@@ -74,8 +78,8 @@ class JoinLines::Combiner {
     while (input < others_.size() && others_[input] == nullptr) ++input;
     const auto rest_of = [this](std::size_t of) { return rests_[of] ? &*rests_[of] : nullptr; };
     if (input == others_.size()) return lines_.print_line(*key_, rest_of, line_);
-    print_from(input + 1);
     const Rest first = rests_[input];
+    if (first) print_from(input + 1);
     others_[input]->rewind();
     for_each_record(*others_[input], [&](const RecordView& record) {
       rests_[input] = record.bytes();

@@ -136,11 +136,15 @@ Plan TableInput::pick(const Plan& chosen, const Expr& position) const {
   return make_plan(step::Pick{{position_, position}}, {make_plan(step::Reread{}, {plan()}), chosen});
 }
 
+Relation TableInput::selected(const Relation& result, const JobOptions& options) const {
+  return Session(engine_, {}).select(result, select_text(options));
+}
+
 void TableInput::write_columns(const Relation& result, const JobOptions& options) const {
   if (text_format_ && text_format_->kind == Format::Kind::kFixed) fail(kBadUsage, "records of --fixed have no columns");
-  const Relation selected = Session(engine_, {}).select(result, select_text(options));
+  const Relation shown = selected(result, options);
   options.before_write();
-  write_table(*engine_, selected.on(limited(selected.plan, options)), options.path, options.write, text_format_);
+  write_table(*engine_, shown.on(limited(shown.plan, options)), options.path, options.write, text_format_);
 }
 
 Plan limited(const Plan& rows, const JobOptions& options) {

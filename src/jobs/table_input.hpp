@@ -33,6 +33,8 @@ class TableInput {
 
   /// The rows whose positions are in the column `position` of `chosen`, in input order, read a second time.
   [[nodiscard]] Plan pick(const Plan& chosen, const Expr& position) const;
+  /// Collective. Applies `--select`.
+  [[nodiscard]] Relation selected(const Relation& result, const JobOptions& options) const;
   /// An action. Applies `--select` and `--limit`, and writes in this input's format unless the options say otherwise.
   void write_columns(const Relation& result, const JobOptions& options) const;
 

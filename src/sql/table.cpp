@@ -5,6 +5,7 @@
 #include "faro/context.hpp"
 #include "sql/session.hpp"
 #include "table/actions.hpp"
+#include "table/corpus/near_duplicates.hpp"
 #include "table/corpus/overlap.hpp"
 #include "table/corpus/positions.hpp"
 #include "table/expressions/functions.hpp"
@@ -44,7 +45,7 @@ struct Corpus {
     }
     const detail::Exprs kept = detail::ColumnSet(rows.values() + values).list();
     rows.plan = with_positions(make_project(rows.plan, kept, kept));
-    documents = {rows.plan, rows.plan->columns.back(), values.front()};
+    documents = {rows.plan, rows.plan->columns.back(), words_of(values.front())};
     if (!merit_text.empty()) merit = values.back();
   }
 

@@ -30,8 +30,8 @@ TEST_F(CorpusCommands, DedupKeepsTheBytesAndOrderOfWhatStays) {
       stays + stays + fmt::format("{{\"text\":\"Yes.\"}}\n{{\"text\":\"{}x\"}}\n{{\"text\":\"yes\"}}\n", page));
   EXPECT_EQ(run("faro dedup -k .text in.jsonl"), stays + stays.substr(stays.find('\n') + 1) + "{\"text\":\"Yes.\"}\n");
   EXPECT_THAT(warning("faro dedup -k .text in.jsonl"),
-              testing::MatchesRegex(
-                  "faro: kept 8 of 11 records, with .* of text\nfaro: the largest groups have 3, 2 records\n"));
+              testing::MatchesRegex("faro: kept 8 of 11 records, with .* of text; 4 of them had no text\nfaro: the "
+                                    "largest groups have 3, 2 records\n"));
 }
 
 TEST_F(CorpusCommands, DedupReadsEveryFormatAndKeepsByEachRule) {
@@ -139,6 +139,33 @@ TEST_F(CorpusCommands, DecontaminateFindsNgramsAndWholeShortTexts) {
                                     "faro: removed 2 for more.parquet\nfaro: removed 0 for none.txt.gz\n"));
 }
 
+TEST_F(CorpusCommands, EachFileInADirectoryOfReferencesHasItsOwnFormatAndMustBeOfUse) {
+  write_documents("in.jsonl", {words_from(0, 9), words_from(100, 9), words_from(200, 9), words_from(300, 9)});
+  run("mkdir tests");
+  directory_.write("tests/a.txt", words_from(0, 4) + ',' + words_from(4, 5) + '\n');
+  directory_.write("tests/b.csv", "text\n" + words_from(100, 9) + '\n');
+  write_documents("tests/c", {words_from(200, 9)});
+  const std::string job = "faro decontaminate -k text in.jsonl --against tests/";
+  EXPECT_EQ(kept(job), "3\n");
+  directory_.write("tests/d", fmt::format("{{\"question\":\"{}\"}}\n", words_from(300, 9)));
+  expect_refusal(directory_, job, {"tests/d", "--against-key"});
+  expect_refusal(directory_, job + "a.txt -o tests/a.txt", {"overlaps tests/a.txt"});
+  expect_refusal(directory_, job + "absent", {"tests/absent"});
+  expect_refusal(directory_, ": >tests/e.txt; " + job + "e.txt", {"empty"});
+}
+
+TEST_F(CorpusCommands, TheTextOfAListOrAStructIsItsValues) {
+  directory_.write("in.jsonl", R"({"id":0,"chat":[{"say":"one\ntwo"},{"say":"caf\u00e9"}]}
+{"id":1,"chat":[{"say":"one two café"}]}
+{"id":2,"chat":[{"say":"other"}]}
+)");
+  run("echo 'one two cafe' >test.txt; faro sql \"select * from 'in.jsonl'\" -o in.parquet");
+  for (const std::string input : {"in.jsonl", "in.parquet"}) {
+    EXPECT_EQ(kept("faro dedup -k chat " + input), "0 2\n");
+    EXPECT_EQ(kept("faro decontaminate -k chat --against test.txt --ngram 3 " + input), "2\n");
+  }
+}
+
 TEST_F(CorpusCommands, BadOptionsAreRefusedBeforeAnythingIsWritten) {
   write_documents("in.jsonl", {"a", "a"});
   expect_refusal(directory_, "faro dedup in.jsonl", {"give -k"});
@@ -147,6 +174,7 @@ TEST_F(CorpusCommands, BadOptionsAreRefusedBeforeAnythingIsWritten) {
   expect_refusal(directory_, "faro dedup -k .text --keep last in.jsonl", {"longest"});
   expect_refusal(directory_, "faro dedup -k .text --removed ./in.jsonl in.jsonl", {"overlaps in.jsonl"});
   expect_refusal(directory_, "faro dedup -k .text --clusters out/c.jsonl in.jsonl -o out/", {"overlaps out/"});
+  expect_refusal(directory_, "faro dedup -k .text --clusters c.jsonl --select absent in.jsonl", {"absent"});
   expect_refusal(directory_, "faro decontaminate -k .text in.jsonl", {"--against"});
   EXPECT_EQ(run("ls; wc -l <in.jsonl"), "in.jsonl\n2\n");
 }

@@ -137,6 +137,8 @@ def test_the_package_needs_no_other_library(run):
         (pa.array([[1]], pa.list_(pa.duration("s"))), pa.list_(pa.duration("ms"))),
         (pa.array([1], pa.timestamp("us")), pa.timestamp("us", "UTC")),
         (pa.array([2**53 + 1]), pa.float64()),
+        (pa.array([2.5]), pa.int64()),
+        (pa.array([1], pa.timestamp("us")), pa.date32()),
         (pa.array([70000.0]), pa.float16()),
     ],
 )

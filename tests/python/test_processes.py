@@ -209,4 +209,34 @@ def test_a_worker_of_multiprocessing_leaves_no_scratch(run):
 
 def test_integers_are_not_rounded_to_match_another_ranks_floats(run):
     done = run("c = faro.Context(); c.from_local({'id': [0.5 if c.rank else 2**53 + 1]}).show()", ranks=2, fails=True)
-    assert "would round its integer 9007199254740993" in done.stderr
+    assert "would change its value" in done.stderr and "9007199254740993" in done.stderr
+
+
+@pytest.mark.parametrize("action", ["pa.table(slow)", "table.map_batches(wait_for_itself, 'i bigint').count()"])
+def test_ctrl_c_ends_a_stream_and_a_deadlock(run, action):
+    run(
+        f"""
+        import concurrent.futures, os, signal, threading
+        table = faro.from_local({{"i": range(500_000)}})
+        slow = faro.sql("select count(*) as n from t a, t b where (a.i + b.i) % 7 = 3", t=table)
+        def wait_for_itself(rows):
+            concurrent.futures.ThreadPoolExecutor(1).submit(table.count).result()
+        threading.Timer(1, os.kill, [os.getpid(), signal.SIGINT]).start()
+        try:
+            {action}
+            raise SystemExit("not interrupted")
+        except KeyboardInterrupt:
+            assert table.count() == 500_000
+        """
+    )
+
+
+def test_exit_cancels_a_daemon_threads_job(run):
+    run(
+        """
+        import threading, time
+        slow = faro.sql("select sum((a.i + b.i) % 7) from t a, t b", t={"i": range(1_000_000)})
+        threading.Thread(target=slow.show, daemon=True).start()
+        time.sleep(0.5)
+        """
+    )

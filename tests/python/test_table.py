@@ -1,5 +1,6 @@
 """The methods of a Table, in a job of one rank."""
 
+import concurrent.futures
 import datetime
 import decimal
 import doctest
@@ -165,3 +166,36 @@ def test_the_report_names_the_stages(context):
     numbers(context, 10).group_by("n % 2").agg(rows="count(*)").count()
     context.report("run.html")
     assert "aggregate" in Path("run.html").read_text()
+
+
+def test_columns_are_replaced_and_dropped(context):
+    table = context.from_local({"a b": [1], "v": [2], "w": [3]}).with_columns(v="v + 1", x="w").drop("w")
+    assert table.to_arrow().to_pylist() == [{"a b": 1, "v": 3, "x": 3}]
+    assert table.schema.names == ["a b", "v", "x"]
+
+
+def test_arguments_that_would_lose_their_meaning_are_refused(context):
+    table = context.from_local({"v": [1]})
+    for call in (lambda: table.sort({"v": "desc"}), lambda: context.from_local({"s": "abc"}), table.group_by("v").agg):
+        with pytest.raises(TypeError):
+            call()
+    with pytest.raises(faro.UsageError):
+        context.read([])
+
+
+def test_integers_reach_pandas_whole(context):
+    table = context.from_local({"n": [2], "ids": [[2**60 + 1, None]]})
+    assert table.select(total="sum(n)").to_pandas()["total"].dtype == "int64"
+    assert list(table.to_pandas()["ids"][0]) == [2**60 + 1, None]
+
+
+def test_each_thread_gets_its_own_functions_exception(context):
+    table = context.from_local({"v": [1]})
+
+    def key_of(number):
+        with pytest.raises(KeyError) as raised:
+            table.map_batches(lambda _: {}[number], "v bigint").count()
+        return raised.value.args[0]
+
+    with concurrent.futures.ThreadPoolExecutor(3) as pool:
+        assert list(pool.map(key_of, range(60))) == list(range(60))

@@ -1,7 +1,7 @@
 #include "cli/corpus_command.hpp"
 
 #include "base/paths.hpp"
-#include "formats/compression/file_type.hpp"
+#include "io/output_names.hpp"
 
 namespace faro::tool {
 namespace {
@@ -52,7 +52,8 @@ void CorpusCommand::reserve_other_outputs(const Context& context, std::vector<st
     options.write.overwrite = write_options().overwrite;
     if (other == &outputs_.removed) {
       options.select = job_options().select;
-      options.write.format = write_options().format;
+      if (!Format::named_by(options.path) && !detail::is_named_for_parquet(options.path))
+        options.write.format = write_options().format;
     }
     // It is claimed again when its turn comes.
     static_cast<void>(detail::reserve_output(context, options, other == &outputs_.removed ? records : std::nullopt));
@@ -72,21 +73,22 @@ detail::CorpusSource CorpusCommand::open_corpus(const Context& context, const st
       open_input(context, operands, format_, has_fields ? FormatOptions::Plain::kTable : FormatOptions::Plain::kLines,
                  {key_.value_or("any name"), merit}, bad_records_);
   reserve_other_outputs(context, std::move(other_inputs), input.kind());
+  format_ = input.options();
   detail::TextCorpus corpus = texts_of(input, key_, "-k");
   if (!merit.empty()) corpus.merit = input.field(merit);
   return corpus;
 }
 
-detail::CorpusSource CorpusCommand::open_reference(const Context& context, const std::string& path,
-                                                   const std::optional<std::string>& key) {
+detail::CorpusSource CorpusCommand::open_reference(const Context& context, const std::vector<std::string>& paths,
+                                                   std::string_view extension, const std::optional<std::string>& key) {
   constexpr std::string_view kOption = "--against-key";
-  if (detail::TableJobSource table{context, {path}}; table.is_parquet())
+  if (detail::TableJobSource table{context, paths}; table.is_parquet())
     return texts_of(std::move(table), key ? key : key_, kOption);
-  const bool is_named = context.format_named_by(path).has_value();
-  const bool is_plain = !is_named && ((!key && !key_) || detail::without_compression_suffix(path).ends_with(".txt"));
+  const bool is_named = context.format_named_by(paths).has_value();
+  const bool is_plain = !is_named && ((!key && !key_) || extension == ".txt");
   const std::optional<std::string> field = is_plain ? std::nullopt : key ? key : key_;
-  Input input(context, path, path, is_named || is_plain ? FormatOptions() : format_,
-              is_plain ? FormatOptions::Plain::kLines : FormatOptions::Plain::kTable, {field.value_or("any name")}, {});
+  Input input(context, paths, name_of_inputs(paths), is_named || is_plain ? FormatOptions() : format_,
+              is_plain ? FormatOptions::Plain::kLines : FormatOptions::Plain::kTable, {"any name"}, bad_records_);
   return texts_of(input, field, kOption);
 }
 

@@ -17,9 +17,9 @@ class CorpusCommand : public DataCommand {
   /// `merit` may be empty.
   [[nodiscard]] detail::CorpusSource open_corpus(const Context& context, const std::vector<std::string>& operands,
                                                  const std::string& merit, std::vector<std::string> other_inputs = {});
-  /// Collective. Its format follows from its name, or else is the corpus's.
-  [[nodiscard]] detail::CorpusSource open_reference(const Context& context, const std::string& path,
-                                                    const std::optional<std::string>& key);
+  /// Collective, after open_corpus(). The files have one extension. That gives their format, or else the corpus does.
+  [[nodiscard]] detail::CorpusSource open_reference(const Context& context, const std::vector<std::string>& paths,
+                                                    std::string_view extension, const std::optional<std::string>& key);
 
   detail::CorpusOutputs outputs_;
 

@@ -27,7 +27,7 @@ std::string overview(std::span<const CommandSpec> commands) {
   std::string text = fmt::format("{}\n\nExamples:\n", kPurpose);
   for (const CommandSpec& command : commands.first(kExampleCommands)) text += describe(command.examples.front());
   text += fmt::format("\nUsage: {}\n\nCommands:\n", kUsage);
-  for (const CommandSpec& command : commands) text += fmt::format("  {:<11}{}\n", command.name, command.summary);
+  for (const CommandSpec& command : commands) text += fmt::format("  {:<15}{}\n", command.name, command.summary);
   return text + fmt::format("\n`faro COMMAND --help` has more.\n{}\n", kStatuses);
 }
 

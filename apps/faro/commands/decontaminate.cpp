@@ -1,3 +1,4 @@
+#include "base/paths.hpp"
 #include "cli/command_line.hpp"
 #include "cli/corpus_command.hpp"
 #include "commands/commands.hpp"
@@ -20,11 +21,17 @@ class DecontaminateCommand final : public CorpusCommand {
     if (references_.empty()) refuse("give the reference texts with --against");
     if (keys_.size() > 1 && keys_.size() != references_.size())
       refuse("give --against-key once, or once for each --against");
+    for (const std::string& path : references_) {
+      if (path == "-") refuse("--against takes a path, and not standard input");
+      if (output() != "-" && detail::are_nested(output(), path))
+        refuse("{} cannot be written, since it overlaps {}", output(), path);
+    }
     const detail::CorpusSource corpus = open_corpus(context, operands, "", references_);
     std::vector<detail::CorpusSource> references;
-    for (const std::string& path : references_) {
-      const auto key = keys_.empty() ? std::nullopt : std::optional(keys_[references.size() % keys_.size()]);
-      references.push_back(open_reference(context, path, key));
+    for (std::size_t index = 0; index < references_.size(); ++index) {
+      const auto key = keys_.empty() ? std::nullopt : std::optional(keys_[index % keys_.size()]);
+      for (const auto& [extension, paths] : detail::files_by_extension(context, references_[index]))
+        references.push_back(open_reference(context, paths, extension, key));
     }
     set_summary(run_decontaminate(corpus, references, ngram_, outputs_, job_options()));
   }

@@ -4,10 +4,10 @@
 #include "base/checksum.hpp"
 #include "base/wording.hpp"
 #include "columns/arrow_reader.hpp"
+#include "columns/print_value.hpp"
 #include "dataset/engine.hpp"
 #include "net/message.hpp"
 #include "table/expressions/cast.hpp"
-#include "table/expressions/kernel.hpp"
 #include "table/operators/operator.hpp"
 
 namespace faro::detail {
@@ -69,17 +69,27 @@ ArrowFacts combined_facts(const std::vector<ArrowFacts>& ranks) {
   return all;
 }
 
-/// pandas makes floats of the integers in a frame that has a gap, so the two often meet. An id must not be rounded.
-void refuse_rounding(const Column& column, const DataType& type, const std::string& name) {
-  for (std::size_t child = 0; column.type->id == type.id && child < type.members().size(); ++child)
-    refuse_rounding(column.children[child], type.members()[child].type, name);
-  if (!column.type->is_integer() || type.id != TypeId::kDouble) return;
-  for (std::size_t row = 0; row < column.size; ++row) {
-    const Int128 value = integer_at(column, column.type->physical(), row);
-    if (static_cast<Int128>(static_cast<double>(value)) != value)
-      fail(kBadData, "{} is double elsewhere, which would round its integer {}: give it one type", excerpt(name),
-           value);
-  }
+/// Only a fraction may be rounded, and only to another. An id must not be, and pandas makes floats of the integers in a
+/// frame that has a gap, so the two often meet.
+void refuse_rounding(const Column& given, const Column& cast, const std::string& name, Arena& arena) {
+  const DataType& from = *given.type;
+  const DataType& to = *cast.type;
+  for (std::size_t child = 0; from.id == to.id && child < to.members().size(); ++child)
+    refuse_rounding(given.children[child], cast.children[child], name, arena);
+  const auto is_fraction = [](const DataType& type) { return type.is_number() && !type.is_integer(); };
+  const auto is_plain = [](const DataType& type) { return !type.is_nested() && type.physical() != Physical::kString; };
+  if (!is_plain(from) || !is_plain(to) || from.id == TypeId::kNull || !can_cast(to, from)) return;
+  if (from == to || (is_fraction(from) && is_fraction(to))) return;
+  const Column back = cast_column(cast, from, OnFailure::kNull, arena);
+  visit_slots(from.physical(), [&]<class Slot>(Slot) {
+    if constexpr (std::equality_comparable<Slot>) {
+      const auto row = static_cast<std::size_t>(
+          std::mismatch(given.as<Slot>(), given.as<Slot>() + given.size, back.as<Slot>()).first - given.as<Slot>());
+      if (row == given.size) return;
+      fail(kBadData, "{} is {} elsewhere, which would change its value {}", excerpt(name), to.name(),
+           describe_value(given, row));
+    }
+  });
 }
 
 /// Each rank has the rows of its table from `first` up to `end`.
@@ -226,8 +236,9 @@ void ArrowScanner::scan(const ArrowTable& table, std::uint64_t first, std::uint6
     auto* const columns = arena_.allocate<Column>(wanted_.size());
     std::ranges::transform(batch.columns, wanted_, columns, [&](const Column& column, const Member& wanted) {
       if (*column.type == wanted.type) return column;
-      refuse_rounding(column, wanted.type, wanted.name);
-      return cast_column(column, wanted.type, OnFailure::kThrow, arena_);
+      const Column cast = cast_column(column, wanted.type, OnFailure::kThrow, arena_);
+      refuse_rounding(column, cast, wanted.name, arena_);
+      return cast;
     });
     sink({{columns, wanted_.size()}, batch.rows});
   };

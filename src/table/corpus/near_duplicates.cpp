@@ -35,7 +35,7 @@ KeepRule::KeepRule(const std::string& text) {
 NearDuplicates::NearDuplicates(const Documents& given, const Expr& value, const DedupOptions& options) {
   const MinHash minhash(options.threshold, options.ngram);
   const KeepRule::Kind keep = KeepRule(options.keep).kind;
-  const Expr text = cast(given.text, kTextType);
+  const Expr& text = given.text;
   const Expr merit = keep == KeepRule::Kind::kLongest ? call("length", {text}) : value ? value : null_constant();
   const Expr stored_merit = new_column("merit", merit->type);
   const Expr signature = new_column("signature", kBytesType);

@@ -1,17 +1,9 @@
 #pragma once
 
 #include "faro/table_options.hpp"
-#include "table/plan/plan.hpp"
+#include "table/corpus/documents.hpp"
 
 namespace faro::detail {
-
-/// Some rows that have texts.
-struct Documents {
-  Plan plan;
-  /// Each row's, as Pick takes them.
-  Expr position;
-  Expr text;
-};
 
 /// What `DedupOptions::keep` says.
 struct KeepRule {

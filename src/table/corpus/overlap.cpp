@@ -110,7 +110,7 @@ class NgramOperator final : public Operator {
 
 /// Its columns are the documents' position, a hash and a length.
 Plan ngrams_of(const Documents& documents, std::size_t length, const Plan& sought) {
-  std::vector<Plan> inputs = {make_project(documents.plan, {documents.position, cast(documents.text, kTextType)})};
+  std::vector<Plan> inputs = {make_project(documents.plan, {documents.position, documents.text})};
   if (sought) inputs.push_back(sought);
   const auto make = [length](const std::vector<Plan>& optimized) {
     return std::make_shared<NgramOperator>(make_operator(optimized.front()),
@@ -133,6 +133,7 @@ Overlap::Overlap(const Documents& documents, const Documents& references, int ng
   matches = make_stored(make_aggregate(pairs, {found->columns[0], sought->columns[0]}, {}));
   position = matches->columns[0];
   origin = matches->columns[1];
+  origins = make_aggregate(sought, {sought->columns[0]}, {});
 }
 
 }  // namespace faro::detail

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "table/corpus/near_duplicates.hpp"
+#include "table/corpus/documents.hpp"
 
 namespace faro::detail {
 
@@ -16,6 +16,8 @@ struct Overlap {
   Plan matches;
   Expr position;
   Expr origin;
+  /// Its one column has each origin that has given an n-gram.
+  Plan origins;
 
   /// Its one column has each position once.
   [[nodiscard]] Plan removed() const { return make_aggregate(matches, {position}, {}); }
