@@ -91,15 +91,15 @@ std::uint64_t* WordScanner::take_character(std::uint64_t* out) {
   if (size <= 0) hash_ = with_letter(hash_, kBeyondUnicode + static_cast<std::uint8_t>(rest_.front()));
   rest_.remove_prefix(size <= 0 ? 1 : static_cast<std::size_t>(size));
   if (size <= 0) return out;
-  // The categories of letters, marks and numbers come first. A symbol such as the trade mark would fold to letters.
-  const auto ends_word = [](std::int32_t code) { return utf8proc_category(code) > UTF8PROC_CATEGORY_NO; };
-  if (utf8proc_category(given) == UTF8PROC_CATEGORY_SO) return end_word(out);
+  // The signs for service and trade marks would fold to letters, and change the word that they follow.
+  if (given == 0x2120 || given == 0x2122) return end_word(out);
   std::array<std::int32_t, kMostFoldedCharacters> folded;
   const auto count = static_cast<std::size_t>(
       utf8proc_decompose_char(given, folded.data(), folded.size(), static_cast<utf8proc_option_t>(kFolding), nullptr));
   for (const std::int32_t code : std::span(folded).first(std::min(count, folded.size()))) {
     if (is_accent(code)) continue;
-    if (ends_word(code)) {
+    // The categories of letters, marks and numbers come first.
+    if (utf8proc_category(code) > UTF8PROC_CATEGORY_NO) {
       out = end_word(out);
     } else if (is_own_word(code)) {
       out = end_word(out);

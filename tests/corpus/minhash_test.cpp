@@ -20,6 +20,8 @@ std::vector<std::uint64_t> ngrams_in(std::string_view text, std::size_t length =
 TEST(Words, DoNotDependOnCaseAccentsPunctuationOrSpaces) {
   EXPECT_EQ(ngrams_in("  «ÉTÉ», Straße—ﬁn\u00a0co\u00adop №5\n"), ngrams_in("e\u0301te strasse fin coop no5"));
   EXPECT_EQ(ngrams_in("ΟΔΌΣ Ёж"), ngrams_in("οδος еж"));
+  EXPECT_EQ(ngrams_in("Faro™"), ngrams_in("faro"));
+  EXPECT_EQ(ngrams_in("です").size(), 2);
   EXPECT_NE(ngrams_in("a b"), ngrams_in("ab"));
   EXPECT_NE(ngrams_in("किम"), ngrams_in("काम"));
   EXPECT_NE(ngrams_in("caf\xe9"), ngrams_in("caf\xe8"));

@@ -85,9 +85,9 @@ TEST(Layers, TheToolLeavesPlansAndStagesToTheLibrary) {
     if (include.file == "apps/faro/commands/inspect.cpp" || include.file == "apps/faro/commands/report.cpp") continue;
     EXPECT_FALSE(include.header.starts_with("faro/detail/")) << include.file << ": " << include.header;
     if (!include.is_in("src")) continue;
-    EXPECT_THAT(
-        include.header,
-        testing::MatchesRegex("(base|columns|formats)/.*|jobs/(jobs|record_key|table_jobs).hpp|storage/scratch.hpp"))
+    EXPECT_THAT(include.header,
+                testing::MatchesRegex(
+                    "(base|columns|formats)/.*|jobs/(jobs|record_key|table_jobs|corpus_jobs).hpp|storage/scratch.hpp"))
         << include.file;
   }
 }

@@ -115,7 +115,7 @@ class Exchange(unittest.TestCase):
             "took": pa.array([-1, None], pa.duration("us")),
             "nested": pa.array([[{"at": 1, "laps": [("a", 2)]}], None], pa.list_(nested)),
         }
-        table = sample_table(2)
+        table = sample_table(2).drop_columns("id")
         for name, column in annotated.items():
             table = table.append_column(name, column)
         pq.write_table(table, self.source)

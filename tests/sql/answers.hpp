@@ -30,8 +30,16 @@ struct Answer {
 inline Answer answer_of(Context& context, const TemporaryDirectory& directory, const std::string& script,
                         const SqlOptions& options = {}) {
   try {
-    context.sql(script, options).write(directory.path("answer.out"));
-    return {context.rank() == 0 ? split_at('\n', directory.read("answer.out")) : Lines{}, ""};
+    // CSV marks a row of only nulls, with what could be empty text. A last column keeps any row from being one.
+    const Table result = context.sql(script, options);
+    (result.schema().empty() ? result : result.select(R"(*, '#' as "#")")).write(directory.path("answer.out"));
+    Lines lines = context.rank() == 0 ? split_at('\n', directory.read("answer.out")) : Lines{};
+    for (std::string& line : lines) {
+      constexpr std::string_view kMember = R"(,"#":"#"})";
+      if (line.ends_with(",#") || line.ends_with("\t#")) line.resize(line.size() - 2);
+      if (line.ends_with(kMember)) line.erase(line.size() - kMember.size(), kMember.size() - 1);
+    }
+    return {lines, ""};
   } catch (const Error& error) {
     return {{}, error.what()};
   }

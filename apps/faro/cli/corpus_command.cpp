@@ -1,7 +1,6 @@
 #include "cli/corpus_command.hpp"
 
 #include "base/paths.hpp"
-#include "io/output_names.hpp"
 
 namespace faro::tool {
 namespace {
@@ -51,9 +50,9 @@ void CorpusCommand::reserve_other_outputs(const Context& context, std::vector<st
     taken.push_back(options.path);
     options.write.overwrite = write_options().overwrite;
     if (other == &outputs_.removed) {
+      const bool names_format = Format::named_by(options.path) || options.writes_columns();
+      if (!names_format) options.write.format = write_options().format;
       options.select = job_options().select;
-      if (!Format::named_by(options.path) && !detail::is_named_for_parquet(options.path))
-        options.write.format = write_options().format;
     }
     // It is claimed again when its turn comes.
     static_cast<void>(detail::reserve_output(context, options, other == &outputs_.removed ? records : std::nullopt));

@@ -72,9 +72,10 @@ void TablePrinter::print(const Batch& batch, ByteWriter& out) {
 
 void TablePrinter::print_null_row(const Batch& batch, ByteWriter& out) const {
   const bool is_csv = format_.kind == Format::Kind::kCsv;
-  const auto marked = std::ranges::find_if(batch.columns, [&](const Column& column) {
-    return is_csv || (column.type->has_fixed_size() && column.type->id != TypeId::kInterval);
+  auto marked = std::ranges::find_if(batch.columns, [](const Column& column) {
+    return column.type->has_fixed_size() && column.type->id != TypeId::kInterval;
   });
+  if (marked == batch.columns.end() && is_csv) marked = batch.columns.begin();
   if (marked == batch.columns.end())
     fail(kBadData, "a row of text columns has only nulls, which this format cannot hold: write CSV or JSONL");
   for (auto column = batch.columns.begin(); column != batch.columns.end(); ++column) {
