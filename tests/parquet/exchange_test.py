@@ -106,7 +106,9 @@ class Exchange(unittest.TestCase):
                 self.assert_passes_through("--compress", written)
 
     def test_annotations_zones_and_durations_pass_through(self):
-        nested = pa.struct([("at", pa.timestamp("ms", "+05:30")), ("laps", pa.map_(pa.string(), pa.duration("s")))])
+        nested = pa.struct(
+            [("at", pa.timestamp("ms", "Asia/Kolkata")), ("laps", pa.map_(pa.string(), pa.duration("s")))]
+        )
         annotated = {
             "id": pa.array([bytes(range(16)), None], pa.uuid()),
             "json": pa.array(["{}", None], pa.json_()),
