@@ -53,8 +53,10 @@ class Appender {
     return {column_.as<Slot>() + first_, count_};
   }
 
-  [[noreturn]] void refuse(const void* slot, std::size_t slot_bytes, std::string_view rule) const {
-    const auto row = static_cast<std::size_t>(static_cast<const char*>(slot) - column_.as<char>()) / slot_bytes;
+  /// `slot` is the column's own.
+  template <class Slot>
+  [[noreturn]] void refuse(const Slot& slot, std::string_view rule) const {
+    const auto row = static_cast<std::size_t>(&slot - column_.as<Slot>());
     fail(kBadData, "a column has {}, and in Arrow {}", describe_value(column_, row), rule);
   }
 
@@ -107,7 +109,7 @@ class Appender {
     for (const std::string_view text : slots<std::string_view>()) copy_bytes(std::exchange(at, at + text.size()), text);
     if (type_.id != TypeId::kText || is_ascii({start, bytes})) return;
     for (const std::string_view& text : slots<std::string_view>()) {
-      if (!is_utf8(text)) refuse(&text, sizeof text, "text is UTF-8: convert the input, or cast the column to bytes");
+      if (!is_utf8(text)) refuse(text, "text is UTF-8: convert the input, or cast the column to bytes");
     }
   }
 
@@ -120,7 +122,7 @@ class Appender {
       if (!column_.is_valid(row++)) {
         std::fill_n(at, width, 0);
       } else if (is_uuid ? !uuid : text.size() != width) {
-        refuse(&text, sizeof text, "it does not have the form of its type: cast it to text");
+        refuse(text, "it does not have the form of its type: cast it to text");
       } else {
         std::copy_n(uuid ? uuid->data() : text.data(), width, at);
       }
@@ -152,7 +154,7 @@ class Appender {
       return convert<Int128>([this](const Int128& slot) {
         Interval stored = Interval::from_slot(slot);
         if (__builtin_mul_overflow(stored.micros, 1000, &stored.micros))
-          refuse(&slot, sizeof slot, "the time of an interval is under 292 years");
+          refuse(slot, "the time of an interval is under 292 years");
         return stored;
       });
     }

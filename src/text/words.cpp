@@ -19,7 +19,7 @@ constexpr std::size_t kMostFoldedCharacters = 32;
 /// A letter or a digit in lower case, or zero for any other ASCII.
 constexpr auto kFoldedAscii = [] {
   std::array<std::uint8_t, 128> folded{};
-  for (std::uint8_t byte = 0; byte < folded.size(); ++byte) {
+  for (std::uint8_t byte = 0; byte < 128; ++byte) {
     if (is_letter(byte) || is_digit(byte)) folded[byte] = byte | 0x20;
   }
   return folded;

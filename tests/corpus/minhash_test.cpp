@@ -61,7 +61,7 @@ TEST(Words, FitTheirBlocksForAnyBytes) {
       ASSERT_LE(count, block.size());
       words += count;
     }
-    EXPECT_EQ(ngrams_in(text + ' ' + text).size(), 2 * words);
+    EXPECT_EQ(ngrams_in(fmt::format("{0} {0}", text)).size(), 2 * words);
   }
 }
 
@@ -80,7 +80,7 @@ TEST(MinHash, IsTheSameOnEveryProcessor) {
 
 /// The share of pairs that are linked. Their texts have 200 shingles between them.
 double share_found(const MinHash& minhash, int percent, int pairs) {
-  const auto shared = static_cast<std::uint64_t>(2 * percent);
+  const auto shared = 2 * static_cast<std::uint64_t>(percent);
   int found = 0;
   for (std::uint64_t first = 0; first < 1000 * static_cast<std::uint64_t>(pairs); first += 1000) {
     const std::string start = words_from(first, shared + 4);

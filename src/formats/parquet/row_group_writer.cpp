@@ -100,9 +100,9 @@ void RowGroupWriter::write(const Batch& batch) {
 void RowGroupWriter::flush() {
   if (rows_ == 0) return;
   RowGroup group{.num_rows = std::exchange(rows_, 0)};
-  for (std::size_t leaf = 0; leaf < chunks_.size(); ++leaf) {
+  for (ChunkWriter& writer : chunks_) {
     const ColumnChunk& chunk =
-        group.columns.emplace_back(ColumnChunk{.meta_data = chunks_[leaf].finish(group.total_compressed_size)});
+        group.columns.emplace_back(ColumnChunk{.meta_data = writer.finish(group.total_compressed_size)});
     group.total_compressed_size += chunk.meta_data.total_compressed_size;
     group.total_byte_size += chunk.meta_data.total_uncompressed_size;
   }
