@@ -61,10 +61,8 @@ void ChunkWriter::add(const LeafRows& rows) {
     dictionary_->look_up(rows.raw, {indices, rows.values});
     if (dictionary_->count() != known) bounds_.add(rows.raw, rows.values);
   } else if (leaf_.is_byte_array()) {
-    for (const std::string_view value : std::span(reinterpret_cast<const std::string_view*>(rows.raw), rows.values)) {
-      values_->append_bits(static_cast<std::uint32_t>(value.size()));
-      values_->append(value);
-    }
+    for (std::size_t value = 0; value < rows.values; ++value)
+      append_plain(leaf_, bytes_of_raw(leaf_, rows.raw + value * leaf_.width), *values_);
   } else {
     values_->append({rows.raw, rows.values * leaf_.width});
   }
