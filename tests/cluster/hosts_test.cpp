@@ -119,6 +119,24 @@ class UnderSlurm : public OnHosts {
   ShellResult under_slurm(const std::string& script) const { return on_hosts(script, "with-slurm"); }
 };
 
+TEST_F(UnderSlurm, ARankThatIsSlowInMpiInitSurvivesItsPeersFirstMessages) {
+  // The first time that rank 0 polls the network, it goes on for a second.
+  directory.write("slow.c", R"(
+      #include <dlfcn.h>
+      #include <stdlib.h>
+      #include <unistd.h>
+      void opal_progress(void) {
+        static int calls;
+        void (*poll)(void) = dlsym(RTLD_NEXT, "opal_progress");
+        int polls = calls++ == 0 && *getenv("SLURM_PROCID") == '0' ? 1000 : 1;
+        for (poll(); --polls > 0; poll()) usleep(1000);
+      })");
+  expect_success(under_slurm(R"(
+      cc -D_GNU_SOURCE -shared -fPIC slow.c -o slow.so
+      srun --mpi=pmix -K -N 3 env LD_PRELOAD="$PWD/slow.so" faro sort in -o out)"));
+  EXPECT_EQ(directory.read("out"), directory.read("sorted"));
+}
+
 TEST_F(UnderSlurm, SrunGivesItsMemoryAndCpusAndMustConnectTheTasks) {
   expect_success(under_slurm(R"(
       srun --mpi=pmix -N 2 --ntasks-per-node=2 --mem=1200M faro sort in -T . --dry-run >per-node
