@@ -68,6 +68,21 @@ class DirectoryNames {
   Buffer order_;
 };
 
+/// Visits the paths in a directory that are not hidden, in name order. Throws Error if it is an unfinished output.
+void for_each_entry(FileSystem& files, TaskMemory& memory, const std::string& directory,
+                    const std::function<void(const std::string&)>& visit) {
+  DirectoryNames names(memory);
+  std::vector<std::string> markers;
+  files.for_each_name(directory, [&](std::string_view name) {
+    if (!is_hidden_name(name)) names.add(name);
+    if (name.starts_with("_temporary")) markers.emplace_back(name);
+  });
+  const std::span<const char*> sorted = names.sorted();
+  for (const std::string& marker : markers)
+    DirectoryTarget::require_finished(files, directory, marker, !sorted.empty());
+  for (const char* name : sorted) visit(entry_path(directory, name));
+}
+
 class InputLister {
  public:
   InputLister(Runtime& runtime, const Format& format, FileList& list)
@@ -141,20 +156,8 @@ class InputLister {
           fail(kBadUsage, "{} is a FIFO or a device, which is read only if it is named as an input", path);
         return add({path, InputFile::Kind::kStream});
       case FileStatus::Type::kDirectory:
-        return add_directory(path);
+        return for_each_entry(files_, memory_, path, [&](const std::string& entry) { add_path(entry, true); });
     }
-  }
-
-  void add_directory(const std::string& path) {
-    DirectoryNames names(memory_);
-    std::vector<std::string> markers;
-    files_.for_each_name(path, [&](std::string_view name) {
-      if (!is_hidden_name(name)) names.add(name);
-      if (name.starts_with("_temporary")) markers.emplace_back(name);
-    });
-    const std::span<const char*> sorted = names.sorted();
-    for (const std::string& marker : markers) DirectoryTarget::require_finished(files_, path, marker, !sorted.empty());
-    for (const char* name : sorted) add_path(entry_path(path, name), true);
   }
 
   InputFile examine(const std::string& path) {
@@ -208,16 +211,12 @@ std::string first_file_at(FileSystem& files, const std::string& path) {
   return first.empty() ? path : first_file_at(files, entry_path(path, first));
 }
 
-void for_each_file_at(FileSystem& files, const std::string& path,
-                      const std::function<void(const std::string&)>& visit) {
+void for_each_file_at(Runtime& runtime, const std::string& path, const std::function<void(const std::string&)>& visit) {
+  FileSystem& files = runtime.files();
   if (path == FileSystem::kStandardStream || files.status(path).type != FileStatus::Type::kDirectory)
     return visit(path);
-  std::vector<std::string> names;
-  files.for_each_name(path, [&](std::string_view name) {
-    if (!is_hidden_name(name)) names.emplace_back(name);
-  });
-  std::ranges::sort(names);
-  for (const std::string& name : names) for_each_file_at(files, entry_path(path, name), visit);
+  TaskMemory memory(runtime.pool());
+  for_each_entry(files, memory, path, [&](const std::string& entry) { for_each_file_at(runtime, entry, visit); });
 }
 
 void list_input_files(Runtime& runtime, const InputPaths& inputs, const Format& format, FileList& list) {

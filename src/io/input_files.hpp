@@ -19,9 +19,8 @@ void list_input_files(Runtime& runtime, const InputPaths& inputs, const Format& 
 /// The path itself, unless it is a directory that has files.
 [[nodiscard]] std::string first_file_at(FileSystem& files, const std::string& path);
 
-/// Visits the path itself, or else a directory's files in name order. It holds the names of each directory that it is
-/// in.
-void for_each_file_at(FileSystem& files, const std::string& path, const std::function<void(const std::string&)>& visit);
+/// Visits the path itself, or else the files that list_input_files() would find under it, whatever their formats.
+void for_each_file_at(Runtime& runtime, const std::string& path, const std::function<void(const std::string&)>& visit);
 
 /// The first of the paths whose name stands for a format, where a directory goes by its first file. Empty if none does.
 /// Throws Error if two names stand for different formats.

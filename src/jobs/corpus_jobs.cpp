@@ -1,23 +1,23 @@
 #include "jobs/corpus_jobs.hpp"
 
+#include <fmt/ranges.h>
+
 #include <boost/serialization/map.hpp>
 
-#include <fmt/ranges.h>
-#include "formats/compression/file_type.hpp"
-#include "io/input_files.hpp"
-#include "net/message.hpp"
-#include "sql/session.hpp"
-#include "table/operators/stored_rows.hpp"
-
 #include "base/wording.hpp"
+#include "formats/compression/file_type.hpp"
 #include "formats/json/json_syntax.hpp"
+#include "io/input_files.hpp"
 #include "io/output_names.hpp"
 #include "jobs/job_input.hpp"
 #include "jobs/written_values.hpp"
+#include "net/message.hpp"
+#include "sql/session.hpp"
 #include "table/corpus/near_duplicates.hpp"
 #include "table/corpus/overlap.hpp"
 #include "table/expressions/functions.hpp"
 #include "table/operators/derived_row.hpp"
+#include "table/operators/stored_rows.hpp"
 #include "text/minhash.hpp"
 
 namespace faro::detail {
@@ -218,7 +218,7 @@ std::map<std::string, std::vector<std::string>> files_by_extension(const Context
   Runtime& runtime = TableAccess::engine_of(context)->runtime();
   const auto list = [&] {
     Groups groups;
-    for_each_file_at(runtime.files(), path, [&](const std::string& file) {
+    for_each_file_at(runtime, path, [&](const std::string& file) {
       groups[extension_of(without_compression_suffix(file))].push_back(file);
     });
     if (groups.empty()) fail(kBadData, "{} has no files", printable(path));

@@ -1,3 +1,5 @@
+#include <fmt/ranges.h>
+
 #include <numeric>
 #include <random>
 
@@ -147,6 +149,8 @@ TEST_F(CorpusCommands, EachFileInADirectoryOfReferencesHasItsOwnFormatAndMustBeO
   write_documents("tests/c", {words_from(200, 9)});
   const std::string job = "faro decontaminate -k text in.jsonl --against tests/";
   EXPECT_EQ(kept(job), "3\n");
+  expect_refusal(directory_, "mkdir -p tests/more/_temporary; " + job, {"tests/more", "unfinished"});
+  run("rm -r tests/more");
   directory_.write("tests/d", fmt::format("{{\"question\":\"{}\"}}\n", words_from(300, 9)));
   expect_refusal(directory_, job, {"tests/d", "--against-key"});
   expect_refusal(directory_, job + "a.txt -o tests/a.txt", {"overlaps tests/a.txt"});
