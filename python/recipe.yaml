@@ -21,7 +21,7 @@ build:
 requirements:
   build: [cmake, gxx_linux-64 14.*, ninja, pkg-config, sysroot_linux-64 >=2.34, xz]
   host:
-    - python >=3.10
+    - python
     - pip
     - nanobind
     - scikit-build-core

@@ -1,5 +1,7 @@
 #include "columns/data_type.hpp"
 
+#include <fmt/ranges.h>
+
 #include <array>
 
 #include "base/errors.hpp"

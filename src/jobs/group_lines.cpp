@@ -1,5 +1,7 @@
 #include "jobs/group_lines.hpp"
 
+#include <fmt/ranges.h>
+
 #include "base/wording.hpp"
 #include "columns/print_value.hpp"
 #include "jobs/written_values.hpp"

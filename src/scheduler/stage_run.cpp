@@ -1,6 +1,6 @@
 #include "scheduler/stage_run.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -1,5 +1,7 @@
 #include "sql/scope.hpp"
 
+#include <fmt/ranges.h>
+
 #include "base/ascii.hpp"
 #include "base/errors.hpp"
 #include "base/wording.hpp"

@@ -1,5 +1,7 @@
 #include "sql/session.hpp"
 
+#include <fmt/ranges.h>
+
 #include <filesystem>
 
 #include "base/ascii.hpp"

@@ -4,7 +4,7 @@
 //   FARO_SQL_RECORD    a file that gets each round's tables, queries and answers, to compare with another engine
 // SQLite 3.40 loses rows of a RIGHT JOIN after a join whose condition is always false, so ask another engine about a
 // difference in such a query.
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <gtest/gtest.h>
 #include <sqlite3.h>
 

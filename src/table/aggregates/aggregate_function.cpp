@@ -1,5 +1,7 @@
 #include "table/aggregates/aggregate_function.hpp"
 
+#include <fmt/ranges.h>
+
 #include "table/aggregates/collectors.hpp"
 #include "table/aggregates/folds.hpp"
 #include "table/expressions/functions.hpp"

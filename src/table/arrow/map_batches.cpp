@@ -1,5 +1,7 @@
 #include "table/arrow/map_batches.hpp"
 
+#include <fmt/ranges.h>
+
 #include "base/checksum.hpp"
 #include "base/wording.hpp"
 #include "columns/print_value.hpp"

@@ -1,4 +1,6 @@
 // Which types meet without a CAST, and the names of types.
+#include <fmt/ranges.h>
+
 #include "base/ascii.hpp"
 #include "base/errors.hpp"
 #include "base/wording.hpp"

@@ -1,5 +1,7 @@
 #include "table/expressions/expression.hpp"
 
+#include <fmt/ranges.h>
+
 #include "base/ascii.hpp"
 #include "base/errors.hpp"
 #include "columns/parse_value.hpp"

@@ -1,5 +1,7 @@
 #include "table/expressions/functions.hpp"
 
+#include <fmt/ranges.h>
+
 #include <map>
 
 #include "base/wording.hpp"

@@ -1,4 +1,6 @@
 // Lists, structs and maps.
+#include <fmt/ranges.h>
+
 #include "base/ascii.hpp"
 #include "base/wording.hpp"
 #include "table/expressions/functions.hpp"

@@ -1,4 +1,6 @@
 // The parts of dates and times, and their formats. All of it is in UTC.
+#include <fmt/ranges.h>
+
 #include <clocale>
 #include <cmath>
 #include <ctime>

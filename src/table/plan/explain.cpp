@@ -1,3 +1,5 @@
+#include <fmt/ranges.h>
+
 #include "base/errors.hpp"
 #include "base/log.hpp"
 #include "table/plan/plan.hpp"
