@@ -17,7 +17,7 @@ class MemberIndex {
   }
 
   /// Where the scanner is at an object: sets `values[member][row]` for each of its members that is known.
-  void take_members(JsonScanner& json, std::span<std::string_view* const> values, std::size_t row) {
+  [[gnu::flatten]] void take_members(JsonScanner& json, std::span<std::string_view* const> values, std::size_t row) {
     std::size_t place = 0;
     json.take_children([&](std::string_view name) {
       const std::size_t member = find(name, place++);
@@ -30,7 +30,11 @@ class MemberIndex {
   static constexpr std::size_t kMostRemembered = 1024;
 
   std::size_t find(std::string_view quoted, std::size_t place) {
-    if (place < latest_.size() && latest_[place].first == quoted) return latest_[place].second;
+    const bool is_as_before = place < latest_.size() && is_same_name(latest_[place].first, quoted);
+    return is_as_before ? latest_[place].second : look_up(quoted, place);
+  }
+
+  [[gnu::noinline]] std::size_t look_up(std::string_view quoted, std::size_t place) {
     const auto found = indices_.find(json_string_value(quoted, room_));
     const std::size_t member = found != indices_.end() ? found->second : kUnwanted;
     if (std::max(place, quoted.size()) >= kMostRemembered) return member;

@@ -22,13 +22,9 @@ struct JsonChild {
 /// Checks the whole record, and notes where its children are. A longer path walks only its own child.
 class JsonParser final : public FieldParser {
  public:
-  std::optional<std::string_view> find(const Field& field) override {
-    if (field.index()) return child_of_record({"", field.index()});
-    const std::span<const PathStep> path = FieldAccess::name(field).path();
-    if (path.empty()) return JsonScanner(text()).take_value();
-    if (path.size() == 1) return child_of_record(path.front());
-    const std::optional<std::string_view> child = child_of_record(path.front());
-    return child ? descendant_of(*child, path.subspan(1)) : std::nullopt;
+  [[gnu::flatten]] std::optional<std::string_view> find(const Field& field) override {
+    const std::string_view value = value_of(field);
+    return value.empty() ? std::nullopt : std::optional(value);
   }
 
   std::size_t count() override { return opener_ == '[' ? child_count_ : 0; }
@@ -61,12 +57,11 @@ class JsonParser final : public FieldParser {
     std::string text;
   };
 
-  void scan() override {
+  [[gnu::flatten]] void scan() override {
     for (; respelt_count_ != 0; --respelt_count_) {
       std::string& kept = respelt_[respelt_count_ - 1].text;
       if (kept.capacity() > kKeptBytes) std::string().swap(kept);
     }
-    has_escapes_ = text().find('\\') != std::string_view::npos;
     JsonScanner json(text());
     opener_ = json.peek();
     children_.clear();
@@ -80,29 +75,44 @@ class JsonParser final : public FieldParser {
       json.take_value();
     }
     json.expect_end();
+    has_escapes_ = json.has_seen_escapes();
+  }
+
+  // No value is empty, so below that stands for one that is absent. It is returned in registers, unlike an optional.
+
+  std::string_view value_of(const Field& field) {
+    if (field.index()) return element_of_record(*field.index());
+    const std::span<const PathStep> path = FieldAccess::name(field).path();
+    if (path.empty() || child_count_ != children_.size()) return descendant_of(text(), path);
+    const std::string_view child = path[0].index ? element_of_record(*path[0].index) : member_of_record(path[0].member);
+    return path.size() == 1 || child.empty() ? child : descendant_of(child, path.subspan(1));
+  }
+
+  [[gnu::noinline]] std::string_view element_of_record(std::size_t index) {
+    if (opener_ != '[' || index >= child_count_) return {};
+    const PathStep step{"", index};
+    return index < children_.size() ? children_[index].value : descendant_of(text(), {&step, 1});
   }
 
   /// Of members that share a name, the last counts, as it does in jq and Python.
-  std::optional<std::string_view> child_of_record(const PathStep& step) {
-    if (child_count_ != children_.size()) return descendant_of(text(), {&step, 1});
-    if (opener_ != opener_for(step)) return std::nullopt;
-    if (step.index) return *step.index < child_count_ ? std::optional(children_[*step.index].value) : std::nullopt;
+  std::string_view member_of_record(std::string_view name) {
+    if (opener_ != '{') return {};
     for (auto child = children_.rbegin(); child != children_.rend(); ++child) {
-      if (is_named(child->name, step.member)) return child->value;
+      if (is_named(child->name, name)) return child->value;
     }
-    return std::nullopt;
+    return {};
   }
 
-  std::optional<std::string_view> descendant_of(std::string_view value, std::span<const PathStep> path) {
+  [[gnu::noinline]] std::string_view descendant_of(std::string_view value, std::span<const PathStep> path) {
     JsonScanner json(value);
     return take_and_find(json, path);
   }
 
   /// Takes one value, in one pass however long the path is.
-  std::optional<std::string_view> take_and_find(JsonScanner& json, std::span<const PathStep> path) {
+  std::string_view take_and_find(JsonScanner& json, std::span<const PathStep> path) {
     if (path.empty()) return json.take_value();
     const PathStep& step = path.front();
-    std::optional<std::string_view> found;
+    std::string_view found;
     if (json.peek() != opener_for(step)) {
       json.take_value();
       return found;
@@ -119,9 +129,12 @@ class JsonParser final : public FieldParser {
   }
 
   bool is_named(std::string_view quoted, std::string_view name) {
-    if (has_escapes_) return decode(quoted) == name;
-    // Names are short, and a call to memcmp would cost more than the loop.
-    return quoted.size() == name.size() + 2 && std::ranges::mismatch(name, quoted.substr(1)).in1 == name.end();
+    if (has_escapes_) return is_named_with_escapes(quoted, name);
+    return is_same_name({quoted.data() + 1, quoted.size() - 2}, name);
+  }
+
+  [[gnu::noinline]] bool is_named_with_escapes(std::string_view quoted, std::string_view name) {
+    return decode(quoted) == name;
   }
 
   static char opener_for(const PathStep& step) { return step.index ? '[' : '{'; }

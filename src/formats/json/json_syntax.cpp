@@ -80,7 +80,7 @@ std::string_view JsonScanner::take_value() {
       break;
     case '{':
     case '[':
-      take_children([this](std::string_view) { take_value(); });
+      skip_children();
       break;
     case 't':
       skip_word("true");
@@ -115,8 +115,19 @@ std::string_view JsonScanner::take_name() {
   return name;
 }
 
+void JsonScanner::skip_children() {
+  take_children([this](std::string_view) { take_value(); });
+}
+
 void JsonScanner::skip_string() {
   at_ = find_string_stop(at_ + 1, end_);
+  if (skip_either('"', '"')) return;
+  skip_escapes();
+  if (!skip_either('"', '"')) refuse("a closing quote");
+}
+
+void JsonScanner::skip_escapes() {
+  has_seen_escapes_ = true;
   while (at_ != end_ && *at_ == '\\') {
     // Python escapes every letter of most scripts, so escapes come in long runs.
     const char* at = at_;
@@ -128,7 +139,6 @@ void JsonScanner::skip_string() {
     }
     at_ = find_string_stop(at, end_);
   }
-  if (!skip_either('"', '"')) refuse("a closing quote");
 }
 
 void JsonScanner::skip_number() {

@@ -3,9 +3,11 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <string>
 #include <string_view>
 
+#include "faro/detail/bytes.hpp"
 #include "faro/field.hpp"
 #include "faro/format.hpp"
 
@@ -53,6 +55,9 @@ class JsonScanner {
 
   void expect_end();
 
+  /// Whether any string so far has had a backslash.
+  [[nodiscard]] bool has_seen_escapes() const { return has_seen_escapes_; }
+
   /// Where the next byte is.
   [[nodiscard]] const char* position() const { return at_; }
   /// Passes over a value whose end is known.
@@ -67,18 +72,36 @@ class JsonScanner {
 
   std::string_view take_name();
   void skip_string();
+  // The loops over a record's members are flattened, and these stay out of them.
+  [[gnu::noinline]] void skip_escapes();
+  [[gnu::noinline]] void skip_children();
   void skip_number();
   void skip_digits();
   void skip_word(std::string_view word);
   bool skip_either(char one, char other);
-  [[noreturn]] void refuse(std::string_view expected) const;
-  [[noreturn]] static void refuse_depth();
+  [[noreturn, gnu::noinline]] void refuse(std::string_view expected) const;
+  [[noreturn, gnu::noinline]] static void refuse_depth();
 
   const char* begin_;
   const char* at_;
   const char* end_;
   int depth_ = 0;
+  bool has_seen_escapes_ = false;
 };
+
+/// Compares two names. They are short, and a call to memcmp would cost more than the comparison.
+[[nodiscard]] inline bool is_same_name(std::string_view left, std::string_view right) {
+  const std::size_t size = left.size();
+  if (size != right.size() || size == 0) return size == right.size();
+  if (size > 16) return left == right;
+  const auto ends_agree = [&]<class Word>(Word) {
+    const std::size_t last = size - sizeof(Word);
+    return load<Word>(left.data()) == load<Word>(right.data()) &&
+           load<Word>(left.data() + last) == load<Word>(right.data() + last);
+  };
+  if (size >= 4) return size >= 8 ? ends_agree(std::uint64_t{}) : ends_agree(std::uint32_t{});
+  return size >= 2 ? ends_agree(std::uint16_t{}) : left[0] == right[0];
+}
 
 /// Throws BadRecord unless an object comes next in `line`, which the scanner is at the start of.
 void require_json_object(JsonScanner& json, std::string_view line);
