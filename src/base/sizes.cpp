@@ -1,6 +1,6 @@
 #include "base/sizes.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <cctype>

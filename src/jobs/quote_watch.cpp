@@ -1,6 +1,6 @@
 #include "jobs/quote_watch.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstddef>
 

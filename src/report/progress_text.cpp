@@ -1,6 +1,6 @@
 #include "report/progress_text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <chrono>

@@ -1,6 +1,6 @@
 #include "report/trace.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstddef>
 #include <cstdint>

@@ -1,6 +1,6 @@
 #include "storage/path_list.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <climits>

@@ -1,6 +1,6 @@
 #include "storage/temporary_path.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstdint>

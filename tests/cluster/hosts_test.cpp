@@ -1,5 +1,5 @@
 // The built tool on three private hosts, under mpirun and under a real Slurm. bin/ sets them up.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <filesystem>

@@ -1,5 +1,5 @@
 // What the built tool makes of launchers, and of the variables that they leave behind.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <string>

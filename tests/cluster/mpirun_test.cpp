@@ -1,5 +1,5 @@
 // The built tool under a real mpirun. A count of 0 ranks means no launcher.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <filesystem>

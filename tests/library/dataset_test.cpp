@@ -1,5 +1,5 @@
 // Sources, narrow steps, orderings and actions.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <atomic>
 #include <map>

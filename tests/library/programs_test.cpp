@@ -1,5 +1,5 @@
 // Whole programs, in real processes: the two ways in, the examples, the guide, and a project that uses faro.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include "support/shell.hpp"

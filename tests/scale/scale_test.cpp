@@ -1,6 +1,6 @@
 // Runs the real scheduler and tracker through sorts of 10 and 100 TB, on simulated ranks, with the plan that faro would
 // choose. It prints the figures that docs/performance.md gives, beside the model's assumptions.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <map>

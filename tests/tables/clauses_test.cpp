@@ -1,5 +1,5 @@
 // --where, --select, --limit and --to, on each command that has them.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "tables/tool_fixture.hpp"
 

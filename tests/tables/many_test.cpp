@@ -1,5 +1,5 @@
 // The cap holds, and time grows no faster than the input, however many files, fields or levels there are.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <string>
 

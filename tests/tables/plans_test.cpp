@@ -1,5 +1,5 @@
 // Joins of many inputs, the order of results, and how much each command shuffles.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "tables/tool_fixture.hpp"
 

@@ -1,5 +1,5 @@
 // Files as people and their programs save them.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <string>
 

@@ -1,5 +1,5 @@
 // Who may write an output, who may read it afterwards, and what its name means.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 #include <unistd.h>
 

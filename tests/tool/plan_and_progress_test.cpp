@@ -1,5 +1,5 @@
 // What the tool says before a job, and during it. `script` gives it a terminal.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <string>
