@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
 """Times faro beside each peer that is installed: the duckdb command, Polars, and GNU's tools.
 
-faro has two ranks of 256M. DuckDB and Polars have two threads, and all the memory. faro makes the inputs, about 6 GB of
-them, and they are kept in DIRECTORY for the next run. Each result is checked against faro's.
+All have the same two cores. faro has two ranks of 256M, and DuckDB and Polars have all the memory. Parquet is read with
+Snappy, and written with zstd at level 1. faro makes the inputs, about 6 GB of them, and they are kept in DIRECTORY for
+the next run. Each result is checked against faro's.
 """
 
 import argparse
@@ -53,9 +54,10 @@ def inputs(rows: int) -> dict[str, tuple[int, str]]:
 @dataclass(frozen=True)
 class TableJob:
     query: str
-    # Aggregates of the result, on which all must agree.
-    check: str
+    # The result's columns, in types on which the engines agree.
+    cells: str
     directories: str = ""
+    is_ordered: bool = False
 
 
 @dataclass(frozen=True)
@@ -63,39 +65,41 @@ class TextJob:
     command: str
     query: str
     gnu: str
+    is_ordered: bool = False
 
 
+TRIP = "trip, day, cast(began as timestamp), rider, car, seats, cast(fare as decimal(18, 2)), distance, tariff, receipt"
 SORT = f"LC_ALL=C sort -S 512M --parallel={CORES} -T . -t $'\\t'"
 JOBS: dict[str, TableJob | TextJob] = {
     "scan": TableJob(
         "select tariff, seats, count(*) as n, sum(fare * seats) as takings from trips "
         "where day < date '2024-01-01' and receipt like '%fleet1%' group by tariff, seats",
-        "sum(n)",
+        "tariff, seats, n, takings",
     ),
-    "convert": TableJob("select * from export", "sum(trip)"),
+    "convert": TableJob("select * from export", TRIP),
     "rollup": TableJob(
         "select rider, car, count(*) as n, sum(fare) as paid, max(day) as latest from trips group by rider, car",
-        "sum(n), sum(car)",
+        "rider, car, n, paid, latest",
     ),
     "star": TableJob(
         "select name, model, count(*) as n, sum(fare - fee) as margin from trips "
         "join riders using (rider) join cars using (car) where town >= 30 group by name, model",
-        "sum(n)",
+        "name, model, n, margin",
     ),
     "snowflake": TableJob(
         "select seats, count(*) as n from trips join riders using (rider) join cars using (car) "
         "join towns using (town) join models using (model) "
         "where region = 'region 3' and maker = 'maker 1' group by seats",
-        "sum(n)",
+        "seats, n",
     ),
     "top3": TableJob(
         "select trip, rider, receipt from (select trip, rider, receipt, row_number() over "
         "(partition by rider order by fare desc, trip desc) as place from trips) as ranked where place <= 3",
-        "sum(trip)",
+        "trip, rider, receipt",
     ),
-    "order": TableJob("select * from trips order by car, began, trip", "sum(trip)"),
-    "split": TableJob("select * from trips", "sum(trip)", "day"),
-    "sort": TextJob("sort lines.tsv", "select * from lines order by column0", f"{SORT} lines.tsv"),
+    "order": TableJob("select * from trips order by car, began, trip", TRIP, is_ordered=True),
+    "split": TableJob("select * from trips", TRIP, directories="day"),
+    "sort": TextJob("sort lines.tsv", "select * from lines order by column0", f"{SORT} lines.tsv", is_ordered=True),
     "group": TextJob(
         "group -g 1 --agg count --agg sum:2 events.tsv",
         "select column0, count(*), sum(column1) from events group by 1",
@@ -115,7 +119,8 @@ tables = {{
     name: pl.scan_csv(path, try_parse_dates=True) if path.endswith(".csv") else pl.scan_parquet(path)
     for name, path in {tables!r}.items()
 }}
-pl.SQLContext(tables).execute({query!r}).sink_parquet("out/0.parquet")
+target = pl.PartitionBy("out", key={by!r}, include_key=False) if {by!r} else "out/0.parquet"
+pl.SQLContext(tables).execute({query!r}).sink_parquet(target, compression="zstd", compression_level=1)
 """
 
 
@@ -123,40 +128,45 @@ def shell(line: str) -> str:
     return subprocess.check_output(["bash", "-o", "pipefail", "-c", line], text=True)
 
 
-def duckdb(script: str) -> str:
-    return shlex.join(["duckdb", "-c", f"set threads = {CORES}; {script}"])
+def duckdb(job: TableJob | TextJob, script: str) -> str:
+    settings = f"set threads = {CORES}; set preserve_insertion_order = {job.is_ordered};"
+    return shlex.join(["duckdb", "-c", settings + script])
 
 
 def command_lines(faro: str, job: TableJob | TextJob) -> dict[str, str]:
     """By engine. Each writes to out/."""
-    ours = f"{os.environ.get('MPIEXEC', 'mpirun')} -n {CORES} {faro} {{}} -q --memory 256M -T . -o out/"
+    launcher = f"{os.environ.get('MPIEXEC', 'mpirun')} --bind-to none -n {CORES}"
+    ours = f"{launcher} {faro} {{}} -q --threads 1 --memory 256M -T . -o out/"
     if isinstance(job, TextJob):
         views = "".join(
             f"create view {name} as from read_csv('{name}.tsv', header = false, delim = '\t');"
             for name in ("lines", "events", "users")
         )
         copy = f"{views} copy ({job.query}) to 'out/0.tsv' (header false, delimiter '\t')"
-        return {"faro": ours.format(job.command), "duckdb": duckdb(copy), "gnu": f"{job.gnu} >out/0.tsv"}
+        return {"faro": ours.format(job.command), "duckdb": duckdb(job, copy), "gnu": f"{job.gnu} >out/0.tsv"}
     tables = {name: path for name, path in TABLES.items() if f" {name}" in job.query}
     arguments = ["sql", job.query, "--to=parquet", *(f"--table={name}={path}" for name, path in tables.items())]
     script = "".join(f"create view {name} as from '{path}';" for name, path in tables.items())
-    script += f"set preserve_insertion_order = {' order by car' in job.query}; copy ({job.query}) to "
+    target = "'out/0.parquet' ("
     if job.directories:
-        script += f"'out' (format parquet, compression zstd, partition_by ({job.directories}))"
+        target = f"'out' (partition_by ({job.directories}), "
         arguments.append(f"--partition-by={job.directories}")
-        return {"faro": ours.format(shlex.join(arguments)), "duckdb": duckdb(script)}
-    polars = [sys.executable, "-c", POLARS.format(tables=tables, query=job.query)]
+    script += f"copy ({job.query}) to {target}format parquet, compression zstd, compression_level 1)"
+    polars = [sys.executable, "-c", POLARS.format(tables=tables, query=job.query, by=job.directories)]
     return {
         "faro": ours.format(shlex.join(arguments)),
-        "duckdb": duckdb(script + "'out/0.parquet' (compression zstd)"),
+        "duckdb": duckdb(job, script),
         "polars": f"POLARS_MAX_THREADS={CORES} {shlex.join(polars)}",
     }
 
 
 def digest(faro: str, job: TableJob | TextJob) -> str:
     if isinstance(job, TextJob):
-        return shell(f"{faro} sort out/ | cksum")
-    return shell(f"{faro} sql \"select count(*), {job.check} from 'out/'\"")
+        return shell("cat out/[!_]* | cksum" if job.is_ordered else f"{faro} sort out/ | cksum")
+    row = f"hash(concat_ws('|', {job.cells})) % 1000000007"
+    if job.is_ordered:
+        return shell(f"{faro} sql \"select {row} from 'out/'\" | cksum")
+    return shell(f"{faro} sql \"select count(*), sum({row}) from 'out/'\"")
 
 
 def seconds_for(line: str) -> float:
@@ -171,15 +181,20 @@ def race(faro: str, name: str, peers: set[str], rounds: int) -> None:
     lines = {engine: line for engine, line in command_lines(faro, JOBS[name]).items() if engine in {"faro", *peers}}
     times: dict[str, list[float]] = {engine: [] for engine in lines}
     digests = {}
+    sizes = {}
     for _ in range(rounds):
         for engine, line in lines.items():
             times[engine].append(seconds_for(line))
             digests[engine] = digest(faro, JOBS[name])
+            sizes[engine] = sum(path.stat().st_size for path in Path("out").rglob("*") if path.is_file())
     if len(set(digests.values())) != 1:
         sys.exit(f"{name}: the results differ: {digests}")
-    own = statistics.median(times.pop("faro"))
-    ratios = "".join(f"  {engine} {statistics.median(seconds) / own:5.2f}x" for engine, seconds in times.items())
-    print(f"{name:10} faro {own:6.2f} s{ratios}", flush=True)
+    own = statistics.median(times["faro"])
+    figures = (
+        f"{engine} {statistics.median(seconds) / own:5.2f}x ({sizes[engine] / 1e6:4.0f} MB)"
+        for engine, seconds in times.items()
+    )
+    print(f"{name:10} {own:6.2f} s", *figures, sep="  ", flush=True)
 
 
 def main() -> None:
@@ -196,10 +211,12 @@ def main() -> None:
     directory = options.directory / f"rows-{options.rows}"
     directory.mkdir(parents=True, exist_ok=True)
     os.chdir(directory)
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:CORES])
     for name, (rows, columns) in inputs(options.rows).items():
         if not Path(name).exists():
             query = shlex.quote(f"select {columns} from 'numbers.tsv'")
-            make = f"seq {rows} >numbers.tsv; {faro} sql {query} --no-header -o {name}; rm numbers.tsv"
+            codec = "--compress snappy" if name.endswith(".parquet") else ""
+            make = f"seq {rows} >numbers.tsv; {faro} sql {query} --no-header {codec} -o {name}; rm numbers.tsv"
             shell(make + (f"; sed -i '1{{/^a/d}}' {name}" if name.endswith(".tsv") else ""))
         shell(f"cat {name} >/dev/null")
     for name in options.jobs:
