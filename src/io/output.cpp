@@ -99,7 +99,7 @@ Output::Claim Output::claim() {
     claim.replaces_parts = directory_->replaces_parts();
     if (checkpoint != nullptr) checkpoint->note(claim.saved_as + kStagingNote, claim.staging_path);
   } else {
-    file_.emplace(files, path_);
+    file_.emplace(files, path_, claim.syncs);
   }
   return claim;
 }
@@ -114,9 +114,8 @@ void Output::write_and_commit(const OutputSource& source, const std::string& ext
   const ShuffleFiles waiting(runtime_);
   if (claim_.is_committed) return;
   if (claim_.staging_path.empty()) {
-    write_in_order(waiting, source, compression_, file_ ? &*file_ : nullptr, [&] {
-      commit(source, [this](const BeforeCommit& before) { file_->commit(claim_.syncs, before); });
-    });
+    write_in_order(waiting, source, compression_, file_ ? &*file_ : nullptr,
+                   [&] { commit(source, [this](const BeforeCommit& before) { file_->commit(before); }); });
     return;
   }
   const int parts = options_.parts != 0 ? options_.parts : std::max(source.partitions, 1);

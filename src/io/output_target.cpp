@@ -29,7 +29,8 @@ void under_name(const std::string& path, const std::function<void()>& action) {
   }
 }
 
-FileTarget::FileTarget(FileSystem& files, const std::string& path) : files_(files), path_(path) {
+FileTarget::FileTarget(FileSystem& files, const std::string& path, bool syncs)
+    : files_(files), path_(path), syncs_(syncs) {
   // The name of a descriptor may lead to a file that the shell has opened, which must not be replaced.
   const std::optional<NamedDescriptor> descriptor = descriptor_named_by(path);
   if (descriptor && descriptor->is_own && descriptor->number == STDOUT_FILENO) path_ = FileSystem::kStandardStream;
@@ -50,6 +51,7 @@ FileTarget::FileTarget(FileSystem& files, const std::string& path) : files_(file
     remove_leftovers(files, directory_of(path_), kStagedFilePrefix);
     staged_.emplace(files, std::filesystem::path(path_).replace_filename(owned_name(kStagedFilePrefix)));
     file_ = files.open(staged_->path(), old_access_ ? Mode::kCreatePrivate : Mode::kCreate);
+    if (syncs_ || old_access_) file_->write_behind();
   });
 }
 
@@ -58,19 +60,19 @@ void FileTarget::write(std::string_view bytes) {
   under_name(path_, [&] { file_->write_all(bytes); });
 }
 
-void FileTarget::commit(bool syncs, const BeforeCommit& before) {
+void FileTarget::commit(const BeforeCommit& before) {
   if (!staged_) return file_->close();
   under_name(path_, [&] {
     // The old file's access may have changed during the job.
     if (files_.fresh_status(path_).type == Type::kRegular) old_access_ = files_.access(path_);
     if (old_access_) files_.set_access(staged_->path(), *old_access_);
-    if (syncs || old_access_) file_->sync();
+    if (syncs_ || old_access_) file_->sync();
     file_->close();
   });
   if (before) before({staged_->path()});
   under_name(path_, [&] {
     files_.rename(staged_->path(), path_);
-    if (syncs) sync_directory(files_, directory_of(path_));
+    if (syncs_) sync_directory(files_, directory_of(path_));
   });
 }
 

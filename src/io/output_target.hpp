@@ -19,19 +19,20 @@ using BeforeCommit = std::function<void(const std::vector<std::string>& staged)>
 /// device or a FIFO is written directly.
 class FileTarget {
  public:
-  FileTarget(FileSystem& files, const std::string& path);
+  /// A file that replaces another is synced whatever `syncs` says, so that a crash leaves one or the other.
+  FileTarget(FileSystem& files, const std::string& path, bool syncs = false);
 
   /// By any of its names.
   [[nodiscard]] bool is_standard_output() const { return path_ == FileSystem::kStandardStream; }
 
   /// For one thread at a time.
   void write(std::string_view bytes);
-  /// A file that replaces another is synced whatever `syncs` says, so that a crash leaves one or the other.
-  void commit(bool syncs = false, const BeforeCommit& before = nullptr);
+  void commit(const BeforeCommit& before = nullptr);
 
  private:
   FileSystem& files_;
   std::string path_;
+  bool syncs_;
   std::optional<FileAccess> old_access_;
   std::optional<TemporaryPath> staged_;
   std::unique_ptr<File> file_;

@@ -86,6 +86,7 @@ class PartStager {
     }
     file_ = files_.open(staged_path(output_, name),
                         output_.is_private ? FileSystem::Mode::kCreatePrivate : FileSystem::Mode::kCreate);
+    if (output_.syncs) file_->write_behind();
     envelope_ = source_.open_envelope(task_.scratch, output_.compression, [this](std::string_view bytes) {
       if (!output_.saved_as.empty()) checksum_.add(bytes);
       file_->write_all(bytes);

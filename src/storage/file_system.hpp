@@ -38,6 +38,8 @@ class File {
   [[nodiscard]] virtual FileStatus status() = 0;
   /// Returns once what was written is on the disk. A directory that was opened for reading syncs its names.
   virtual void sync() = 0;
+  /// Says that sync() will follow, so that the disk starts on each write while the writer works on the next.
+  virtual void write_behind() {}
   /// Takes the file for this object alone, until it is closed or the process dies. False if another has it.
   [[nodiscard]] virtual bool try_lock() = 0;
 

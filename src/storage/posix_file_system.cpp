@@ -113,9 +113,11 @@ class PosixFile final : public File {
         const std::string_view piece = pieces[index].substr(index == 0 ? written_of_first : 0);
         vectors.at(index) = {const_cast<char*>(piece.data()), piece.size()};
       }
-      written_of_first += retry("write", POLLOUT, [&] {
+      const std::size_t written = retry("write", POLLOUT, [&] {
         return write_without_signal(descriptor_, {vectors.data(), count});
       });
+      written_of_first += written;
+      if (writes_behind_ && (unsent_bytes_ += written) >= kWriteBehindBytes) start_writeback();
       for (; !pieces.empty() && written_of_first >= pieces.front().size(); pieces = pieces.subspan(1)) {
         written_of_first -= pieces.front().size();
       }
@@ -133,6 +135,8 @@ class PosixFile final : public File {
     if (::fsync(descriptor_) != 0 && errno != EINVAL) throw IoError("write", name_, errno);
   }
 
+  void write_behind() override { writes_behind_ = true; }
+
   bool try_lock() override {
     if (::flock(descriptor_, LOCK_EX | LOCK_NB) != 0) {
       if (errno != EWOULDBLOCK) throw IoError("lock", name_, errno);
@@ -147,6 +151,13 @@ class PosixFile final : public File {
 
  private:
   static constexpr std::size_t kPiecesInCall = 64;
+  static constexpr std::size_t kWriteBehindBytes = std::size_t{2} << 20;
+
+  /// It does not wait, and leaves any error for sync() to report.
+  void start_writeback() {
+    ::sync_file_range(descriptor_, 0, 0, SYNC_FILE_RANGE_WRITE);
+    unsent_bytes_ = 0;
+  }
 
   template <class ReadSome>
   std::size_t fill(std::span<char> into, ReadSome read_some) {
@@ -171,6 +182,8 @@ class PosixFile final : public File {
   }
 
   int descriptor_;
+  bool writes_behind_ = false;
+  std::size_t unsent_bytes_ = 0;
   std::string name_;
 };
 
