@@ -63,6 +63,25 @@ Inner join on shop = shop
 )");
 }
 
+TEST_F(Plans, ATestOfAJoinsKeyFiltersBothSides) {
+  EXPECT_THAT(
+      steps_of("select id from sales s join shops t on s.shop = t.shop where t.shop < 9"),
+      AllOf(HasSubstr("Scan sales: id, shop; filter shop < 9\n"), HasSubstr("Scan shops: shop; filter shop < 9\n")));
+  EXPECT_THAT(steps_of("select id from sales s left join shops t on s.shop = t.shop and t.shop < 9"),
+              HasSubstr("Scan sales: id, shop\n"));
+}
+
+TEST_F(Plans, ASemiJoinComesBeforeAJoinThatWouldGiveItMoreRows) {
+  EXPECT_EQ(steps_of("select id from sales s, shops t where s.shop = t.shop and town in (select weight from items)"),
+            R"(
+Inner join on shop = shop
+  Scan sales: id, shop
+  Semi join on town = weight
+    Scan shops: shop, town
+    Scan items: weight
+)");
+}
+
 TEST_F(Plans, AFilterOnKeysPassesAnAggregateAWindowAndAUnion) {
   for (const std::string inner :
        {"select shop, count(*) from sales group by 1", "select shop, rank() over (partition by shop) from sales",

@@ -27,9 +27,26 @@ Plan join_pair(const Plan& left, const Plan& right, const Exprs& conditions) {
   return make_join(step::Join::Kind::kInner, left, right, std::move(own));
 }
 
+/// A semi join filters its left rows, so it goes onto an input of their join, where that has no more of them.
+Plan lowered_semi_join(const Plan& left, const Plan& right, const Exprs& conditions) {
+  const auto suits = [&](const Plan& input) {
+    const ColumnSet both(input->columns + right->columns);
+    return input->rows <= left->rows && std::ranges::all_of(conditions, [&](const Expr& condition) {
+             return is_plain_test(condition) && both.covers(condition);
+           });
+  };
+  std::vector<Plan> inputs = left->inputs;
+  const auto input = is_inner_join(left) ? std::ranges::find_if(inputs, suits) : inputs.end();
+  if (input == inputs.end()) return make_join(step::Join::Kind::kSemi, left, right, conditions);
+  *input = lowered_semi_join(*input, right, conditions);
+  return make_plan(left->step, std::move(inputs));
+}
+
 }  // namespace
 
 Plan order_joins(const Plan& plan) {
+  if (const auto* const join = plan->as<step::Join>(); join != nullptr && join->kind == step::Join::Kind::kSemi)
+    return lowered_semi_join(order_joins(plan->inputs[0]), order_joins(plan->inputs[1]), join->conditions);
   if (!is_inner_join(plan)) return with_inputs(plan, order_joins);
   std::vector<Plan> inputs;
   Exprs conditions;

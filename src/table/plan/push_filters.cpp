@@ -1,3 +1,4 @@
+#include "columns/cell.hpp"
 #include "table/expressions/functions.hpp"
 #include "table/plan/rewrites.hpp"
 
@@ -50,13 +51,6 @@ Exprs simplified(const Exprs& conditions) {
   return parts;
 }
 
-/// Whether no row can make it fail, so that it may be computed for rows that the query would have spared it.
-bool is_plain_test(const Expr& value) {
-  constexpr std::array<std::string_view, 9> kTests = {"=", "<>", "<", ">", "<=", ">=", "IN", "IS NULL", "NOT"};
-  return (value->kind != Expression::Kind::kCall || std::ranges::count(kTests, value->name) != 0) &&
-         std::ranges::all_of(value->arguments, is_plain_test);
-}
-
 /// What the ORs among `conditions` say about one side of a join alone.
 Exprs implied_for(const Exprs& conditions, const Exprs& columns) {
   Exprs implied;
@@ -71,6 +65,22 @@ Exprs implied_for(const Exprs& conditions, const Exprs& columns) {
     if (std::ranges::none_of(choices, is_true)) implied.push_back(any_of(choices));
   }
   return implied;
+}
+
+/// What `tests` of one side's keys say about the other side's, which must equal them.
+Exprs carried_over(const Exprs& tests, const Exprs& keys, const Exprs& other_keys) {
+  Exprs carried;
+  for (std::size_t index = 0; index < keys.size(); ++index) {
+    const Expr& key = keys[index];
+    if (!key->is_column() || !other_keys[index]->is_column() || key->type != other_keys[index]->type) continue;
+    if (key->is_raw || other_keys[index]->is_raw) continue;
+    const ColumnSet own(Exprs{key});
+    for (const Expr& test : tests) {
+      if (is_plain_test(test) && own.covers(test) && own.meets(test))
+        carried.push_back(Substitution({key}, {other_keys[index]})(test));
+    }
+  }
+  return carried;
 }
 
 /// Whether a row fails it where `columns` are null, as they are in a row that an outer join adds.
@@ -101,6 +111,15 @@ Plan push_into_join(const PlanNode& node, step::Join join, Exprs above) {
     right = std::move(right) + implied_for(join.conditions, right_columns);
   }
   if (join.kind == JoinKind::kInner) left = std::move(left) + implied_for(join.conditions, left_columns);
+  if (join.kind == JoinKind::kInner || join.kind == JoinKind::kSemi) {
+    const JoinKeys keys(join.conditions, ColumnSet(left_columns), ColumnSet(right_columns));
+    Exprs for_left = carried_over(right, keys.sides[1], keys.sides[0]);
+    Exprs for_right = carried_over(left, keys.sides[0], keys.sides[1]);
+    std::erase_if(for_left, [&](const Expr& test) { return contains(left, test); });
+    std::erase_if(for_right, [&](const Expr& test) { return contains(right, test); });
+    left = std::move(left) + for_left;
+    right = std::move(right) + for_right;
+  }
   return make_filter(make_plan(std::move(join), {push_into(node.inputs[0], left), push_into(node.inputs[1], right)}),
                      above);
 }
@@ -110,11 +129,19 @@ Plan push_through(const Plan& plan, Exprs conditions, const Exprs& columns, cons
   const ColumnSet known(columns);
   std::size_t largest = 1;
   for (const Expr& value : values) largest = std::max(largest, value->nodes);
-  bool is_blocked = false;
-  // One that stays for its size may guard those after it.
+  // A group has both 0.0 and -0.0, which only a plain test is sure not to tell apart.
+  ColumnSet merged;
+  for (const Expr& key : columns) {
+    if ((plan->as<step::Aggregate>() != nullptr || plan->as<step::Window>() != nullptr) && !survives_key(key->type))
+      merged.add(key);
+  }
+  // One that stays may guard those after it from rows on which they fail.
+  bool is_guarded = false;
   const Exprs moved = take_if(conditions, [&](const Expr& condition) {
-    is_blocked = is_blocked || (largest > 1 && condition->nodes * largest > kMostPushedNodes);
-    return !is_blocked && known.covers(condition);
+    const bool moves = known.covers(condition) && (largest == 1 || condition->nodes * largest <= kMostPushedNodes) &&
+                       (is_plain_test(condition) || (!is_guarded && !merged.meets(condition)));
+    is_guarded = is_guarded || !moves;
+    return moves;
   });
   const Exprs below = Substitution(columns, values)(moved);
   return make_filter(with_inputs(plan, [&](const Plan& input) { return push_into(input, below); }), conditions);
@@ -157,6 +184,12 @@ Plan push_into(const Plan& plan, Exprs conditions) {
 }
 
 }  // namespace
+
+bool is_plain_test(const Expr& value) {
+  constexpr std::array<std::string_view, 9> kTests = {"=", "<>", "<", ">", "<=", ">=", "IN", "IS NULL", "NOT"};
+  return (value->kind != Expression::Kind::kCall || std::ranges::count(kTests, value->name) != 0) &&
+         std::ranges::all_of(value->arguments, is_plain_test);
+}
 
 Plan push_filters(const Plan& plan) { return push_into(plan, {}); }
 

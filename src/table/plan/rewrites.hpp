@@ -5,9 +5,13 @@
 
 namespace faro::detail {
 
+/// Whether no row can make it fail, so that it may be computed for rows that the query would have spared it.
+[[nodiscard]] bool is_plain_test(const Expr& value);
+
 /// Moves each condition as near to the scans as it can go, and into the joins that it links.
 [[nodiscard]] Plan push_filters(const Plan& plan);
-/// Puts each run of inner joins in the order that keeps its results smallest.
+/// Puts each run of inner joins in the order that keeps its results smallest, and a semi join as early among them as
+/// it pays.
 [[nodiscard]] Plan order_joins(const Plan& plan);
 /// Drops a sort whose order nothing uses, or that its input already has.
 [[nodiscard]] Plan remove_sorts(const Plan& plan);
