@@ -3,6 +3,7 @@
 #include <optional>
 #include <utility>
 
+#include "dataset/key_filter.hpp"
 #include "dataset/shuffle.hpp"
 #include "net/message.hpp"
 
@@ -111,7 +112,9 @@ class CoGroupNode final : public CoGroup {
       if (may_stay && side.is_placed() && side.layout().count() == partitions) return;
       side.shuffle = std::make_unique<Shuffle>(
           engine, ShuffleSpec{.partitions = partitions, .sorted = !spec_.is_hash_join, .name = spec_.names.at(index)});
-      side.shuffle->run(side.feed, 1);
+      const Shuffle* const other = sides_.at(1 - index).shuffle.get();
+      const bool is_filtered = other != nullptr && other->layout().records < spec_.filtered_below.at(index);
+      side.shuffle->run(is_filtered ? filter_by_keys(engine, side.feed, *other) : side.feed, 1);
     };
 
     // The smaller side goes first, since its true size may spare the other its shuffle.

@@ -96,6 +96,20 @@ TEST_F(Plans, RecordsThatAreOnlyChosenAreNotShuffled) {
     EXPECT_LT(total("shuffle_bytes_written", job + " --set shuffle.compress=none"), 50'000) << job;
 }
 
+TEST_F(Plans, AFilterOnTheSmallerSideKeepsMostOfTheLargerOutOfItsShuffle) {
+  run("seq 0 39999 | awk 'BEGIN { print \"k,v\" } { print $1 % 4000 \",\" $1 }' >large.csv");
+  run("seq 0 3999 | awk 'BEGIN { print \"k,tag\" } { print $1 \",\" $1 % 10 }' >small.csv");
+  const auto query = [](const char* join) {
+    return fmt::format(
+        "sql \"select v from 'large.csv' l {} 'small.csv' s on l.k = s.k and tag = 3\" --set join.broadcast_size=0",
+        join);
+  };
+  EXPECT_LT(total("shuffle_records_written", query("join")), 5000);
+  expect_same("grep -hv v out/part-* | sort -n", "seq 3 10 39999");
+  expect_same(fmt::format("ranks 3 faro {} {} | grep -v v | sort -n", query("join"), kScattered), "seq 3 10 39999");
+  EXPECT_EQ(total("shuffle_records_written", query("left join")), 40'400);
+}
+
 TEST_F(Plans, ALeftJoinBroadcastsASmallSideAndSplitsAHotKey) {
   run("seq 6000 | awk '{ print ($1 % 10 ? \"hot\" : $1) \"\\t\" $1 }' >large; printf 'hot\\ta\\n10\\tb\\n7\\tc\\n' "
       ">small");

@@ -250,6 +250,9 @@ struct CoGroupSpec {
   bool is_hash_join = false;
   /// All keys are equal, so a side that may be broadcast is, whatever its size.
   bool has_one_key = false;
+  /// A side whose records are of no use without a match is filtered by the other's keys, if that has fewer records than
+  /// this.
+  std::array<std::uint64_t, 2> filtered_below = {};
   /// Of each side's map stage.
   std::array<std::string, 2> names = {"map", "map"};
 };

@@ -4,6 +4,7 @@
 #include "shuffle/block_store_shuffle_reader.hpp"
 #include "sort/replay_buffer.hpp"
 #include "table/operators/join_probe.hpp"
+#include "table/plan/estimates.hpp"
 
 namespace faro::detail {
 namespace {
@@ -219,6 +220,14 @@ class JoinOperator final : public StepOperator {
     } while (!next.done());
   }
 
+  /// A filter pays if the other side has under half of the keys that its table had before any condition.
+  [[nodiscard]] std::uint64_t filtered_below(std::size_t side) const {
+    const JoinFormat::Kept kept = format_.sides.at(side).kept;
+    if (format_.keys.empty() || (kept != JoinFormat::Kept::kNone && kept != JoinFormat::Kept::kMatched)) return 0;
+    const double keys = 1 / key_selectivity(*plan().inputs[0], *plan().inputs[1], format_.keys);
+    return static_cast<std::uint64_t>(std::min(keys / 2, 1e18));
+  }
+
   Layout materialize(Engine& engine, int multiple) override {
     const step::Join::Kind kind = format_.join.kind;
     CoGroupSpec spec{.divisible = {kind != step::Join::Kind::kFull, kind == step::Join::Kind::kInner},
@@ -228,6 +237,7 @@ class JoinOperator final : public StepOperator {
     for (std::size_t side = 0; side < 2; ++side) {
       input(side)->prepare(engine);
       spec.names.at(side) = input(side)->pipeline() + " > join";
+      spec.filtered_below.at(side) = filtered_below(side);
       const bool is_by_keys = plan().inputs[side]->is_partitioned_by(format_.keys.sides.at(side));
       feeds.at(side) =
           make_feed(with_layout(input(side), [is_by_keys](Layout& layout) { layout.hashed &= is_by_keys; }),
