@@ -65,12 +65,20 @@ void JoinProbe::probe(const JoinTable& table, std::span<const RecordView> record
   std::array<Entry*, kBatchRecords> found;
   table.find(records, found.data());
   const bool needs_pairs = format_.join.makes_pairs() || !format_.keys.residual.empty();
-  for (auto row = static_cast<std::uint32_t>(first); Entry * entry : std::span(found).first(records.size())) {
+  std::array<std::uint32_t, kBatchRecords> hits;
+  std::size_t count = 0;
+  for (std::uint32_t index = 0; index < records.size(); ++index) {
+    hits[count] = index;
+    count += found[index] != nullptr ? 1U : 0U;
+  }
+  for (const std::uint32_t index : std::span(hits).first(count)) {
+    const auto row = static_cast<std::uint32_t>(first + index);
+    Entry* entry = found[index];
     if (needs_pairs) {
-      add_pairs(batch, row++, entry, matched);
+      add_pairs(batch, row, entry, matched);
       continue;
     }
-    matched[row++] |= entry != nullptr;
+    matched[row] = true;
     for (; entry != nullptr && !entry->is_matched; entry = entry->next) entry->is_matched = true;
   }
   flush_pairs(batch, matched);

@@ -9,11 +9,20 @@ namespace {
 
 /// Linux gives out no higher address unless it is asked to.
 constexpr std::uint64_t kAddressMask = (std::uint64_t{1} << 48) - 1;
+constexpr std::uint64_t kTagMask = std::uint64_t{0xFF} << 56;
+constexpr std::uint64_t kFilterMask = ~(kAddressMask | kTagMask);
 constexpr std::size_t kLeastTablePageBytes = 64 * kKiB;
 constexpr std::uint32_t kMostKeyBytes = (1U << 30) - 1;
 
 JoinTable::Entry* entry_in(std::uint64_t slot) {
   return reinterpret_cast<JoinTable::Entry*>(slot & kAddressMask);  // NOLINT(performance-no-int-to-ptr): it is tagged
+}
+
+bool has_tag_of(std::uint64_t slot, std::uint64_t hash) { return ((slot ^ hash) & kTagMask) == 0; }
+
+/// The two bits that a key sets in the filter of the slot where its search starts.
+std::uint64_t filter_bits(std::uint64_t hash) {
+  return (std::uint64_t{1} << (hash >> 48 & 7) | std::uint64_t{1} << (hash >> 51 & 7)) << 48;
 }
 
 }  // namespace
@@ -63,7 +72,8 @@ void JoinTable::insert(std::span<Entry* const> entries) {
   for (std::size_t index = 0; index < entries.size(); ++index) {
     std::uint64_t& slot = slot_for(entries[index]->key(), hashes[index]);
     entries[index]->next = entry_in(slot);
-    slot = (hashes[index] & ~kAddressMask) | reinterpret_cast<std::uintptr_t>(entries[index]);
+    slot = (hashes[index] & kTagMask) | (slot & kFilterMask) | reinterpret_cast<std::uintptr_t>(entries[index]);
+    slots[hashes[index] & (slots.size() - 1)] |= filter_bits(hashes[index]);
   }
 }
 
@@ -71,7 +81,7 @@ std::uint64_t& JoinTable::slot_for(std::string_view key, std::uint64_t hash) con
   const std::span<std::uint64_t> slots = slots_.as<std::uint64_t>();
   for (std::uint64_t at = hash;; ++at) {
     std::uint64_t& slot = slots[at & (slots.size() - 1)];
-    if (slot == 0 || ((slot ^ hash) <= kAddressMask && same_key(key, entry_in(slot)->key()))) return slot;
+    if (slot == 0 || (has_tag_of(slot, hash) && same_key(key, entry_in(slot)->key()))) return slot;
   }
 }
 
@@ -81,13 +91,22 @@ void JoinTable::find(std::span<const RecordView> records, Entry** found) const {
   std::array<std::uint64_t, kBatchRecords> hashes;
   for (std::size_t index = 0; index < records.size(); ++index)
     __builtin_prefetch(&slots[(hashes[index] = table_hash(records[index].key())) & (slots.size() - 1)]);
-  for (const std::uint64_t hash : std::span(hashes).first(records.size())) {
-    const std::uint64_t first = slots[hash & (slots.size() - 1)];
-    const std::uint64_t likely = (first ^ hash) <= kAddressMask ? first : slots[(hash + 1) & (slots.size() - 1)];
+  // Nineteen in twenty absent keys end here, without a branch to mispredict.
+  std::array<std::uint32_t, kBatchRecords> candidates;
+  std::size_t count = 0;
+  for (std::uint32_t index = 0; index < records.size(); ++index) {
+    found[index] = nullptr;
+    candidates[count] = index;
+    count += (filter_bits(hashes[index]) & ~slots[hashes[index] & (slots.size() - 1)]) == 0 ? 1U : 0U;
+  }
+  for (const std::uint32_t index : std::span(candidates).first(count)) {
+    const std::uint64_t hash = hashes[index];
+    const std::uint64_t step = has_tag_of(slots[hash & (slots.size() - 1)], hash) ? 0 : 1;
+    const std::uint64_t likely = slots[(hash + step) & (slots.size() - 1)];
     __builtin_prefetch(entry_in(likely));
     __builtin_prefetch(entry_in(likely + kCacheLineBytes - alignof(Entry)));
   }
-  for (std::size_t index = 0; index < records.size(); ++index)
+  for (const std::uint32_t index : std::span(candidates).first(count))
     found[index] = entry_in(slot_for(records[index].key(), hashes[index]));
 }
 

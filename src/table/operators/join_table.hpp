@@ -69,7 +69,8 @@ class JoinTable {
   std::size_t page_bytes_ = 0;
   std::size_t count_ = 0;
   Entry* latest_ = nullptr;
-  /// Each has an entry's address, and above that some bits of its key's hash.
+  /// Each has an entry's address, the top byte of its key's hash, and between them a one-byte Bloom filter of the keys
+  /// whose search starts at this slot.
   Buffer slots_;
 };
 
