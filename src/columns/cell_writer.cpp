@@ -1,5 +1,9 @@
 #include "columns/cell.hpp"
 
+#include <algorithm>
+#include <array>
+#include <numeric>
+
 namespace faro::detail {
 namespace {
 
@@ -147,8 +151,18 @@ std::string_view cell_at(const Column& column, std::size_t row, CellFormat forma
 
 Column key_column(const Column& column, CellFormat format, Arena& arena) {
   const Column keys = Column::make(kBytesType, column.size, arena);
-  for (std::size_t row = 0; row < column.size; ++row)
-    keys.as<std::string_view>()[row] = cell_at(column, row, format, arena);
+  for (std::size_t first = 0; first < column.size; first += kBatchRecords) {
+    const std::size_t count = std::min(kBatchRecords, column.size - first);
+    std::array<std::size_t, kBatchRecords> sizes{};
+    add_cell_sizes(column, first, format, {sizes.data(), count});
+    char* next = arena.allocate<char>(std::reduce(sizes.begin(), sizes.end()));
+    std::array<char*, kBatchRecords> starts;
+    for (std::size_t row = 0; row < count; ++row) starts[row] = std::exchange(next, next + sizes[row]);
+    std::array<char*, kBatchRecords> ends;
+    std::copy_n(starts.begin(), count, ends.begin());
+    store_cells(column, first, format, {ends.data(), count});
+    for (std::size_t row = 0; row < count; ++row) keys.as<std::string_view>()[first + row] = {starts[row], ends[row]};
+  }
   return keys;
 }
 

@@ -141,7 +141,8 @@ Expr bind_remainder(Invocation& call) {
   if (domain == Domain::kFloating)
     return call.plain<double, double, double>([](double left, double right) { return std::fmod(left, right); });
   if (domain == Domain::kInteger)
-    return call.plain<std::int64_t, std::int64_t, std::int64_t>(remainder_of<std::int64_t>);
+    return call.plain<std::int64_t, std::int64_t, std::int64_t>(
+        [](std::int64_t left, std::int64_t right) { return remainder_of(left, right); });
   const DataType type = align_decimals(call, 0);
   return type.physical() == Physical::kInt64
              ? call.each_row<std::int64_t, std::int64_t, std::int64_t>(type, remainder_of<std::int64_t>)
