@@ -44,7 +44,8 @@ requirements:
     - protobuf-c
     - re2
     - snappy
-    - spdlog
+    # Older builds bring a copy of fmt, which clashes with the package.
+    - spdlog >=1.14
     - xxhash
     - zstd
   run: [python]
