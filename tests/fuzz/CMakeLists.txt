@@ -61,5 +61,7 @@ add_fuzzed_library(fuzzed_parquet formats/parquet arrow_schema extent file_reade
                    page_store raw_values row_group_reader schema_reader spilled_blocks value_decoders)
 add_fuzzer(parquet)
 target_link_libraries(fuzz_parquet PRIVATE fuzzed_parquet fuzzed_columns faro::faro)
+# The library gives it scratch and codecs, in objects that repeat the code above. The copies with coverage come first.
+target_link_options(fuzz_parquet PRIVATE LINKER:--allow-multiple-definition)
 add_fuzzer(index src/store/index_file.cpp)
 add_fuzzer(chunk src/store/block_directory.cpp src/store/chunk.cpp)
