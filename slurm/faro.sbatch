@@ -23,6 +23,8 @@ command=("${FARO:-faro}" "$@")
 ranks=${SLURM_NTASKS:-${SLURM_JOB_NUM_NODES:?submit this script with sbatch}}
 mapfile -t nodes < <(scontrol show hostnames)
 
+# In Slurm 22.05 the default barrier does not wait for other nodes, so a slow rank can crash in MPI_Init.
+export SLURM_PMIX_FENCE=${SLURM_PMIX_FENCE:-ring}
 # A rank has a thread for each core, so it is not bound to one. Ranks are dealt round the nodes.
 if [[ $(mpirun --version 2>&1) == *HYDRA* ]]; then
   pmi=${FARO_PMI:-pmi2} mpirun_options=(-ppn 1 -hosts)

@@ -24,6 +24,8 @@ ranks=${SLURM_NTASKS:-${SLURM_JOB_NUM_NODES:?submit this script with sbatch}}
 job=${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID}${SLURM_ARRAY_TASK_ID:+_$SLURM_ARRAY_TASK_ID}
 command=("${FARO:-faro}" "${1:?name a faro command}" --checkpoint "faro-checkpoint-$job" "${@:2}")
 
+# In Slurm 22.05 the default barrier does not wait for other nodes, so a slow rank can crash in MPI_Init.
+export SLURM_PMIX_FENCE=${SLURM_PMIX_FENCE:-ring}
 if [[ $(mpirun --version 2>&1) == *HYDRA* ]]; then
   pmi=${FARO_PMI:-pmi2} mpirun_options=(-ppn 1)
 else

@@ -33,6 +33,8 @@ else
   counts+=($((most > 0 ? most : 1)))
 fi
 
+# In Slurm 22.05 the default barrier does not wait for other nodes, so a slow rank can crash in MPI_Init.
+export SLURM_PMIX_FENCE=${SLURM_PMIX_FENCE:-ring}
 if [[ $(mpirun --version 2>&1) == *HYDRA* ]]; then
   pmi=${FARO_PMI:-pmi2} mpirun_options=(-ppn 1)
 else

@@ -54,16 +54,13 @@ std::string obstacle_to_mpi(const LauncherTask& task) {
 }
 
 /// Defaults for Open MPI. What the user has set stays.
-void tune_open_mpi(const LauncherTask& task) {
+void tune_open_mpi() {
   const auto suggest = [](const char* name, const char* value) { setenv(name, value, 0); };
   // The loop thread sleeps by itself, and a yield would hand its core to a task for a whole time slice.
   suggest("OMPI_MCA_mpi_yield_when_idle", "0");
   const auto ranks = environment_number("OMPI_COMM_WORLD_SIZE");
   // On one host, looking for network hardware is half of the start-up, and of no use.
   if (ranks && ranks == environment_number("OMPI_COMM_WORLD_LOCAL_SIZE")) suggest("OMPI_MCA_pml", "ob1");
-  // In Slurm 22.05, the barrier that ends MPI_Init does not wait for other nodes. A rank that is still waiting for its
-  // peers' addresses can then be sent a message, and crashes. This way it sets itself up before it waits for anything.
-  if (task.launcher == LauncherTask::Launcher::kSrun) suggest("OMPI_MCA_pmix_base_async_modex", "1");
 }
 
 }  // namespace
@@ -80,7 +77,7 @@ Launch::Launch(int thread_level) {
       rank_ = task_->rank;
       return;
     }
-    tune_open_mpi(*task_);
+    tune_open_mpi();
     int provided = 0;
     MPI_Init_thread(nullptr, nullptr, thread_level, &provided);
     started_mpi_ = true;

@@ -119,7 +119,7 @@ class UnderSlurm : public OnHosts {
   ShellResult under_slurm(const std::string& script) const { return on_hosts(script, "with-slurm"); }
 };
 
-TEST_F(UnderSlurm, ARankThatIsSlowInMpiInitSurvivesItsPeersFirstMessages) {
+TEST_F(UnderSlurm, TheScriptsStartARankThatIsSlowInMpiInit) {
   // The first time that rank 0 polls the network, it goes on for a second.
   directory.write("slow.c", R"(
       #include <dlfcn.h>
@@ -133,8 +133,13 @@ TEST_F(UnderSlurm, ARankThatIsSlowInMpiInitSurvivesItsPeersFirstMessages) {
       })");
   expect_success(under_slurm(R"(
       cc -D_GNU_SOURCE -shared -fPIC slow.c -o slow.so
-      srun --mpi=pmix -K -N 3 env LD_PRELOAD="$PWD/slow.so" faro sort in -o out)"));
-  EXPECT_EQ(directory.read("out"), directory.read("sorted"));
+      printf '#!/bin/sh\nLD_PRELOAD=$PWD/slow.so exec faro "$@"\n' >slow
+      chmod +x slow
+      unset SLURM_PMIX_FENCE
+      for script in faro requeue; do
+        FARO=$PWD/slow sbatch --wait -N 3 -o log "$scripts/$script.sbatch" sort in -o $script.out
+        cmp $script.out sorted
+      done)"));
 }
 
 TEST_F(UnderSlurm, SrunGivesItsMemoryAndCpusAndMustConnectTheTasks) {
