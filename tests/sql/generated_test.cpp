@@ -58,8 +58,11 @@ class Sqlite {
     Lines rows;
     const auto add_row = [](void* lines, int count, char** values, char**) {
       Lines cells;
-      for (const char* value : std::span(values, static_cast<std::size_t>(count)))
-        cells.emplace_back(value == nullptr ? "" : *value == '\0' ? "\"\"" : value);
+      for (const char* value : std::span(values, static_cast<std::size_t>(count))) {
+        const std::string text = value != nullptr ? value : "";
+        const bool is_blank = value != nullptr && text.find_first_not_of(' ') == std::string::npos;
+        cells.push_back(is_blank ? fmt::format("\"{}\"", text) : text);
+      }
       static_cast<Lines*>(lines)->push_back(fmt::format("{}", fmt::join(cells, ",")));
       return 0;
     };
