@@ -10,7 +10,6 @@
 #include "base/errors.hpp"
 #include "base/sizes.hpp"
 #include "memory/memory_pool.hpp"
-#include "shuffle/block_server.hpp"
 #include "storage/frame_codec.hpp"
 
 namespace faro::detail {
@@ -32,6 +31,8 @@ constexpr std::size_t kMostChunkBytes = kMiB;
 /// links stand idle. So on a slow link chunks are small, and few are on their way.
 constexpr std::uint64_t kChunksPerSecond = 400;
 constexpr int kChunksToOneSlowPeer = 4;
+/// One chunk in flight gets half the rate that eight of its size do.
+constexpr std::size_t kMostServerBuffers = 8;
 
 std::size_t chunk_bytes_for(std::size_t pool_bytes) {
   // Partitions grow with the pool, and one chunk should hold all that a rank has of one.
@@ -123,7 +124,7 @@ RankBudget divide_cap(const RankFacts& rank, const Neighbours& neighbours) {
          memory_option(2 * rank.resident_bytes + Cluster::kLeastCapBytes));
   }
   std::uint64_t usable = budget.cap_bytes - outside;
-  usable -= BlockServer::kBuffers * chunk_bytes_for(usable);
+  usable -= kMostServerBuffers * chunk_bytes_for(usable);
   const std::uint64_t threads = std::min(most_threads, usable / per_thread);
   budget.host_cores = count_processors(neighbours);
   budget.threads = static_cast<int>(threads);
@@ -204,8 +205,16 @@ std::size_t Cluster::share_bytes() const { return least(ranks, &RankBudget::shar
 std::size_t Cluster::pool_bytes() const { return least(ranks, &RankBudget::pool_bytes); }
 std::uint64_t Cluster::cap_bytes() const { return least(ranks, &RankBudget::cap_bytes); }
 
+std::size_t Cluster::server_buffers() const {
+  // A task asks a rank for one chunk at a time, so few tasks are better served by few buffers that are larger.
+  const int fewest_threads = std::ranges::min_element(ranks, {}, &RankBudget::threads)->threads;
+  const auto other_threads = static_cast<std::size_t>(total_threads() - fewest_threads);
+  if (other_threads == 0 || has_slow_link(*this)) return kMostServerBuffers;
+  return std::min(std::bit_ceil(other_threads), kMostServerBuffers);
+}
+
 std::size_t Cluster::chunk_bytes() const {
-  const std::size_t for_memory = chunk_bytes_for(pool_bytes());
+  const std::size_t for_memory = chunk_bytes_for(pool_bytes()) * (kMostServerBuffers / server_buffers());
   if (!has_slow_link(*this)) return for_memory;
   return std::clamp(std::bit_floor(link_bytes_per_second / kChunksPerSecond), kLeastChunkBytes, for_memory);
 }

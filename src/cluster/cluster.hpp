@@ -88,6 +88,8 @@ struct Cluster {
   [[nodiscard]] std::size_t pool_bytes() const;
   [[nodiscard]] std::uint64_t cap_bytes() const;
 
+  /// How many chunks a rank may be sending at once.
+  [[nodiscard]] std::size_t server_buffers() const;
   /// The most that travels in one message.
   [[nodiscard]] std::size_t chunk_bytes() const;
   /// How many chunks a rank may be waiting for from any one other.

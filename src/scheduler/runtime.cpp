@@ -67,7 +67,7 @@ struct Runtime::Services {
   Services(Runtime& runtime, int threads, DescriptorBudget descriptors)
       : tracker(runtime.endpoint_, *runtime.pool_),
         store(*runtime.scratch_, *runtime.pool_, store_limits(runtime.config_, descriptors.open_files)),
-        server(runtime.endpoint_, store, runtime.cluster_.chunk_bytes()),
+        server(runtime.endpoint_, store, runtime.cluster_.server_buffers(), runtime.cluster_.chunk_bytes()),
         client(runtime.endpoint_, runtime.config_.fetch_max_requests, runtime.cluster_.chunks_to_one_peer()),
         shuffles(runtime.config_, runtime.log_,
                  {tracker, store, client, runtime.sizing().fetch_limits(runtime.pool_->fair_share_bytes())},

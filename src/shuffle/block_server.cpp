@@ -6,8 +6,8 @@
 
 namespace faro::detail {
 
-BlockServer::BlockServer(Endpoint& endpoint, MapOutputStore& store, std::size_t chunk_bytes)
-    : endpoint_(endpoint), store_(store), chunk_bytes_(chunk_bytes) {
+BlockServer::BlockServer(Endpoint& endpoint, MapOutputStore& store, std::size_t most_buffers, std::size_t chunk_bytes)
+    : endpoint_(endpoint), store_(store), most_buffers_(most_buffers), chunk_bytes_(chunk_bytes) {
   endpoint.handle(MessageType::kFetchChunk, [this](int sender, std::string body) {
     waiting_.emplace_back(sender, decode<FetchChunk>(std::move(body)));
     serve_waiting();
@@ -36,7 +36,7 @@ BlockServer::~BlockServer() {
 void BlockServer::serve_waiting() {
   if (waiting_.empty()) return;
   if (free_buffers_.empty()) {
-    if (buffers_.size() == kBuffers) return;
+    if (buffers_.size() == most_buffers_) return;
     free_buffers_.push_back(buffers_.emplace_back(Mapping::size_for(chunk_bytes_)).data());
   }
   char* const buffer = free_buffers_.back();

@@ -20,10 +20,7 @@ namespace faro::detail {
 /// thread of its own fills those, so that while tasks run, a slow disk never holds up the thread that owns MPI.
 class BlockServer {
  public:
-  /// One chunk in flight gets half the rate that eight do.
-  static constexpr std::size_t kBuffers = 8;
-
-  BlockServer(Endpoint& endpoint, MapOutputStore& store, std::size_t chunk_bytes);
+  BlockServer(Endpoint& endpoint, MapOutputStore& store, std::size_t most_buffers, std::size_t chunk_bytes);
   BlockServer(const BlockServer&) = delete;
   BlockServer& operator=(const BlockServer&) = delete;
   ~BlockServer();
@@ -35,6 +32,7 @@ class BlockServer {
 
   Endpoint& endpoint_;
   MapOutputStore& store_;
+  const std::size_t most_buffers_;
   const std::size_t chunk_bytes_;
   // For the loop thread.
   std::deque<std::pair<int, FetchChunk>> waiting_;

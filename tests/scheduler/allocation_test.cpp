@@ -144,6 +144,19 @@ TEST(Allocation, EachWarningIsGivenOnce) {
               ElementsAre(AllOf(HasSubstr("need 256.0 MiB"), HasSubstr("Slurm's allocation is 200.0 MiB"))));
 }
 
+TEST(Allocation, FewTasksGetLargerChunksFromTheSameMemory) {
+  const auto with_ranks = [](std::size_t count) {
+    return Cluster{.ranks = std::vector(count, RankBudget{.pool_bytes = 200 * kMiB, .threads = 1})};
+  };
+  const Cluster many = with_ranks(64);
+  for (const std::size_t count : {2U, 3U, 4U, 5U, 9U}) {
+    const Cluster few = with_ranks(count);
+    EXPECT_GE(few.server_buffers(), count - 1);
+    EXPECT_EQ(few.server_buffers() * few.chunk_bytes(), many.server_buffers() * many.chunk_bytes());
+  }
+  EXPECT_EQ(with_ranks(2).chunk_bytes(), 8 * many.chunk_bytes());
+}
+
 TEST(Allocation, LittleIsQueuedOnASlowLink) {
   Cluster cluster = Cluster::divide({node("a", Medium::kLocalDisk), node("b", Medium::kLocalDisk)});
   for (const std::uint64_t slow : {1000UL, 25'000'000UL, 120'000'000UL}) {

@@ -66,7 +66,7 @@ struct ShuffleRank {
         config(detail::Config::from(setup.settings)),
         endpoint(std::make_unique<WatchedTransport>(std::move(transport), peaks)),
         store(task.scratch, task.pool, setup.store),
-        server(endpoint, store, setup.fetches.chunk_bytes),
+        server(endpoint, store, 8, setup.fetches.chunk_bytes),
         client(endpoint, setup.requests, 2),
         manager(config, log, {tracker, store, client, setup.fetches}, setup.pool_bytes) {}
 
