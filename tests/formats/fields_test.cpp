@@ -172,6 +172,23 @@ TEST(Json, PathsReachMembersAndElements) {
   }
 }
 
+TEST(Json, ARecordIsReadAlikeWhateverCameBeforeIt) {
+  const std::string long_name = '"' + std::string(200, 'n') + '"';
+  const std::vector<std::string> lines{R"({"a":1,"b":"x"})",        R"({"b":"x","a":1})",
+                                       R"({"a": 1, "b": "x"})",     R"({"a":   1 , "b":  "x"})",
+                                       R"({"\u0061":1,"b":"x"})",   R"({"a":1,"\u0062":"\u0078"})",
+                                       R"({"ab":2,"a":1,"b":"x"})", '{' + long_name + R"(:2,"a":1,"b":"x"})"};
+  Reader json(Format::jsonl());
+  for (const std::string& before : lines) {
+    for (const std::string& line : lines) {
+      EXPECT_EQ(json(before).field(".a"), "1");
+      const Record& record = json(line);
+      EXPECT_EQ(record.field(".a"), "1") << before << line;
+      EXPECT_EQ(record.canonical_field(".b"), R"("x")") << before << line;
+    }
+  }
+}
+
 TEST(Json, ARecordWithManyMembersIsStillSearched) {
   std::string text = "{";
   for (int number = 0; number < 5000; ++number) text += "\"k" + std::to_string(number) + "\":0,";

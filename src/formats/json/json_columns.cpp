@@ -3,7 +3,7 @@
 #include "base/errors.hpp"
 #include "base/wording.hpp"
 #include "faro/record.hpp"
-#include "formats/json/json_syntax.hpp"
+#include "formats/json/member_walker.hpp"
 #include "formats/text/field_finder.hpp"
 
 namespace faro::detail {
@@ -18,35 +18,28 @@ class MemberIndex {
 
   /// Where the scanner is at an object: sets `values[member][row]` for each of its members that is known.
   [[gnu::flatten]] void take_members(JsonScanner& json, std::span<std::string_view* const> values, std::size_t row) {
-    std::size_t place = 0;
-    json.take_children([&](std::string_view name) {
-      const std::size_t member = find(name, place++);
+    walker_.take_members(json, [&](std::string_view name, std::size_t place, bool is_as_before) {
+      const std::size_t member = is_as_before ? latest_[place] : look_up(name, place);
       const std::string_view value = json.take_value();
       if (member != kUnwanted) values[member][row] = value;
     });
   }
 
  private:
-  static constexpr std::size_t kMostRemembered = 1024;
-
-  std::size_t find(std::string_view quoted, std::size_t place) {
-    const bool is_as_before = place < latest_.size() && is_same_name(latest_[place].first, quoted);
-    return is_as_before ? latest_[place].second : look_up(quoted, place);
-  }
-
   [[gnu::noinline]] std::size_t look_up(std::string_view quoted, std::size_t place) {
     const auto found = indices_.find(json_string_value(quoted, room_));
     const std::size_t member = found != indices_.end() ? found->second : kUnwanted;
-    if (std::max(place, quoted.size()) >= kMostRemembered) return member;
+    if (place >= MemberWalker::kMostPlaces) return member;
     if (place >= latest_.size()) latest_.resize(place + 1);
-    latest_[place] = {std::string(quoted), member};
+    latest_[place] = member;
     return member;
   }
 
   const std::vector<std::string> names_;
   std::unordered_map<std::string_view, std::size_t> indices_;
-  /// The name that was last seen at each place in an object, as it was written, and which member that is.
-  std::vector<std::pair<std::string, std::size_t>> latest_;
+  MemberWalker walker_;
+  /// The member that was last seen at each place in an object.
+  std::vector<std::size_t> latest_;
   std::string room_;
 };
 

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "formats/json/canonical_json.hpp"
-#include "formats/json/json_syntax.hpp"
+#include "formats/json/member_walker.hpp"
 #include "formats/text/field_name.hpp"
 #include "formats/text/field_parser.hpp"
 
@@ -37,7 +37,19 @@ class JsonParser final : public FieldParser {
   }
 
   std::string_view canonical(std::string_view raw) override {
-    if (is_plainly_canonical(raw)) return raw;
+    const bool is_plain_string = raw.front() == '"' && !has_escapes_;
+    return is_plain_string || is_plainly_canonical(raw) ? raw : respelt(raw);
+  }
+
+  [[nodiscard]] FieldType type(std::string_view raw) const override { return json_type(raw); }
+
+ private:
+  struct Respelt {
+    const char* raw = nullptr;
+    std::string text;
+  };
+
+  [[gnu::noinline]] std::string_view respelt(std::string_view raw) {
     for (std::size_t index = 0; index < respelt_count_; ++index) {
       if (respelt_[index].raw == raw.data()) return respelt_[index].text;
     }
@@ -49,14 +61,6 @@ class JsonParser final : public FieldParser {
     return value.text;
   }
 
-  [[nodiscard]] FieldType type(std::string_view raw) const override { return json_type(raw); }
-
- private:
-  struct Respelt {
-    const char* raw = nullptr;
-    std::string text;
-  };
-
   [[gnu::flatten]] void scan() override {
     for (; respelt_count_ != 0; --respelt_count_) {
       std::string& kept = respelt_[respelt_count_ - 1].text;
@@ -66,11 +70,14 @@ class JsonParser final : public FieldParser {
     opener_ = json.peek();
     children_.clear();
     child_count_ = 0;
-    if (opener_ == '{' || opener_ == '[') {
-      json.take_children([&](std::string_view name) {
-        const std::string_view value = json.take_value();
-        if (++child_count_ <= kMostJsonChildren) children_.push_back({name, value});
-      });
+    const auto take_child = [&](std::string_view name, auto...) {
+      const std::string_view value = json.take_value();
+      if (++child_count_ <= kMostJsonChildren) children_.push_back({name, value});
+    };
+    if (opener_ == '{') {
+      walker_.take_members(json, take_child);
+    } else if (opener_ == '[') {
+      json.take_children(take_child);
     } else {
       json.take_value();
     }
@@ -139,6 +146,7 @@ class JsonParser final : public FieldParser {
 
   static char opener_for(const PathStep& step) { return step.index ? '[' : '{'; }
 
+  MemberWalker walker_;
   char opener_ = '\0';
   bool has_escapes_ = false;
   /// A record that has more than these is walked again for each field.

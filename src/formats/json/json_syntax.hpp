@@ -23,6 +23,20 @@ namespace faro::detail {
   return text;
 }
 
+/// Compares two names. They are short, and a call to memcmp would cost more than the comparison.
+[[nodiscard]] inline bool is_same_name(std::string_view left, std::string_view right) {
+  const std::size_t size = left.size();
+  if (size != right.size() || size == 0) return size == right.size();
+  if (size > 16) return left == right;
+  const auto ends_agree = [&]<class Word>(Word) {
+    const std::size_t last = size - sizeof(Word);
+    return load<Word>(left.data()) == load<Word>(right.data()) &&
+           load<Word>(left.data() + last) == load<Word>(right.data() + last);
+  };
+  if (size >= 4) return size >= 8 ? ends_agree(std::uint64_t{}) : ends_agree(std::uint32_t{});
+  return size >= 2 ? ends_agree(std::uint16_t{}) : left[0] == right[0];
+}
+
 /// Walks JSON text from its start, and throws BadRecord at the first fault. Bytes above ASCII pass as they are.
 class JsonScanner {
  public:
@@ -41,16 +55,33 @@ class JsonScanner {
   /// A member's name has its quotes, and an element's is empty.
   template <class TakeChild>
   void take_children(const TakeChild& take_child) {
-    const bool is_object = *at_++ == '{';
-    const char closer = is_object ? '}' : ']';
+    const bool is_object = *at_ == '{';
+    descend();
+    for (bool is_first = true; take_to_child(is_object ? '}' : ']', is_first); is_first = false)
+      take_child(is_object ? take_name() : std::string_view());
+  }
+
+  // The steps of that, for a caller that walks by itself.
+  void descend() {
     if (++depth_ > Format::kDeepestJson) refuse_depth();
-    if (peek() != closer) {
-      do {
-        take_child(is_object ? take_name() : std::string_view());
-      } while (take(','));
-    }
-    if (!take(closer)) refuse(is_object ? "a comma or }" : "a comma or ]");
+  }
+  /// Takes the opener or a comma. If there are no more children, takes the closer too, and returns false.
+  bool take_to_child(char closer, bool is_first) {
+    if (is_first) ++at_;
+    if (is_first ? peek() != closer : take(',')) return true;
+    if (!take(closer)) refuse(closer == '}' ? "a comma or }" : "a comma or ]");
     --depth_;
+    return false;
+  }
+  /// Takes the colon too.
+  std::string_view take_name();
+  /// Takes `bytes` if they come next, and are not empty. They have been checked in such a place before.
+  bool take_known(std::string_view bytes, bool has_escapes) {
+    if (bytes.size() - 1 >= static_cast<std::size_t>(end_ - at_) || !is_same_name({at_, bytes.size()}, bytes))
+      return false;
+    at_ += bytes.size();
+    has_seen_escapes_ |= has_escapes;
+    return true;
   }
 
   void expect_end();
@@ -70,7 +101,6 @@ class JsonScanner {
     return true;
   }
 
-  std::string_view take_name();
   void skip_string();
   // The loops over a record's members are flattened, and these stay out of them.
   [[gnu::noinline]] void skip_escapes();
@@ -88,20 +118,6 @@ class JsonScanner {
   int depth_ = 0;
   bool has_seen_escapes_ = false;
 };
-
-/// Compares two names. They are short, and a call to memcmp would cost more than the comparison.
-[[nodiscard]] inline bool is_same_name(std::string_view left, std::string_view right) {
-  const std::size_t size = left.size();
-  if (size != right.size() || size == 0) return size == right.size();
-  if (size > 16) return left == right;
-  const auto ends_agree = [&]<class Word>(Word) {
-    const std::size_t last = size - sizeof(Word);
-    return load<Word>(left.data()) == load<Word>(right.data()) &&
-           load<Word>(left.data() + last) == load<Word>(right.data() + last);
-  };
-  if (size >= 4) return size >= 8 ? ends_agree(std::uint64_t{}) : ends_agree(std::uint32_t{});
-  return size >= 2 ? ends_agree(std::uint16_t{}) : left[0] == right[0];
-}
 
 /// Throws BadRecord unless an object comes next in `line`, which the scanner is at the start of.
 void require_json_object(JsonScanner& json, std::string_view line);

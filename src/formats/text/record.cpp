@@ -10,6 +10,19 @@
 #include "formats/text/text_rules.hpp"
 
 namespace faro {
+namespace {
+
+[[noreturn, gnu::noinline]] void refuse_absent(std::string_view text, const Field& field, detail::FieldParser* parser) {
+  throw BadRecord(fmt::format("the record {} has no field {}{}", detail::excerpt(text), field.label(),
+                              parser != nullptr ? parser->hint() : ""));
+}
+
+[[gnu::noinline]] void make_parser(const detail::Schema& schema, std::shared_ptr<detail::FieldParser>& parser) {
+  const bool is_json = schema.format().kind == Format::Kind::kJsonl;
+  parser = is_json ? detail::make_json_parser() : detail::make_delimited_parser(schema);
+}
+
+}  // namespace
 
 Record& Record::operator=(const Record& other) {
   if (this == &other) return *this;
@@ -45,11 +58,10 @@ std::string_view Record::parsed_field(const Field& field) const {
   if (detail::FieldAccess::absent_is_null(field) && schema_ != nullptr &&
       schema_->format().kind == Format::Kind::kJsonl)
     return "null";
-  throw BadRecord(fmt::format("the record {} has no field {}{}", detail::excerpt(text()), field.label(),
-                              parser_ ? parser_->hint() : ""));
+  refuse_absent(text(), field, parser_.get());
 }
 
-std::string_view Record::decoded_field(const Field& field) const {
+[[gnu::flatten]] std::string_view Record::decoded_field(const Field& field) const {
   const std::string_view raw = parsed_field(field);
   return parser_->decode(raw);
 }
@@ -60,7 +72,7 @@ FieldType Record::field_type(const Field& field) const {
   return parser_->type(raw);
 }
 
-std::string_view Record::canonical_parsed_field(const Field& field) const {
+[[gnu::flatten]] std::string_view Record::canonical_parsed_field(const Field& field) const {
   const std::string_view raw = parsed_field(field);
   return parser_->canonical(raw);
 }
@@ -75,10 +87,7 @@ std::string Record::origin() const { return origin_ != nullptr ? origin_->descri
 
 detail::FieldParser& Record::parsed() const {
   if (is_parsed_) return *parser_;
-  if (!parser_) {
-    const bool is_json = schema_->format().kind == Format::Kind::kJsonl;
-    parser_ = is_json ? detail::make_json_parser() : detail::make_delimited_parser(*schema_);
-  }
+  if (!parser_) make_parser(*schema_, parser_);
   parser_->parse(text());
   is_parsed_ = true;
   return *parser_;
