@@ -64,7 +64,7 @@ std::size_t PartitionedAppendOnlyMap::insert(RecordBatch batch, const Growth& gr
     __builtin_prefetch(&table[hashes[index] & mask]);
   }
   std::array<const char*, kBatchRecords> likely;
-  const std::size_t last_byte = aggregator_.combiner_size() + 3;
+  const std::size_t last_byte = combiner_size_ + 3;
   for (std::size_t index = 0; index < batch.size(); ++index) {
     likely[index] = likely_record(table, hashes[index]);
     __builtin_prefetch(likely[index]);
@@ -79,54 +79,70 @@ std::size_t PartitionedAppendOnlyMap::insert(RecordBatch batch, const Growth& gr
   });
 
   std::size_t done = batch.size();
+  std::array<Aggregator::Match, kBatchRecords> later;
+  std::size_t later_count = 0;
   for (const std::size_t index : matches.others()) {
-    Slot* const empty = combine(batch[index], hashes[index], table);
-    if (empty == nullptr) continue;
-    const char* const added = add_record(batch[index], growth);
-    if (added == nullptr) {
-      done = index;
-      break;
+    const RecordView& record = batch[index];
+    char* combiner = nullptr;
+    if (Slot* const empty = find(record, hashes[index], table, combiner)) {
+      const char* const added = add_key(record.key(), growth, combiner);
+      if (added == nullptr) {
+        done = index;
+        break;
+      }
+      *empty = make_slot(added, hashes[index]);
+      if (start_combiner(record, combiner)) continue;
     }
-    *empty = make_slot(added, hashes[index]);
+    later[later_count++] = {combiner, &record};
   }
+  aggregator_.merge_all({later.data(), later_count});
   const auto found = matches.found();
   aggregator_.merge_all(
       {found.begin(), std::ranges::lower_bound(found, batch.data() + done, {}, &Aggregator::Match::record)});
   return done;
 }
 
-[[gnu::always_inline]] inline PartitionedAppendOnlyMap::Slot* PartitionedAppendOnlyMap::combine(
-    const RecordView& record, std::uint64_t hash, std::span<Slot> table) {
+[[gnu::always_inline]] inline PartitionedAppendOnlyMap::Slot* PartitionedAppendOnlyMap::find(const RecordView& record,
+                                                                                             std::uint64_t hash,
+                                                                                             std::span<Slot> table,
+                                                                                             char*& combiner) {
   const std::size_t mask = table.size() - 1;
   std::size_t at = hash & mask;
   for (; table[at] != 0; at = (at + 1) & mask) {
     if (!has_salt(table[at], hash)) continue;
     const RecordView held = load_record(record_in(table[at]));
     if (!same_key(record.key(), held.key())) continue;
-    const Aggregator::Match match{combiner_in(held), &record};
-    aggregator_.merge_all({&match, 1});
+    combiner = combiner_in(held);
     return nullptr;
   }
   return &table[at];
 }
 
-const char* PartitionedAppendOnlyMap::add_record(const RecordView& record, const Growth& growth) {
-  const std::size_t combiner_size = aggregator_.combiner_size();
-  const std::uint32_t combiner_offset = record.key_size + 1;
-  const RecordView held{nullptr, static_cast<std::uint32_t>(combiner_offset + combiner_size), record.key_size,
-                        combiner_offset, 0};
+[[gnu::always_inline]] inline const char* PartitionedAppendOnlyMap::add_key(std::string_view key, const Growth& growth,
+                                                                            char*& combiner) {
+  const auto key_size = static_cast<std::uint32_t>(key.size());
+  const RecordView held{nullptr, static_cast<std::uint32_t>(key_size + 1 + combiner_size_), key_size, key_size + 1, 0};
   char* const stored = pages_.take(stored_size(held), growth);
   if (stored == nullptr) return nullptr;
-  char* const key = store_record_header(stored, held);
-  copy_padded(key, record.data, record.key_size);
-  key[record.key_size] = 0;
-  if (!holds_combiner(record)) {
-    aggregator_.create_combiner(key + combiner_offset, record.value());
-  } else {
-    copy_padded(key + combiner_offset, record.value().data(), combiner_size);
-  }
+  char* const copy = store_record_header(stored, held);
+  copy_padded(copy, key.data(), key_size);
+  copy[key_size] = 0;
+  combiner = copy + held.value_offset;
   ++keys_;
   return stored;
+}
+
+[[gnu::always_inline]] inline bool PartitionedAppendOnlyMap::start_combiner(const RecordView& record,
+                                                                            char* combiner) const {
+  if (holds_combiner(record)) {
+    copy_padded(combiner, record.value().data(), combiner_size_);
+  } else if (starts_from_zero_) {
+    std::memset(combiner, 0, combiner_size_);
+    return false;
+  } else {
+    aggregator_.create_combiner(combiner, record.value());
+  }
+  return true;
 }
 
 template <class Visit>

@@ -108,8 +108,7 @@ template <>
 
 template <class Slot>
 void append_cell(ByteWriter& out, Slot value) {
-  std::array<char, kMostFixedCellBytes> cell;
-  out.append({cell.data(), store_cell(cell.data(), value)});
+  out.append_in_place<kMostFixedCellBytes>([value](char* at) { return store_cell(at, value); });
 }
 
 void append_null_cell(ByteWriter& out, const DataType& type);

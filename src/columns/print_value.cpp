@@ -2,6 +2,7 @@
 
 #include <fmt/compile.h>
 
+#include <bit>
 #include <charconv>
 #include <cmath>
 
@@ -142,13 +143,28 @@ void print_json_list(const Column& column, std::size_t row, ByteWriter& out) {
 
 }  // namespace
 
+char* print_integer(char* at, std::int64_t number) {
+  constexpr std::int64_t kWordLimit = 100'000'000;
+  if (number < 0 || number >= kWordLimit) return std::to_chars(at, at + kMostPrintedBytes, number).ptr;
+  // The digits are found in one register, by halves, so that no branch depends on how many there are.
+  const auto value = static_cast<std::uint64_t>(number);
+  std::uint64_t digits = value / 10000 | value % 10000 << 32;
+  const std::uint64_t hundreds = (digits * 10486 >> 20) & 0x0000007F0000007F;
+  digits = hundreds | (digits - 100 * hundreds) << 16;
+  const std::uint64_t tens = (digits * 103 >> 10) & 0x000F000F000F000F;
+  digits = tens | (digits - 10 * tens) << 8;
+  const auto zeros = static_cast<std::size_t>(std::countr_zero(digits | std::uint64_t{1} << 56)) / 8;
+  store(at, (digits | 0x3030303030303030) >> 8 * zeros);
+  return at + sizeof digits - zeros;
+}
+
 char* print_fixed(char* at, const Column& column, std::size_t row) {
   const DataType& type = *column.type;
   switch (type.id) {
     case TypeId::kBoolean:
       return print_text(at, column.as<std::uint8_t>()[row] != 0 ? "true" : "false");
     case TypeId::kInt64:
-      return std::to_chars(at, at + kMostPrintedBytes, column.as<std::int64_t>()[row]).ptr;
+      return print_integer(at, column.as<std::int64_t>()[row]);
     case TypeId::kFloat:
       return print_floating(at, static_cast<float>(column.as<double>()[row]));
     case TypeId::kDouble:

@@ -10,7 +10,8 @@ namespace faro::detail {
 /// The most that a value of a fixed size takes as text.
 constexpr std::size_t kMostPrintedBytes = 80;
 
-/// Writes a value of a fixed size that is not null, and returns its end.
+// Each of these writes a value of a fixed size that is not null, and returns its end. It may use kMostPrintedBytes.
+char* print_integer(char* at, std::int64_t number);
 char* print_fixed(char* at, const Column& column, std::size_t row);
 
 /// Bytes are written with `\xHH` for those that are not printable, and a nested value as JSON. Nulls stay null.

@@ -18,14 +18,14 @@ constexpr std::uint64_t kMostFilterBytes = 64 * kMiB;
 /// While it is gathered and sent.
 constexpr std::size_t kCopiesOfFilter = 4;
 
-/// The high bits of the hash choose the word, as they do the partition, so each partition has a run of words to itself.
+/// The bits that a key sets in its word.
 std::uint64_t bits_for(std::uint64_t hash) {
   std::uint64_t bits = 0;
   for (int bit = 0; bit < 4; ++bit, hash >>= 6) bits |= std::uint64_t{1} << hash % 64;
   return bits;
 }
 
-/// The run of words that is one partition's.
+/// The high bits of the hash choose the word, as they do the partition, so each partition has a run of words to itself.
 std::string words_of(RecordStream& records, int partition, int partitions, int words) {
   std::string run(static_cast<std::size_t>(words) * sizeof(std::uint64_t), '\0');
   for (RecordBatch batch = records.next(); !batch.empty(); batch = records.next()) {

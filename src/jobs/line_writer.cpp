@@ -9,18 +9,8 @@
 namespace faro::detail {
 
 void LineWriter::add_whole(std::int64_t number) {
-  constexpr std::int64_t kWordLimit = 100'000'000;
-  if (number < 0 || number >= kWordLimit) return add(fmt::format_int(number).c_str());
-  // The digits are found in one register, by halves, so that no branch depends on how many there are.
-  const auto value = static_cast<std::uint64_t>(number);
-  std::uint64_t digits = value / 10000 | value % 10000 << 32;
-  const std::uint64_t hundreds = (digits * 10486 >> 20) & 0x0000007F0000007F;
-  digits = hundreds | (digits - 100 * hundreds) << 16;
-  const std::uint64_t tens = (digits * 103 >> 10) & 0x000F000F000F000F;
-  digits = tens | (digits - 10 * tens) << 8;
-  const auto zeros = static_cast<std::size_t>(std::countr_zero(digits | std::uint64_t{1} << 56)) / 8;
-  digits |= 0x3030303030303030;
-  add({reinterpret_cast<const char*>(&digits) + zeros, sizeof digits - zeros});
+  out_.append_in_place<kMostPrintedBytes>([number](char* at) { return print_integer(at, number); });
+  is_empty_ = false;
 }
 
 void LineWriter::add_number(std::string text) {

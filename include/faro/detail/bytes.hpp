@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
@@ -92,6 +93,17 @@ class ByteWriter {
   void append_bits(const T& value) {
     if (sizeof value >= room()) return append_slowly({reinterpret_cast<const char*>(&value), sizeof value});
     store(std::exchange(cursor_, cursor_ + sizeof value), value);
+  }
+
+  /// `write(at)` may use kMostBytes, and returns the end of what it wrote. A copy of bytes that have just been stored
+  /// would wait for the stores.
+  template <std::size_t kMostBytes, class Write>
+  [[gnu::always_inline]] void append_in_place(const Write& write) {
+    std::array<char, kMostBytes> aside;
+    const bool fits = kMostBytes < room();
+    char* const end = write(fits ? cursor_ : aside.data());
+    if (!fits) return append({aside.data(), end});
+    cursor_ = end;
   }
 
   void append_varint(std::uint64_t value) {

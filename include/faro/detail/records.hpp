@@ -173,6 +173,8 @@ class Aggregator {
   virtual ~Aggregator() = default;
   [[nodiscard]] virtual std::size_t combiner_size() const = 0;
   virtual void create_combiner(char* combiner, std::string_view value) const = 0;
+  /// Whether a combiner can also be made by merging a value into zero bytes, which merge_all() does for many at once.
+  [[nodiscard]] virtual bool starts_from_zero() const { return false; }
   virtual void merge_value(char* combiner, std::string_view value) const = 0;
   virtual void merge_combiners(char* combiner, const char* other) const = 0;
   /// A table does not keep its records' routes. This gives them back, for a hash partitioner.

@@ -17,6 +17,7 @@ class FoldAggregator final : public Aggregator {
 
   [[nodiscard]] std::size_t combiner_size() const override { return size_; }
   void create_combiner(char* combiner, std::string_view value) const override;
+  [[nodiscard]] bool starts_from_zero() const override { return true; }
   void merge_value(char* combiner, std::string_view value) const override;
   void merge_combiners(char* combiner, const char* other) const override;
   void merge_all(std::span<const Match> matches) const override;
