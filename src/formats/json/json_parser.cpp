@@ -137,7 +137,7 @@ class JsonParser final : public FieldParser {
 
   bool is_named(std::string_view quoted, std::string_view name) {
     if (has_escapes_) return is_named_with_escapes(quoted, name);
-    return is_same_name({quoted.data() + 1, quoted.size() - 2}, name);
+    return same_text({quoted.data() + 1, quoted.size() - 2}, name);
   }
 
   [[gnu::noinline]] bool is_named_with_escapes(std::string_view quoted, std::string_view name) {

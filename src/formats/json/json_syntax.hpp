@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/same_text.hpp"
 #include "faro/detail/bytes.hpp"
 #include "faro/field.hpp"
 #include "faro/format.hpp"
@@ -21,20 +22,6 @@ namespace faro::detail {
 [[nodiscard]] inline std::string_view without_json_space(std::string_view text) {
   while (!text.empty() && is_json_space(text.back())) text.remove_suffix(1);
   return text;
-}
-
-/// Compares two names. They are short, and a call to memcmp would cost more than the comparison.
-[[nodiscard]] inline bool is_same_name(std::string_view left, std::string_view right) {
-  const std::size_t size = left.size();
-  if (size != right.size() || size == 0) return size == right.size();
-  if (size > 16) return left == right;
-  const auto ends_agree = [&]<class Word>(Word) {
-    const std::size_t last = size - sizeof(Word);
-    return load<Word>(left.data()) == load<Word>(right.data()) &&
-           load<Word>(left.data() + last) == load<Word>(right.data() + last);
-  };
-  if (size >= 4) return size >= 8 ? ends_agree(std::uint64_t{}) : ends_agree(std::uint32_t{});
-  return size >= 2 ? ends_agree(std::uint16_t{}) : left[0] == right[0];
 }
 
 /// Walks JSON text from its start, and throws BadRecord at the first fault. Bytes above ASCII pass as they are.
@@ -77,7 +64,7 @@ class JsonScanner {
   std::string_view take_name();
   /// Takes `bytes` if they come next, and are not empty. They have been checked in such a place before.
   bool take_known(std::string_view bytes, bool has_escapes) {
-    if (bytes.size() - 1 >= static_cast<std::size_t>(end_ - at_) || !is_same_name({at_, bytes.size()}, bytes))
+    if (bytes.size() - 1 >= static_cast<std::size_t>(end_ - at_) || !same_text({at_, bytes.size()}, bytes))
       return false;
     at_ += bytes.size();
     has_seen_escapes_ |= has_escapes;

@@ -232,9 +232,11 @@ std::string_view Dictionary::byte_array_at(std::uint32_t index, Arena& arena) co
 }
 
 std::size_t Dictionary::look_up(std::span<const std::uint32_t> indices, char* raw, TextRoom& room) const {
-  std::uint32_t greatest = 0;
-  for (const std::uint32_t index : indices) greatest = std::max(greatest, index);
-  require_sound(greatest < count_, "an index is outside its dictionary");
+  // Every x86-64 processor can do this for several at once, which is not so for a maximum.
+  unsigned outside = 0;
+  for (const std::uint32_t index : indices)
+    outside |= static_cast<unsigned>(index >= static_cast<std::uint32_t>(count_));
+  require_sound(outside == 0, "an index is outside its dictionary");
   if (leaf_.is_byte_array() && page_.memory && starts_.memory) {
     const auto view_at = [indices, page = page_.memory->data(),
                           starts = starts_.memory->as<std::uint32_t>()](std::size_t at) {

@@ -40,10 +40,12 @@ class ColumnCast {
     const Int128 unit = power_of_ten(std::abs(type_.scale - scale));
     if (type_.scale < scale)
       return fill_exact([&](std::size_t row) { return std::optional(divide_rounding(values[row], unit)); });
-    const Int128 limit = power_of_ten(DataType::kMostDigits) / unit;
-    return fill_exact([&](std::size_t row) {
-      return values[row] < limit && values[row] > -limit ? std::optional(values[row] * unit) : std::nullopt;
-    });
+    // The range is scaled down, since a value that is scaled up could overflow.
+    const auto scaled = [values, unit, least = type_.range().first / unit,
+                         greatest = type_.range().second / unit](std::size_t row) {
+      return values[row] >= least && values[row] <= greatest ? std::optional(values[row] * unit) : std::nullopt;
+    };
+    return type_.physical() == Physical::kInt64 ? fill<std::int64_t>(scaled) : fill<Int128>(scaled);
   }
 
   Column from_floating() {

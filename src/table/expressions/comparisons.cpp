@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "base/hashing.hpp"
+#include "base/same_text.hpp"
 #include "table/expressions/functions.hpp"
 #include "table/expressions/kernel.hpp"
 
@@ -19,6 +20,8 @@ struct Equal {
     }
     return left == right;
   }
+
+  bool operator()(std::string_view left, std::string_view right) const { return same_text(left, right); }
 };
 
 struct Less {
