@@ -144,7 +144,11 @@ class CoGroupNode final : public CoGroup {
   [[nodiscard]] std::size_t first_side(Runtime& runtime) const {
     if (spec_.has_one_key && !sides_[1].is_divisible) return 1;
     const std::size_t smaller = sides_[0].layout().size_bytes() < sides_[1].layout().size_bytes() ? 0 : 1;
-    return spec_.is_hash_join ? runtime.plan_number("the smaller side", smaller) : smaller;
+    if (!spec_.is_hash_join) return smaller;
+    // An estimate may be far out, so it does not stand in the way of a broadcast that is certain.
+    const bool other_shrinks = 2 * spec_.likely_records.at(1 - smaller) < spec_.likely_records.at(smaller) &&
+                               !suits_broadcast(runtime, sides_.at(smaller), sides_.at(1 - smaller));
+    return runtime.plan_number("the smaller side", other_shrinks && !spec_.has_one_key ? 1 - smaller : smaller);
   }
 
   [[nodiscard]] int count_local_sorts(const Runtime& runtime, const Side& small) const {

@@ -110,6 +110,15 @@ TEST_F(Plans, AFilterOnTheSmallerSideKeepsMostOfTheLargerOutOfItsShuffle) {
   EXPECT_EQ(total("shuffle_records_written", query("left join")), 40'400);
 }
 
+TEST_F(Plans, ALargerSideThatAFilterShrinksKeepsMostOfTheOtherOutOfItsShuffle) {
+  run("seq 0 39999 | awk 'BEGIN { print \"k,tag\" } { print $1 \",\" $1 % 100 }' >large.csv");
+  run("seq 0 19999 | awk 'BEGIN { print \"k\" } { print }' >small.csv");
+  const std::string query =
+      "sql \"select k from 'large.csv' join 'small.csv' using (k) where tag = 3\" --set join.broadcast_size=0";
+  EXPECT_LT(total("shuffle_records_written", query), 2000);
+  expect_same("grep -hv k out/part-* | sort -n", "seq 3 100 19999");
+}
+
 TEST_F(Plans, ALeftJoinBroadcastsASmallSideAndSplitsAHotKey) {
   run("seq 6000 | awk '{ print ($1 % 10 ? \"hot\" : $1) \"\\t\" $1 }' >large; printf 'hot\\ta\\n10\\tb\\n7\\tc\\n' "
       ">small");

@@ -253,6 +253,8 @@ struct CoGroupSpec {
   /// A side whose records are of no use without a match is filtered by the other's keys, if that has fewer records than
   /// this.
   std::array<std::uint64_t, 2> filtered_below = {};
+  /// Estimates. Unlike the sizes of the sides' partitions, they allow for conditions that are yet to be applied.
+  std::array<double, 2> likely_records = {};
   /// Of each side's map stage.
   std::array<std::string, 2> names = {"map", "map"};
 };

@@ -238,6 +238,7 @@ class JoinOperator final : public StepOperator {
       input(side)->prepare(engine);
       spec.names.at(side) = input(side)->pipeline() + " > join";
       spec.filtered_below.at(side) = filtered_below(side);
+      spec.likely_records.at(side) = plan().inputs[side]->rows;
       const bool is_by_keys = plan().inputs[side]->is_partitioned_by(format_.keys.sides.at(side));
       feeds.at(side) =
           make_feed(with_layout(input(side), [is_by_keys](Layout& layout) { layout.hashed &= is_by_keys; }),
