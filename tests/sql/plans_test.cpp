@@ -8,6 +8,7 @@ namespace faro::test {
 namespace {
 
 using testing::AllOf;
+using testing::ContainsRegex;
 using testing::HasSubstr;
 using testing::Not;
 
@@ -27,6 +28,13 @@ class Plans : public testing::Test {
     for (std::size_t at = plan.find(directory); at != std::string::npos; at = plan.find(directory))
       plan.erase(at, directory.size());
     return plan;
+  }
+
+  Lines rows_of(const std::string& query) const {
+    Answer answer;
+    run_ranks(1, {}, [&](Context& context) { answer = answer_of(context, directory_, query, options_); });
+    EXPECT_EQ(answer.error, "") << query;
+    return answer.lines;
   }
 
   /// The steps, without how their rows move.
@@ -80,6 +88,33 @@ Inner join on shop = shop
     Scan shops: shop, town
     Scan items: weight
 )");
+}
+
+TEST_F(Plans, OnlyTheGroupsThatAFilteredTableWantsAreComputed) {
+  EXPECT_THAT(steps_of("select id from sales s join items i using (item) where weight = 2 and "
+                       "price > (select avg(price) from sales where item = s.item)"),
+              ContainsRegex("Aggregate by item: avg.price.\n +Semi join on item = item\n"));
+  const std::string counts = "(select item, count(*) n from sales group by 1) g using (item)";
+  const std::string firsts = "(select item, first(id) n from sales group by 1) g using (item)";
+  for (const std::string& join : {"full join " + counts, "right join " + counts, "join " + firsts})
+    EXPECT_THAT(steps_of("select n from (from items where weight = 2) i " + join), Not(HasSubstr("Semi join"))) << join;
+}
+
+TEST_F(Plans, LeavingOutUnwantedGroupsChangesNoResult) {
+  // Item 2 has no match. A limit hides the scan from the rewrite.
+  const auto query = [](const std::string& join, const std::string& limit) {
+    return "select * from (select * from items where weight = 2 " + limit + ") i " + join +
+           " (select item as k, count(*) n, sum(price) from sales where item <> 2 group by 1 having n > 1) g " +
+           "on item = k order by item";
+  };
+  for (const std::string join : {"join", "left join", "semi join", "anti join"}) {
+    const auto is_reduced = ContainsRegex("Aggregate by item.*\n +Semi join on item = item\n");
+    EXPECT_THAT(steps_of(query(join, "")), is_reduced);
+    EXPECT_THAT(steps_of(query(join, "limit 999")), Not(is_reduced));
+    const Lines rows = rows_of(query(join, ""));
+    EXPECT_GT(rows.size(), 1U) << join;
+    EXPECT_EQ(rows, rows_of(query(join, "limit 999"))) << join;
+  }
 }
 
 TEST_F(Plans, AFilterOnKeysPassesAnAggregateAWindowAndAUnion) {

@@ -10,6 +10,8 @@ namespace faro::detail {
 
 /// Moves each condition as near to the scans as it can go, and into the joins that it links.
 [[nodiscard]] Plan push_filters(const Plan& plan);
+/// Where an aggregate is joined with a filtered small table, keeps the rows that can have no match out of it.
+[[nodiscard]] Plan reduce_aggregates(const Plan& plan);
 /// Puts each run of inner joins in the order that keeps its results smallest, and a semi join as early among them as
 /// it pays.
 [[nodiscard]] Plan order_joins(const Plan& plan);
@@ -25,7 +27,10 @@ namespace faro::detail {
 
 /// All of them, in order.
 [[nodiscard]] inline Plan optimize(const Plan& plan) {
-  return prune_columns(push_limits(remove_sorts(split_distinct(order_joins(push_filters(plan))))), plan->columns);
+  Plan rewritten = plan;
+  for (const auto pass : {push_filters, reduce_aggregates, order_joins, split_distinct, remove_sorts, push_limits})
+    rewritten = pass(rewritten);
+  return prune_columns(rewritten, plan->columns);
 }
 
 }  // namespace faro::detail
