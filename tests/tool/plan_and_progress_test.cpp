@@ -88,6 +88,13 @@ TEST_F(ProgressOutput, NothingMixesWithAResultOnTheTerminal) {
   }
 }
 
+TEST_F(Telling, OnlyAPersonAtATerminalGetsTheFirstRowsOfAQuery) {
+  run("(echo n; seq 2000) >n.csv");
+  const std::string query = "faro sql -q \"select * from 'n.csv'\"";
+  EXPECT_THAT(on_terminal(query), HasSubstr("only the first 1000 rows"));
+  EXPECT_EQ(run("ranks 1 " + query), directory.read("n.csv"));
+}
+
 TEST_F(ProgressOutput, QuietSilencesIt) {
   EXPECT_EQ(on_terminal(fmt::format("{} -q --mapper 'sleep 1; cat' --reducer cat -o out", kJob)), "");
 }
