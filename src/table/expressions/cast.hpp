@@ -30,7 +30,8 @@ DataType unify(Exprs& values, std::string_view user);
 /// `value` divided by `unit`, with a half rounded away from zero.
 [[nodiscard]] inline Int128 divide_rounding(Int128 value, Int128 unit) {
   const Int128 rest = value % unit;
-  return value / unit + (rest >= unit - rest ? 1 : -rest >= unit + rest ? -1 : 0);
+  const Int128 half = unit - unit / 2;
+  return value / unit + (rest >= half ? 1 : rest <= -half ? -1 : 0);
 }
 
 /// The nearest double to `value` over ten to the `scale`.
