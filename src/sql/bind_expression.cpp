@@ -189,6 +189,10 @@ Expr ExpressionBinder::bind_literal(const PgQuery__AConst& literal) const {
 }
 
 Expr ExpressionBinder::bind_name(std::span<const std::string> parts) {
+  // As in PostgreSQL, a table's name comes before that of a column with members, even from an outer query.
+  for (const Scope* scope = &scope_; scope != nullptr && parts.size() > 1; scope = scope->outer()) {
+    if (scope->find(parts[0], parts[1])) return scope->resolve(parts);
+  }
   if (Expr own = scope_.resolve(parts)) return own;
   if (SelectParts* const select = clause_.select) {
     for (const auto& [alias, node] : select->aliases) {
