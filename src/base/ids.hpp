@@ -30,6 +30,11 @@ struct IdRange {
   int end = 0;
 
   [[nodiscard]] static IdRange only(int id) { return {id, id + 1}; }
+  /// One of `parts` nearly equal runs of the ids under `count`.
+  [[nodiscard]] static IdRange part_of(int count, int part, int parts) {
+    const auto start_of = [&](std::int64_t index) { return static_cast<int>(index * count / parts); };
+    return {start_of(part), start_of(part + 1)};
+  }
   [[nodiscard]] int size() const { return end - first; }
   [[nodiscard]] bool contains(int id) const { return id >= first && id < end; }
 

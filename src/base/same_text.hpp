@@ -6,7 +6,8 @@
 
 namespace faro::detail {
 
-/// For text that is mostly short, where a call to memcmp would cost more than the comparison. It needs no padding.
+/// For text that is mostly short, where a call to memcmp would cost more than the comparison. Unlike same_key(), it
+/// needs no padding.
 [[nodiscard]] inline bool same_text(std::string_view left, std::string_view right) {
   const std::size_t size = left.size();
   if (size != right.size() || size == 0) return size == right.size();

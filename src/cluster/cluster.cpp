@@ -26,23 +26,24 @@ constexpr std::uint64_t kReserveBytesPerThread = kCodecBytesPerThread + 448 * kK
 constexpr std::uint64_t kLeastShareBytes = 8 * kMiB;
 
 constexpr std::size_t kLeastChunkBytes = 32 * kKiB;
-constexpr std::size_t kMostChunkBytes = kMiB;
+constexpr std::size_t kUsualChunkBytes = kMiB;
 /// A rank's requests share a connection with the chunks that it serves, and while they wait behind those, its peers'
 /// links stand idle. So on a slow link chunks are small, and few are on their way.
 constexpr std::uint64_t kChunksPerSecond = 400;
 constexpr int kChunksToOneSlowPeer = 4;
-/// One chunk in flight gets half the rate that eight of its size do.
+/// A server's memory is cut into at most this many buffers. Eight small chunks in flight get twice the rate of one.
 constexpr std::size_t kMostServerBuffers = 8;
 
-std::size_t chunk_bytes_for(std::size_t pool_bytes) {
+/// The size of a server's buffers, where it has the most.
+std::size_t smallest_buffer_bytes(std::size_t pool_bytes) {
   // Partitions grow with the pool, and one chunk should hold all that a rank has of one.
   const std::size_t most =
-      std::clamp<std::size_t>(std::bit_floor(pool_bytes / 2048), kMostChunkBytes, 4 * kMostChunkBytes);
+      std::clamp<std::size_t>(std::bit_floor(pool_bytes / 2048), kUsualChunkBytes, 4 * kUsualChunkBytes);
   return std::clamp<std::size_t>(std::bit_floor(pool_bytes / 128), kLeastChunkBytes, most);
 }
 
 bool has_slow_link(const Cluster& cluster) {
-  return cluster.link_bytes_per_second != 0 && cluster.link_bytes_per_second < kChunksPerSecond * kMostChunkBytes;
+  return cluster.link_bytes_per_second != 0 && cluster.link_bytes_per_second < kChunksPerSecond * kUsualChunkBytes;
 }
 
 using Neighbours = std::vector<const RankFacts*>;
@@ -124,7 +125,7 @@ RankBudget divide_cap(const RankFacts& rank, const Neighbours& neighbours) {
          memory_option(2 * rank.resident_bytes + Cluster::kLeastCapBytes));
   }
   std::uint64_t usable = budget.cap_bytes - outside;
-  usable -= kMostServerBuffers * chunk_bytes_for(usable);
+  usable -= kMostServerBuffers * smallest_buffer_bytes(usable);
   const std::uint64_t threads = std::min(most_threads, usable / per_thread);
   budget.host_cores = count_processors(neighbours);
   budget.threads = static_cast<int>(threads);
@@ -214,7 +215,7 @@ std::size_t Cluster::server_buffers() const {
 }
 
 std::size_t Cluster::chunk_bytes() const {
-  const std::size_t for_memory = chunk_bytes_for(pool_bytes()) * (kMostServerBuffers / server_buffers());
+  const std::size_t for_memory = smallest_buffer_bytes(pool_bytes()) * (kMostServerBuffers / server_buffers());
   if (!has_slow_link(*this)) return for_memory;
   return std::clamp(std::bit_floor(link_bytes_per_second / kChunksPerSecond), kLeastChunkBytes, for_memory);
 }

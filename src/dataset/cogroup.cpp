@@ -17,6 +17,8 @@ constexpr std::uint64_t kSharePerBroadcastByte = 5;
 constexpr std::uint64_t kSharePerSmallTableByte = 32;
 /// Each task of the large side sorts all of the small one, so its own partition must be this many times as large.
 constexpr std::uint64_t kLeastBroadcastRatio = 8;
+/// A task that builds a broadcast table should stream this many times as much past it.
+constexpr std::uint64_t kStreamedBytesPerTableByte = 32;
 /// A partition is skewed at this many times the usual size.
 constexpr std::uint64_t kSkewRatio = 3;
 
@@ -34,6 +36,20 @@ struct JoinPiece {
     archive& partition& is_whole& divided_side& maps& of;
   }
 };
+
+/// Joins runs of partitions, so that `count` are left.
+void coalesce(Layout& layout, int count) {
+  auto partitions = std::make_shared<std::vector<Partition>>();
+  for (int index = 0; index < count; ++index) {
+    const IdRange run = IdRange::part_of(layout.count(), index, count);
+    Partition& joined = partitions->emplace_back(layout.at(run.first));
+    for (int next = run.first + 1; next < run.end; ++next) {
+      joined.size_bytes += layout.at(next).size_bytes;
+      joined.placement.size_bytes += layout.at(next).placement.size_bytes;
+    }
+  }
+  layout.partitions = std::move(partitions);
+}
 
 class CoGroupNode final : public CoGroup {
  public:
@@ -56,8 +72,9 @@ class CoGroupNode final : public CoGroup {
         [&](RecordSink& sorter) { side.feed->write(task, piece.partition, sorter); });
   }
 
-  [[nodiscard]] std::optional<int> partition_in_place(int task_number, std::size_t side) const override {
-    return sides_.at(side).shuffle ? std::nullopt : std::optional(task_number);
+  [[nodiscard]] IdRange partitions_in_place(int task_number, std::size_t index) const override {
+    const Side& side = sides_.at(index);
+    return side.shuffle ? IdRange{} : IdRange::part_of(side.layout().count(), task_number, layout().count());
   }
 
   [[nodiscard]] std::size_t smaller_side(int task_number) const override {
@@ -134,6 +151,7 @@ class CoGroupNode final : public CoGroup {
     Layout layout = small.is_broadcast ? large.layout() : combined_layout();
     if (adapts && small.shuffle && large.shuffle) split_skewed(runtime, layout);
     if (small.is_broadcast) layout.hashed = false;
+    if (small.is_broadcast && spec_.is_hash_join) coalesce(layout, count_probing_tasks(runtime, first));
     layout.schema = sides_[0].layout().schema;
     layout.local_sorts = count_local_sorts(runtime, small);
     let_go_of_shuffled_feeds(engine);
@@ -145,10 +163,26 @@ class CoGroupNode final : public CoGroup {
     if (spec_.has_one_key && !sides_[1].is_divisible) return 1;
     const std::size_t smaller = sides_[0].layout().size_bytes() < sides_[1].layout().size_bytes() ? 0 : 1;
     if (!spec_.is_hash_join) return smaller;
-    // An estimate may be far out, so it does not stand in the way of a broadcast that is certain.
-    const bool other_shrinks = 2 * spec_.likely_records.at(1 - smaller) < spec_.likely_records.at(smaller) &&
-                               !suits_broadcast(runtime, sides_.at(smaller), sides_.at(1 - smaller));
-    return runtime.plan_number("the smaller side", other_shrinks && !spec_.has_one_key ? 1 - smaller : smaller);
+    // It will be shuffled in any case, but less of it if the other's keys are known by then.
+    const bool waits = spec_.outnumbers_other.at(smaller) && !spec_.has_one_key &&
+                       !suits_broadcast(runtime, sides_.at(smaller), sides_.at(1 - smaller));
+    return runtime.plan_number("the smaller side", waits ? 1 - smaller : smaller);
+  }
+
+  /// Collective. Each task builds the broadcast table, so fewer are cheaper. But there must be enough to share out, and
+  /// a task that gave more records than one partition has might spill them.
+  [[nodiscard]] int count_probing_tasks(Runtime& runtime, std::size_t broadcast_side) const {
+    const Side& small = sides_.at(broadcast_side);
+    const Layout& whole = sides_.at(1 - broadcast_side).layout();
+    const auto partitions = static_cast<std::uint64_t>(whole.count());
+    const auto threads = static_cast<std::uint64_t>(runtime.cluster().total_threads());
+    const double kept = std::min(1.0, spec_.yield.at(1 - broadcast_side));
+    const std::uint64_t tasks =
+        std::max({whole.size_bytes() / (kStreamedBytesPerTableByte * small.table_bytes() + 1), 2 * threads,
+                  static_cast<std::uint64_t>(kept * static_cast<double>(partitions))});
+    const bool is_pinned = std::ranges::any_of(*whole.partitions, &Placement::pinned, &Partition::placement);
+    return static_cast<int>(runtime.plan_number(
+        "the tasks of a broadcast", is_pinned ? partitions : std::min(round_up(tasks, threads), partitions)));
   }
 
   [[nodiscard]] int count_local_sorts(const Runtime& runtime, const Side& small) const {

@@ -117,15 +117,13 @@ class PartStager {
 
 void write_parts(Runtime& runtime, const OutputSource& source, const PartOutput& output,
                  const std::function<void(const std::vector<std::string>&)>& commit) {
-  const auto first_partition = [&](int part) {
-    return static_cast<int>(std::int64_t{part} * source.partitions / output.parts);
-  };
+  const auto partitions_of = [&](int part) { return IdRange::part_of(source.partitions, part, output.parts); };
   const auto write_part = [&](TaskContext& task) {
     std::string saved(task.saved_result);
     if (!saved.empty() && adopt(task, runtime.files(), output, decode<StagedParts>(saved)))
       return TaskOutput{{}, saved};
     const int part = task.id.partition;
-    const OutputRange range{{first_partition(part), first_partition(part + 1)}, part == 0, true};
+    const OutputRange range{partitions_of(part), part == 0, true};
     return TaskOutput{{}, encode(PartStager(task, runtime.files(), source, output).stage(range))};
   };
   std::vector<StagedParts> staged(runtime.is_driver() ? static_cast<std::size_t>(output.parts) : 0);
@@ -141,11 +139,11 @@ void write_parts(Runtime& runtime, const OutputSource& source, const PartOutput&
       .name = source.stage_name,
       .tasks = output.parts,
       .run = write_part,
-      .place = [&](int part) { return source.partitions == 0 ? Placement{} : source.place(first_partition(part)); },
+      .place = [&](int part) { return source.partitions == 0 ? Placement{} : source.place(partitions_of(part).first); },
       .on_report = keep_names,
       .written_bytes = source.size_bytes,
       .saved_as = output.saved_as};
-  if (source.release_before) stage.release_before = [&](int part) { source.release_before(first_partition(part)); };
+  if (source.release_before) stage.release_before = [&](int part) { source.release_before(partitions_of(part).first); };
   runtime.run_stage(stage, [&] {
     std::vector<std::string> names;
     for (StagedParts& parts : staged) std::ranges::move(std::exchange(parts, {}).list(), std::back_inserter(names));

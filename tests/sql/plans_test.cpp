@@ -17,6 +17,8 @@ class Plans : public testing::Test {
   Plans() {
     add_table("sales", "id,shop,item,price", 2000, [](int row) { return Numbers{row, row % 50, row % 200, row % 7}; });
     add_table("items", "item,weight", 200, [](int row) { return Numbers{row, row % 9}; });
+    add_table("parts", "part,size", 200, [](int row) { return Numbers{row, row % 9}; });
+    options_.read.types = {{"part", "int"}};
     add_table("shops", "shop,town", 50, [](int row) { return Numbers{row, row % 5}; });
   }
 
@@ -97,24 +99,33 @@ TEST_F(Plans, OnlyTheGroupsThatAFilteredTableWantsAreComputed) {
   const std::string counts = "(select item, count(*) n from sales group by 1) g using (item)";
   const std::string firsts = "(select item, first(id) n from sales group by 1) g using (item)";
   for (const std::string& join : {"full join " + counts, "right join " + counts, "join " + firsts})
-    EXPECT_THAT(steps_of("select n from (from items where weight = 2) i " + join), Not(HasSubstr("Semi join"))) << join;
+    EXPECT_THAT(steps_of("select n from (select * from items where weight = 2) i " + join), Not(HasSubstr("Semi join")))
+        << join;
 }
 
 TEST_F(Plans, LeavingOutUnwantedGroupsChangesNoResult) {
   // Item 2 has no match. A limit hides the scan from the rewrite.
-  const auto query = [](const std::string& join, const std::string& limit) {
-    return "select * from (select * from items where weight = 2 " + limit + ") i " + join +
-           " (select item as k, count(*) n, sum(price) from sales where item <> 2 group by 1 having n > 1) g " +
-           "on item = k order by item";
-  };
-  for (const std::string join : {"join", "left join", "semi join", "anti join"}) {
+  const std::string groups = "(select item as k, count(*) n from sales where item <> 2 group by 1 having n > 1) g";
+  const std::string exists = "exists (select 1 from " + groups + " where k = item)";
+  for (const std::string& rest : {"join " + groups + " on item = k", "left join " + groups + " on item = k",
+                                  "where " + exists, "where not " + exists, "where item = 2 or " + exists}) {
+    const auto query = [&](const std::string& limit) {
+      return "select * from (select * from items where weight = 2 " + limit + ") i " + rest + " order by item";
+    };
     const auto is_reduced = ContainsRegex("Aggregate by item.*\n +Semi join on item = item\n");
-    EXPECT_THAT(steps_of(query(join, "")), is_reduced);
-    EXPECT_THAT(steps_of(query(join, "limit 999")), Not(is_reduced));
-    const Lines rows = rows_of(query(join, ""));
-    EXPECT_GT(rows.size(), 1U) << join;
-    EXPECT_EQ(rows, rows_of(query(join, "limit 999"))) << join;
+    EXPECT_THAT(steps_of(query("")), is_reduced);
+    EXPECT_THAT(steps_of(query("limit 999")), Not(is_reduced));
+    const Lines rows = rows_of(query(""));
+    EXPECT_GT(rows.size(), 1U) << rest;
+    EXPECT_EQ(rows, rows_of(query("limit 999"))) << rest;
   }
+}
+
+TEST_F(Plans, GroupsAreLeftOutWhereKeysDifferInWidth) {
+  const std::string query =
+      "select sum(n) from parts join (select item, count(*) n from sales group by 1) g on item = part where size = 2";
+  EXPECT_THAT(steps_of(query), HasSubstr("Semi join on item = part::bigint"));
+  EXPECT_EQ(rows_of(query).back(), "220");
 }
 
 TEST_F(Plans, AFilterOnKeysPassesAnAggregateAWindowAndAUnion) {

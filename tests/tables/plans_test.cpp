@@ -119,6 +119,48 @@ TEST_F(Plans, ALargerSideThatAFilterShrinksKeepsMostOfTheOtherOutOfItsShuffle) {
   expect_same("grep -hv k out/part-* | sort -n", "seq 3 100 19999");
 }
 
+TEST_F(Plans, ConditionsThatKeepAllOfTheLargerSideDoNotCostTheSmallerItsBroadcast) {
+  run("seq 0 99999 | awk 'BEGIN { print \"k,a,b\" } { print $1 % 10000 \",1,1\" }' >large.csv");
+  run("seq 0 9999 | awk 'BEGIN { print \"k,t\" } { print $1 \",\" $1 }' >small.csv");
+  EXPECT_EQ(total("shuffle_records_written",
+                  "sql \"select k from 'large.csv' join 'small.csv' using (k) where t < 100 and a = 1 and b = 1\" "
+                  "--set join.broadcast_size=20K"),
+            100);
+}
+
+TEST_F(Plans, ATableThatIsReadAgainForItsKeysIsCountedOnceAndStillSkipsBadRecords) {
+  run("seq 0 9999 | awk 'BEGIN { print \"k\" } { print $1 % 200 }' >large.csv");
+  run("seq 0 199 | awk 'BEGIN { print \"k,w,z\" } { print $1 \",\" $1 % 9 \",1\" }' >small.csv");
+  const auto query = [](const char* condition) {
+    return fmt::format(
+        "sql --skip-bad --type z=int \"select sum(n * z) from (select * from 'small.csv' where {}) s "
+        "join (select k, count(*) n from 'large.csv' group by 1) g using (k)\"",
+        condition);
+  };
+  EXPECT_THAT(run("faro " + query("w = 2") + " --explain"), testing::HasSubstr("Semi join"));
+  EXPECT_EQ(total("records_in", query("w = 2")), total("records_in", query("w = 2 limit 999")));
+  run("echo 12,x,oops >>small.csv");
+  EXPECT_EQ(run("faro " + query("w::int = 2") + " 2>log | tail -n 1"), "1100\n");
+}
+
+TEST_F(Plans, AJoinThatKeepsFewRowsBuildsItsBroadcastTableInFewTasks) {
+  run("seq 0 39999 | awk 'BEGIN { print \"k,v,tag\" } { print $1 % 200 \",\" $1 \",\" $1 % 101 }' >large.csv");
+  run("(echo k; seq 0 199) >small.csv");
+  const auto query = [](const char* condition) {
+    return fmt::format(
+        "sql \"select v from 'large.csv' join 'small.csv' using (k) where {}\" --threads 1 "
+        "--set input.split_size=10K",
+        condition);
+  };
+  const long every_split = total("tasks", query("true"));
+  EXPECT_LT(total("tasks", query("tag = 3")), every_split - 30) << "of the 48 that join";
+  expect_same("grep -hv v out/part-* | sort -n", "seq 3 101 39999");
+  // With a table that does not fit, the task sorts all of its partitions.
+  expect_same(
+      fmt::format("ranks 2 faro {} --set shuffle.spill.force_records=97 | grep -v v | sort -n", query("tag = 3")),
+      "seq 3 101 39999");
+}
+
 TEST_F(Plans, ALeftJoinBroadcastsASmallSideAndSplitsAHotKey) {
   run("seq 6000 | awk '{ print ($1 % 10 ? \"hot\" : $1) \"\\t\" $1 }' >large; printf 'hot\\ta\\n10\\tb\\n7\\tc\\n' "
       ">small");

@@ -20,6 +20,7 @@ class Engine;
 class Origin;
 class Schemas;
 class TaskContext;
+struct IdRange;
 
 /// Asks a source for a sample of a partition, in place of all its records.
 struct Probe {
@@ -230,8 +231,8 @@ class CoGroup : public Node {
   [[nodiscard]] virtual std::unique_ptr<RecordStream> open(Task& task, int partition, std::size_t side) const = 0;
 
   // After prepare().
-  /// The partition of the side's own node that a task reads, if the side was not shuffled.
-  [[nodiscard]] virtual std::optional<int> partition_in_place(int partition, std::size_t side) const = 0;
+  /// The partitions of the side's own node that a task reads. There are none if the side was shuffled.
+  [[nodiscard]] virtual IdRange partitions_in_place(int partition, std::size_t side) const = 0;
   /// The one that was broadcast, or else the one that has less of the partition.
   [[nodiscard]] virtual std::size_t smaller_side(int partition) const = 0;
 };
@@ -253,8 +254,10 @@ struct CoGroupSpec {
   /// A side whose records are of no use without a match is filtered by the other's keys, if that has fewer records than
   /// this.
   std::array<std::uint64_t, 2> filtered_below = {};
-  /// Estimates. Unlike the sizes of the sides' partitions, they allow for conditions that are yet to be applied.
-  std::array<double, 2> likely_records = {};
+  /// A side that no condition will shrink, and that is likely to have far more records than the other.
+  std::array<bool, 2> outnumbers_other = {};
+  /// Estimates of how many records the result has for each that a side's partitions have, before any condition.
+  std::array<double, 2> yield = {1, 1};
   /// Of each side's map stage.
   std::array<std::string, 2> names = {"map", "map"};
 };

@@ -48,7 +48,7 @@ class JsonScanner {
       take_child(is_object ? take_name() : std::string_view());
   }
 
-  // The steps of that, for a caller that walks by itself.
+  // For a caller that walks over an object's or an array's children by itself.
   void descend() {
     if (++depth_ > Format::kDeepestJson) refuse_depth();
   }

@@ -101,8 +101,8 @@ class JoinOperator final : public StepOperator {
     if (!try_fill(task, partition, side, table)) return join_sorted(task, partition, side, table, probe);
 
     table.build_index();
-    if (const std::optional<int> own = sides_->partition_in_place(partition, 1 - side)) {
-      probe_in_place(task, *own, 1 - side, table, probe.rows());
+    if (const IdRange own = sides_->partitions_in_place(partition, 1 - side); own.size() != 0) {
+      for (int next = own.first; next < own.end; ++next) probe_in_place(task, next, 1 - side, table, probe.rows());
     } else {
       FunctionSink probing([&](RecordBatch records) { probe.probe_once(table, records); });
       read(task, partition, 1 - side, probing);
@@ -112,7 +112,7 @@ class JoinOperator final : public StepOperator {
 
   [[nodiscard]] std::string pipeline() const override {
     for (std::size_t side = 0; side < 2; ++side) {
-      if (sides_->partition_in_place(0, side)) return input(side)->pipeline() + " > join";
+      if (sides_->partitions_in_place(0, side).size() != 0) return input(side)->pipeline() + " > join";
     }
     return "join";
   }
@@ -134,9 +134,9 @@ class JoinOperator final : public StepOperator {
   }
 
   void read(Task& task, int partition, std::size_t side, RecordSink& sink) const {
-    if (const std::optional<int> own = sides_->partition_in_place(partition, side))
-      return write_side(side, task, *own, sink);
-    copy_records(*sides_->open(task, partition, side), sink);
+    const IdRange own = sides_->partitions_in_place(partition, side);
+    if (own.size() == 0) copy_records(*sides_->open(task, partition, side), sink);
+    for (int next = own.first; next < own.end; ++next) write_side(side, task, next, sink);
   }
 
   /// Where only the left rows are wanted, and any right row of their key will do, one of each key is enough.
@@ -238,7 +238,9 @@ class JoinOperator final : public StepOperator {
       input(side)->prepare(engine);
       spec.names.at(side) = input(side)->pipeline() + " > join";
       spec.filtered_below.at(side) = filtered_below(side);
-      spec.likely_records.at(side) = plan().inputs[side]->rows;
+      spec.yield.at(side) = plan().rows / unfiltered_rows(*plan().inputs[side]);
+      spec.outnumbers_other.at(side) =
+          is_whole_table(*plan().inputs[side]) && plan().inputs[side]->rows > 2 * plan().inputs[1 - side]->rows;
       const bool is_by_keys = plan().inputs[side]->is_partitioned_by(format_.keys.sides.at(side));
       feeds.at(side) =
           make_feed(with_layout(input(side), [is_by_keys](Layout& layout) { layout.hashed &= is_by_keys; }),

@@ -54,6 +54,17 @@ double estimate_rows(const PlanNode& node) {
   return std::clamp(rows, 1.0, 1e30);
 }
 
+double unfiltered_rows(const PlanNode& plan) {
+  if (const auto* const scan = plan.as<step::Scan>()) return std::max(scan->source->rows(), 1.0);
+  const bool is_narrow = plan.as<step::Project>() != nullptr || plan.as<step::Filter>() != nullptr;
+  return is_narrow ? unfiltered_rows(*plan.input()) : plan.rows;
+}
+
+bool is_whole_table(const PlanNode& plan) {
+  const auto* const scan = plan.as<step::Scan>();
+  return scan != nullptr ? scan->filters.empty() : plan.as<step::Project>() != nullptr && is_whole_table(*plan.input());
+}
+
 double most_distinct(const PlanNode& plan, const Expr& value) {
   if (value->is_constant()) return 1;
   if (value->is_call("cast")) return most_distinct(plan, value->arguments.front());

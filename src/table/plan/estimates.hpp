@@ -7,6 +7,10 @@ namespace faro::detail {
 
 /// From the estimates of its inputs.
 [[nodiscard]] double estimate_rows(const PlanNode& node);
+/// Before the conditions of its last steps, which a task applies as it reads.
+[[nodiscard]] double unfiltered_rows(const PlanNode& plan);
+/// Whether it gives a row for each of a source's, so that its estimate rests on no guess about conditions.
+[[nodiscard]] bool is_whole_table(const PlanNode& plan);
 
 /// The most different values that `value` may have in the rows of `plan`, before any filter.
 [[nodiscard]] double most_distinct(const PlanNode& plan, const Expr& value);

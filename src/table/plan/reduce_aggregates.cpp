@@ -1,5 +1,6 @@
 // Semi-join reduction. A correlated subquery with an aggregate becomes a join with all of its groups, of which the
 // outer query may want very few.
+#include "table/expressions/cast.hpp"
 #include "table/expressions/functions.hpp"
 #include "table/plan/estimates.hpp"
 #include "table/plan/rewrites.hpp"
@@ -20,11 +21,32 @@ Expr column_below(const Exprs& columns, const Exprs& values, const Expr& column)
   return index < values.size() && values[index]->is_column() ? values[index] : nullptr;
 }
 
-/// Adds filtered scans of one column, each of which has every value that `column` has in `plan`, other than null.
-void gather_key_scans(const Plan& plan, const Expr& column, std::vector<Plan>& scans) {
+/// A key without the cast that widened it for the comparison. Integers compare alike in any type that holds them.
+Expr without_widening(const Expr& key) {
+  if (!key->is_call("cast")) return key;
+  const Expr& narrow = key->arguments.front();
+  return narrow->type.is_integer() && common_type(narrow->type, key->type) == key->type && key->type.is_integer()
+             ? narrow
+             : key;
+}
+
+/// A column of a filtered scan.
+struct KeyScan {
+  Plan scan;
+  Expr column;
+};
+
+bool can_reread(const step::Scan& scan) {
+  // A read of fewer columns skips fewer rows, and a condition might fail on those.
+  return scan.source->is_repeatable() &&
+         (!scan.source->skips_bad_rows() || std::ranges::all_of(scan.filters, is_plain_test));
+}
+
+/// Adds scans, each of which has every value that `column` has in `plan`, other than null.
+void gather_key_scans(const Plan& plan, const Expr& column, std::vector<KeyScan>& scans) {
   if (!column || !contains(plan->columns, column)) return;
   if (const auto* const scan = plan->as<step::Scan>()) {
-    if (!scan->filters.empty() && scan->source->is_repeatable()) scans.push_back(make_project(plan, {column}));
+    if (!scan->filters.empty() && !column->is_raw && can_reread(*scan)) scans.push_back({plan, column});
   } else if (const auto* const project = plan->as<step::Project>()) {
     gather_key_scans(plan->input(), column_below(project->columns, project->values, column), scans);
   } else if (plan->as<step::Filter>() != nullptr) {
@@ -39,8 +61,13 @@ void gather_key_scans(const Plan& plan, const Expr& column, std::vector<Plan>& s
   }
 }
 
+bool is_semi_join_on(const PlanNode& plan, const Expr& key) {
+  const auto* const join = plan.as<step::Join>();
+  return join != nullptr && join->kind == JoinKind::kSemi && contains(JoinKeys(plan).sides[0], key);
+}
+
 /// `plan`, less some groups whose `column` is missing from one of `scans`.
-Plan with_fewer_groups(const Plan& plan, const Expr& column, const std::vector<Plan>& scans) {
+Plan with_fewer_groups(const Plan& plan, const Expr& column, const std::vector<KeyScan>& scans) {
   if (!column) return plan;
   const auto* const project = plan->as<step::Project>();
   if (project != nullptr || plan->as<step::Filter>() != nullptr) {
@@ -55,14 +82,15 @@ Plan with_fewer_groups(const Plan& plan, const Expr& column, const std::vector<P
   if (!key || key->is_raw) return plan;
 
   const Plan& rows = plan->input();
-  Plan best;
-  for (const Plan& keys : scans) {
-    const bool pays = keys->rows < kMostKeptGroups * std::min(most_distinct(*rows, key), rows->rows) &&
-                      kLeastRowsPerKeyRow * keys->input()->as<step::Scan>()->source->rows() <= rows->rows;
-    if (pays && !keys->expressions().front()->is_raw && (!best || keys->rows < best->rows)) best = keys;
+  const KeyScan* best = nullptr;
+  for (const KeyScan& keys : scans) {
+    const bool pays = keys.scan->rows < kMostKeptGroups * std::min(most_distinct(*rows, key), rows->rows) &&
+                      kLeastRowsPerKeyRow * keys.scan->as<step::Scan>()->source->rows() <= rows->rows;
+    if (pays && (best == nullptr || keys.scan->rows < best->scan->rows)) best = &keys;
   }
-  if (!best) return plan;
-  return make_plan(plan->step, {make_join(JoinKind::kSemi, rows, best, {call("=", {key, best->columns.front()})})});
+  if (best == nullptr || is_semi_join_on(*rows, key)) return plan;
+  const Plan keys = make_project(make_plan(step::Reread{}, {best->scan}), {best->column});
+  return make_plan(plan->step, {make_join(JoinKind::kSemi, rows, keys, {call("=", {key, keys->columns.front()})})});
 }
 
 }  // namespace
@@ -77,9 +105,11 @@ Plan reduce_aggregates(const Plan& plan) {
   const bool reduces_left = join->kind == JoinKind::kInner || join->kind == JoinKind::kSemi;
   for (std::size_t side = reduces_left ? 0 : 1; side < 2; ++side) {
     for (std::size_t key = 0; key < keys.matches_nulls.size(); ++key) {
-      std::vector<Plan> scans;
-      if (!keys.matches_nulls[key]) gather_key_scans(rewritten->inputs[1 - side], keys.sides.at(1 - side)[key], scans);
-      if (!scans.empty()) inputs[side] = with_fewer_groups(inputs[side], keys.sides.at(side)[key], scans);
+      if (keys.matches_nulls[key]) continue;
+      std::vector<KeyScan> scans;
+      gather_key_scans(rewritten->inputs[1 - side], without_widening(keys.sides.at(1 - side)[key]), scans);
+      if (!scans.empty())
+        inputs[side] = with_fewer_groups(inputs[side], without_widening(keys.sides.at(side)[key]), scans);
     }
   }
   return make_plan(rewritten->step, std::move(inputs));

@@ -39,6 +39,8 @@ class TableSource : public std::enable_shared_from_this<TableSource> {
 
   /// Whether each scan gives the same rows in the same order.
   [[nodiscard]] virtual bool is_repeatable() const { return true; }
+  /// Whether a scan leaves out a row that has a bad value in a column that it reads.
+  [[nodiscard]] virtual bool skips_bad_rows() const { return false; }
   /// An operator that gives the columns of these `indices`, in the source's order of rows. It may leave out rows that
   /// fail `filters`, in which those columns are `columns`.
   [[nodiscard]] virtual std::shared_ptr<Operator> scan(const std::vector<std::size_t>& indices, const Exprs& columns,

@@ -36,6 +36,7 @@ class TextSource final : public TableSource {
   [[nodiscard]] std::string name() const override { return files_->name; }
   [[nodiscard]] const std::vector<SourceColumn>& columns() const override { return columns_; }
   [[nodiscard]] double rows() const override { return rows_; }
+  [[nodiscard]] bool skips_bad_rows() const override { return files_->bad_records.are_skipped; }
   [[nodiscard]] std::shared_ptr<Operator> scan(const std::vector<std::size_t>& indices, const Exprs& columns,
                                                const Exprs& filters) const override;
 
