@@ -18,9 +18,10 @@ class Plans : public testing::Test {
     add_table("sales", "id,shop,item,price", 2000, [](int row) { return Numbers{row, row % 50, row % 200, row % 7}; });
     add_table("items", "item,weight", 200, [](int row) { return Numbers{row, row % 9}; });
     add_table("parts", "part,size", 200, [](int row) { return Numbers{row, row % 9}; });
-    options_.read.types = {{"part", "int"}};
     add_table("shops", "shop,town", 50, [](int row) { return Numbers{row, row % 5}; });
   }
+
+  void fix_type(const std::string& column, const std::string& type) { options_.read.types.emplace_back(column, type); }
 
   /// Without the directory's name.
   std::string plan_of(const std::string& query) const {
@@ -122,6 +123,7 @@ TEST_F(Plans, LeavingOutUnwantedGroupsChangesNoResult) {
 }
 
 TEST_F(Plans, GroupsAreLeftOutWhereKeysDifferInWidth) {
+  fix_type("part", "int");
   const std::string query =
       "select sum(n) from parts join (select item, count(*) n from sales group by 1) g on item = part where size = 2";
   EXPECT_THAT(steps_of(query), HasSubstr("Semi join on item = part::bigint"));
