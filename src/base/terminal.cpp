@@ -59,6 +59,8 @@ void write_error_line(std::string_view text) {
 
 bool is_input_typed() { return isatty(STDIN_FILENO) != 0; }
 
+bool is_output_seen() { return tcgetpgrp(STDOUT_FILENO) != -1; }
+
 bool may_output_meet_errors() {
   struct stat output {};
   struct stat errors {};

@@ -20,6 +20,8 @@ void without_status_line(const std::function<void()>& write);
 void write_error_line(std::string_view text);
 
 [[nodiscard]] bool is_input_typed();
+/// Whether standard output is the session's own terminal. mpirun gives a rank another, wherever its own output goes.
+[[nodiscard]] bool is_output_seen();
 /// Whether standard output may end up in the same place as standard error. A pipe may: `less` or mpirun could be
 /// passing it on to the terminal.
 [[nodiscard]] bool may_output_meet_errors();

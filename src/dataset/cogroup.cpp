@@ -74,7 +74,8 @@ class CoGroupNode final : public CoGroup {
 
   [[nodiscard]] IdRange partitions_in_place(int task_number, std::size_t index) const override {
     const Side& side = sides_.at(index);
-    return side.shuffle ? IdRange{} : IdRange::part_of(side.layout().count(), task_number, layout().count());
+    if (side.shuffle || layout().count() == 0) return {};
+    return IdRange::part_of(side.layout().count(), task_number, layout().count());
   }
 
   [[nodiscard]] std::size_t smaller_side(int task_number) const override {

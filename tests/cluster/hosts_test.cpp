@@ -58,8 +58,8 @@ TEST_F(OnHosts, AJobFetchesFromTheOthersAndCompressesForASlowLink) {
 TEST_F(OnHosts, TheModelCountsTheRequestsAndReadsOfARealRun) {
   constexpr std::uint64_t kBytes = 300'000'000;
   run(fmt::format("head -c {} /dev/urandom | base64 -w 199 >large", kBytes / 200 * 199 * 3 / 4));
-  // Blocks are tiny and their files are merged, or they are large and each map has a file.
-  for (const auto& [split_size, partitions] : {std::pair("300K", "1000"), {"8M", "100"}}) {
+  // Blocks are tiny and their files are merged, or each map has a file and a rank's blocks fill several chunks.
+  for (const auto& [split_size, partitions] : {std::pair("300K", "1000"), {"8M", "25"}}) {
     const Settings settings = Settings{}
                                   .set("input.split_size", split_size)
                                   .set("shuffle.partitions", partitions)

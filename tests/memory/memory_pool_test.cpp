@@ -125,15 +125,23 @@ TEST_F(Pool, ALateTaskWaitsUntilAnEarlyOneSpills) {
   Hoarder hoarder(early);
   hoarder.fill();
   std::latch started(1);
+  std::latch spilling(1);
+  std::latch spilled(1);
   std::thread late([&] {
     TaskMemory task(pool);
     started.count_down();
     const Buffer buffer = task.allocate(4 * kMiB);
+    EXPECT_TRUE(spilling.try_wait());
+    EXPECT_LE(pool.used_bytes(), kPoolBytes);
+    // It may have been woken by the first of the spill's buffers.
+    spilled.wait();
     EXPECT_LT(pool.used_bytes(), 5 * kMiB);
   });
   started.wait();
   EXPECT_FALSE(hoarder.grow(256 * kKiB));
+  spilling.count_down();
   hoarder.spill();
+  spilled.count_down();
   late.join();
 }
 

@@ -1,5 +1,3 @@
-#include <unistd.h>
-
 #include <fstream>
 #include <sstream>
 
@@ -8,7 +6,6 @@
 #include "base/terminal.hpp"
 #include "cli/command_line.hpp"
 #include "cli/data_command.hpp"
-#include "cluster/launcher_task.hpp"
 #include "commands/commands.hpp"
 #include "faro/context.hpp"
 
@@ -16,11 +13,6 @@ namespace faro::tool {
 namespace {
 
 constexpr std::size_t kMostRowsOnTerminal = 1000;
-
-/// mpirun gives a rank a terminal for its output, wherever its own goes. `srun --pty` gives one for the input too.
-bool is_output_seen() {
-  return isatty(STDOUT_FILENO) != 0 && (!detail::launcher_relays(STDOUT_FILENO) || detail::is_input_typed());
-}
 
 std::pair<std::string, std::string> parse_assignment(std::string_view text, std::string_view form) {
   const std::size_t sign = text.find('=');
@@ -77,8 +69,8 @@ class SqlCommand final : public DataCommand {
     if (!has_one_write()) release_output();
     context.sql(script_, options_, [&](const Table& result) {
       release_output();
-      const bool is_seen =
-          output() == "-" && write_options().format == TableFormat::kAuto && context.size() == 1 && is_output_seen();
+      const bool is_seen = output() == "-" && write_options().format == TableFormat::kAuto && context.size() == 1 &&
+                           detail::is_output_seen();
       if (!options_.returns_copies && !is_seen) return result.write(output(), write_options());
       const std::string text = options_.returns_copies ? result.explain() : result.preview(kMostRowsOnTerminal);
       if (context.rank() == 0) fmt::print("{}", text);
