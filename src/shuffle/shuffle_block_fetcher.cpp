@@ -11,8 +11,6 @@ namespace {
 
 /// The tracker's sizes are estimates, and a mean may hide a large partition.
 constexpr std::size_t kLeastExpectedBytes = 64 * kKiB;
-/// A rank's own chunks cost no message, so they are small enough to stay in the cache until they are read.
-constexpr std::size_t kMostLocalChunkBytes = 512 * kKiB;
 
 }  // namespace
 
@@ -50,7 +48,9 @@ void ShuffleBlockFetcher::ask_peers(const ChunkRequest& request) {
   std::rotate(holders.begin(), std::ranges::upper_bound(holders, own, {}, &RankBytes::rank), holders.end());
   const auto sizes_for = [&](const RankBytes& holder) {
     const std::array<std::size_t, 2> sizes = access_.limits.buffers_for(holder.bytes, holders.size());
-    return holder.rank != own ? sizes : std::array<std::size_t, 2>{std::min(sizes.front(), kMostLocalChunkBytes), 0};
+    return holder.rank != own
+               ? sizes
+               : std::array<std::size_t, 2>{std::min(sizes.front(), FetchLimits::kMostLocalChunkBytes), 0};
   };
   // Frames are decoded where they lie, so each buffer is padded.
   std::size_t total = 0;

@@ -17,6 +17,9 @@
 namespace faro::detail {
 
 struct FetchLimits {
+  /// A rank's own chunks cost no message, so they are small enough to stay in the cache until they are read.
+  static constexpr std::size_t kMostLocalChunkBytes = 512 * kKiB;
+
   /// The most that a task has asked for and not yet read, over all ranks.
   std::size_t window_bytes = 0;
   /// The most in one chunk. It is the same on every rank.

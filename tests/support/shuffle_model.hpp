@@ -61,15 +61,22 @@ struct ShuffleModel {
   /// A partition that fits a chunk takes one read of each file. Otherwise each chunk reads the directories too.
   void count_fetches(const detail::Cluster& cluster, const detail::FetchLimits& limits) {
     const double share_bytes = bytes / partitions / ranks;
-    const auto chunk_bytes =
-        static_cast<double>(limits.buffers_for(static_cast<std::uint64_t>(share_bytes), cluster.ranks.size()).front());
+    const std::size_t chunk_bytes =
+        limits.buffers_for(static_cast<std::uint64_t>(share_bytes), cluster.ranks.size()).front();
     // The last of several chunks is half full, on average.
-    const double chunks = share_bytes <= chunk_bytes ? 1 : share_bytes / chunk_bytes + 0.5;
+    const auto count_chunks = [&](std::size_t size) {
+      const double full = share_bytes / static_cast<double>(size);
+      return full <= 1 ? 1 : full + 0.5;
+    };
     const bool reads_indexes =
         files_ * partitions * sizeof(std::uint64_t) > static_cast<double>(cluster.pool_bytes()) / 16;
-    const double reads_of_file = 1 + (chunks > 1 && has_directories_ ? 1 : 0) + (reads_indexes ? 1 : 0);
-    requests = partitions * (ranks - 1) * chunks;
-    fetch_reads = partitions * ranks * (files_ + chunks - 1) * reads_of_file;
+    const auto count_reads = [&](double chunks) {
+      return (files_ + chunks - 1) * (1 + (chunks > 1 && has_directories_ ? 1 : 0) + (reads_indexes ? 1 : 0));
+    };
+    const double remote = count_chunks(chunk_bytes);
+    const double local = count_chunks(std::min(chunk_bytes, detail::FetchLimits::kMostLocalChunkBytes));
+    requests = partitions * (ranks - 1) * remote;
+    fetch_reads = partitions * ((ranks - 1) * count_reads(remote) + count_reads(local));
   }
 
   /// On each rank, once any merge is done.
