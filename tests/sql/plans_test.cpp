@@ -1,4 +1,5 @@
 // Each rewrite, by the plan that it leaves.
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include "sql/answers.hpp"
@@ -111,7 +112,7 @@ TEST_F(Plans, LeavingOutUnwantedGroupsChangesNoResult) {
   for (const std::string& rest : {"join " + groups + " on item = k", "left join " + groups + " on item = k",
                                   "where " + exists, "where not " + exists, "where item = 2 or " + exists}) {
     const auto query = [&](const std::string& limit) {
-      return "select * from (select * from items where weight = 2 " + limit + ") i " + rest + " order by item";
+      return fmt::format("select * from (select * from items where weight = 2 {}) i {} order by item", limit, rest);
     };
     const auto is_reduced = ContainsRegex("Aggregate by item.*\n +Semi join on item = item\n");
     EXPECT_THAT(steps_of(query("")), is_reduced);
