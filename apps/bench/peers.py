@@ -3,7 +3,7 @@
 
 All have the same two cores. faro has two ranks of 256M, and DuckDB and Polars have all the memory. Parquet is read with
 Snappy, and written with zstd at level 1. Each result is checked against faro's. faro makes the inputs, which are kept
-in DIRECTORY for the next run. They take 270 bytes for each of --rows, and a run needs as much again.
+in DIRECTORY for the next run. They take 250 bytes for each of --rows, and a run needs as much again.
 """
 
 import argparse
@@ -102,11 +102,11 @@ def table_lines(faro: str, job: TableJob) -> dict[str, str]:
 
 def digest(faro: str, job: TableJob | TextJob) -> str:
     if isinstance(job, TextJob):
-        return shell("cat out/[!_]* | cksum" if job.is_ordered else f"{faro} sort out/ | cksum")
+        return shell("cat out/[!_]* | cksum" if job.is_ordered else f"{faro} sort -q out/ | cksum")
     row = f"hash(concat_ws('|', {job.cells})) % 1000000007"
     if job.is_ordered:
-        return shell(f"{faro} sql \"select {row} from 'out/'\" | cksum")
-    return shell(f"{faro} sql \"select count(*), sum({row}) from 'out/'\"")
+        return shell(f"{faro} sql -q \"select {row} from 'out/'\" | cksum")
+    return shell(f"{faro} sql -q \"select count(*), sum({row}) from 'out/'\"")
 
 
 def make_input(faro: str, path: str, rows: int) -> None:
