@@ -1,4 +1,5 @@
-// A test named for a number stands for the fault that Spark had under it, as in SPARK-4085. docs/faults.md lists them.
+// A test named for a number stands for the fault that Spark had under it, as in SPARK-4085. docs/development.md lists
+// them.
 
 #include <fcntl.h>
 #include <gmock/gmock.h>
